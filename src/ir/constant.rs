@@ -1,0 +1,140 @@
+//! Scalar and vector constants.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::semantics::{self, Concrete, Word};
+use super::{Flags, Int, Op, Type};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Lane {
+    /// In a pointer type only zero, which is null.
+    Int(Int),
+    Poison,
+    Undef,
+}
+
+impl Lane {
+    pub fn as_int(&self) -> Option<&Int> {
+        match self {
+            Self::Int(int) => Some(int),
+            Self::Poison | Self::Undef => None,
+        }
+    }
+}
+
+/// A constant without its type. Equal constants have equal forms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Constant {
+    /// A scalar, or the same in every lane.
+    Splat(Lane),
+    /// Lanes that are not all the same; build it with `from_lanes`.
+    Lanes(Arc<[Lane]>),
+}
+
+impl From<Int> for Constant {
+    fn from(int: Int) -> Self {
+        Self::Splat(Lane::Int(int))
+    }
+}
+
+impl Constant {
+    pub const POISON: Self = Self::Splat(Lane::Poison);
+    pub const UNDEF: Self = Self::Splat(Lane::Undef);
+
+    pub fn from_lanes(lanes: impl IntoIterator<Item = Lane>) -> Self {
+        let mut lanes: SmallVec<[Lane; 1]> = lanes.into_iter().collect();
+        if lanes.windows(2).all(|pair| pair[0] == pair[1]) {
+            Self::Splat(lanes.pop().unwrap_or(Lane::Poison))
+        } else {
+            Self::Lanes(lanes.into_iter().collect())
+        }
+    }
+
+    /// The lanes as stored: one for a splat.
+    pub fn stored_lanes(&self) -> &[Lane] {
+        match self {
+            Self::Splat(lane) => std::slice::from_ref(lane),
+            Self::Lanes(lanes) => lanes,
+        }
+    }
+
+    pub fn lane(&self, index: usize) -> &Lane {
+        match self {
+            Self::Splat(lane) => lane,
+            Self::Lanes(lanes) => &lanes[index],
+        }
+    }
+
+    /// The integer of a scalar or splat.
+    pub fn as_int(&self) -> Option<&Int> {
+        match self {
+            Self::Splat(lane) => lane.as_int(),
+            Self::Lanes(_) => None,
+        }
+    }
+
+    /// No lane is poison or undef.
+    pub fn is_well_defined(&self) -> bool {
+        self.all(|_| true)
+    }
+
+    pub fn has_undef(&self) -> bool {
+        self.stored_lanes().contains(&Lane::Undef)
+    }
+
+    /// Every lane is an integer that passes `test`.
+    pub fn all(&self, test: impl Fn(&Int) -> bool) -> bool {
+        self.stored_lanes().iter().all(|lane| lane.as_int().is_some_and(&test))
+    }
+
+    /// Applies `change` to each integer lane.
+    pub fn map(&self, change: impl Fn(&Int) -> Int) -> Self {
+        let lanes = self.stored_lanes().iter();
+        Self::from_lanes(lanes.map(|lane| lane.as_int().map_or(lane.clone(), |int| Lane::Int(change(int)))))
+    }
+
+    /// Folds a lane-wise operation with an integer result. Undefined behaviour gives poison.
+    /// `None` if a lane is undef, since that takes a choice.
+    pub fn fold(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {
+        if !ty.is_int() || operands.iter().any(|operand| operand.has_undef()) {
+            return None;
+        }
+        let fold_lane = |index: usize| {
+            let lanes = operands.iter().map(|operand| operand.lane(index));
+            if op == Op::Select {
+                let condition = operands[0].lane(index).as_int();
+                return condition.map_or(Lane::Poison, |c| operands[if c.is_one() { 1 } else { 2 }].lane(index).clone());
+            }
+            let words: Option<SmallVec<[Word<Concrete>; 3]>> =
+                lanes.map(|lane| lane.as_int().cloned().map(Word::int)).collect();
+            let Some(words) = words else { return Lane::Poison };
+            let (word, undefined) = semantics::apply(&mut Concrete, op, flags, ty.width(), &words);
+            if word.poison || undefined { Lane::Poison } else { Lane::Int(word.bits) }
+        };
+        match operands.iter().map(|operand| operand.stored_lanes().len()).max() {
+            Some(1) => Some(Self::Splat(fold_lane(0))),
+            count => Some(Self::from_lanes((0..count?).map(fold_lane))),
+        }
+    }
+
+    /// The constant in LLVM's syntax, without its type in front.
+    pub fn display(&self, ty: Type) -> impl fmt::Display {
+        let lane = move |lane: &Lane| match lane {
+            Lane::Int(_) if ty.is_ptr() => "null".to_owned(),
+            Lane::Int(int) => int.to_string(),
+            Lane::Poison => "poison".to_owned(),
+            Lane::Undef => "undef".to_owned(),
+        };
+        match self {
+            Self::Splat(only @ Lane::Int(_)) if ty.is_vector() => format!("splat ({} {})", ty.element(), lane(only)),
+            Self::Splat(only) => lane(only),
+            Self::Lanes(lanes) => {
+                let lanes: Vec<String> = lanes.iter().map(|each| format!("{} {}", ty.element(), lane(each))).collect();
+                format!("<{}>", lanes.join(", "))
+            }
+        }
+    }
+}

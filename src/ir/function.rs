@@ -1,0 +1,430 @@
+//! A function as values in blocks, with the edits that keep its use counts right.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Constant, Flags, Int, Layout, Op, Type};
+use crate::hash::HashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ValueId(pub u32);
+
+/// Block 0 is the entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(pub u32);
+
+impl ValueId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl BlockId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub type Operands = SmallVec<[ValueId; 4]>;
+
+/// What attributes, metadata and the kind of an instruction promise.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attributes {
+    /// Neither poison nor undef.
+    pub noundef: bool,
+    /// Poison, or within this inclusive range, which may wrap. `nonnull` is the range from 1 to -1.
+    pub range: Option<Box<(Int, Int)>>,
+    /// Poison, or has this many low zero bits.
+    pub align_log2: u8,
+    /// A bit for each of the first 32 operands where poison or undef is undefined behaviour.
+    pub noundef_operands: u32,
+    /// Execution may not reach the next instruction.
+    pub may_not_return: bool,
+    /// An exception pad: only phis may come before it.
+    pub is_pad: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub attributes: Attributes,
+    operands: Operands,
+    constant: Option<Constant>,
+    block: Option<BlockId>,
+    previous: Option<ValueId>,
+    next: Option<ValueId>,
+    /// Increases along a block, with gaps.
+    order: u64,
+    use_count: u32,
+    /// Grows only, so that dropping a use takes constant time; `Function::users` skips the stale.
+    users: SmallVec<[ValueId; 4]>,
+    replaced_by: Option<ValueId>,
+}
+
+impl Value {
+    pub fn operands(&self) -> &[ValueId] {
+        &self.operands
+    }
+
+    pub fn constant(&self) -> Option<&Constant> {
+        self.constant.as_ref()
+    }
+
+    /// The integer of a scalar or splat constant.
+    pub fn as_int(&self) -> Option<&Int> {
+        self.constant.as_ref()?.as_int()
+    }
+
+    /// `None` for arguments, constants, symbols and erased instructions.
+    pub fn block(&self) -> Option<BlockId> {
+        self.block
+    }
+
+    pub fn next(&self) -> Option<ValueId> {
+        self.next
+    }
+
+    /// Not counted for constants.
+    pub fn use_count(&self) -> u32 {
+        self.use_count
+    }
+
+    /// What took over all uses, so that debug records and the name can follow.
+    pub fn replaced_by(&self) -> Option<ValueId> {
+        self.replaced_by
+    }
+
+    pub fn is_instruction(&self) -> bool {
+        self.op < Op::Argument
+    }
+
+    pub fn is_erased(&self) -> bool {
+        self.is_instruction() && self.block.is_none()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// One entry for each edge, so a block can appear twice.
+    pub successors: SmallVec<[BlockId; 2]>,
+    pub predecessors: SmallVec<[BlockId; 2]>,
+    first: Option<ValueId>,
+    last: Option<ValueId>,
+}
+
+const ORDER_GAP: u64 = 1 << 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub name: String,
+    pub layout: Arc<Layout>,
+    pub arguments: Vec<ValueId>,
+    /// Names for people to read. Empty unless the reader was asked for them.
+    pub value_names: HashMap<ValueId, String>,
+    values: Vec<Value>,
+    blocks: Vec<Block>,
+    constants: HashMap<(Type, Constant), ValueId>,
+}
+
+impl Index<ValueId> for Function {
+    type Output = Value;
+
+    fn index(&self, id: ValueId) -> &Value {
+        &self.values[id.index()]
+    }
+}
+
+impl Index<BlockId> for Function {
+    type Output = Block;
+
+    fn index(&self, id: BlockId) -> &Block {
+        &self.blocks[id.index()]
+    }
+}
+
+/// Building.
+impl Function {
+    pub fn new(name: String, layout: Arc<Layout>) -> Self {
+        Self { name, layout, ..Self::default() }
+    }
+
+    pub fn add_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default());
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    pub fn add_edge(&mut self, from: BlockId, to: BlockId) {
+        self.blocks[from.index()].successors.push(to);
+        self.blocks[to.index()].predecessors.push(from);
+    }
+
+    /// A value in no block, without operands: a symbol, or the start of anything else.
+    pub fn add_value(&mut self, op: Op, ty: Type) -> ValueId {
+        self.values.push(Value {
+            op,
+            ty,
+            flags: Flags::empty(),
+            attributes: Attributes::default(),
+            operands: Operands::new(),
+            constant: None,
+            block: None,
+            previous: None,
+            next: None,
+            order: 0,
+            use_count: 0,
+            users: SmallVec::new(),
+            replaced_by: None,
+        });
+        ValueId(self.values.len() as u32 - 1)
+    }
+
+    pub fn add_argument(&mut self, ty: Type) -> ValueId {
+        let id = self.add_value(Op::Argument, ty);
+        self.arguments.push(id);
+        id
+    }
+
+    /// The one value of this type and content.
+    pub fn constant(&mut self, ty: Type, constant: impl Into<Constant>) -> ValueId {
+        let key = (ty, constant.into());
+        if let Some(&id) = self.constants.get(&key) {
+            return id;
+        }
+        let id = self.add_value(Op::Constant, ty);
+        self.values[id.index()].constant = Some(key.1.clone());
+        self.constants.insert(key, id);
+        id
+    }
+
+    /// An instruction at the end of `block`. Operands that come later can wait for `set_operands`.
+    pub fn append(&mut self, block: BlockId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+        let id = self.add_instruction(op, ty, flags, operands);
+        self.link(id, block, None);
+        id
+    }
+
+    pub fn insert_before(&mut self, before: ValueId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+        let id = self.add_instruction(op, ty, flags, operands);
+        self.link(id, self.block_of(before), Some(before));
+        id
+    }
+
+    fn add_instruction(&mut self, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+        let id = self.add_value(op, ty);
+        self.values[id.index()].flags = flags;
+        self.set_operands(id, operands);
+        id
+    }
+
+    fn link(&mut self, id: ValueId, block: BlockId, next: Option<ValueId>) {
+        let previous = next.map_or(self[block].last, |next| self[next].previous);
+        let low = previous.map_or(0, |previous| self[previous].order);
+        let gap = next.map_or(ORDER_GAP, |next| (self[next].order - low) / 2);
+        let value = &mut self.values[id.index()];
+        (value.block, value.previous, value.next, value.order) = (Some(block), previous, next, low + gap);
+        self.connect(block, previous, Some(id));
+        self.connect(block, Some(id), next);
+        if gap == 0 {
+            for (position, each) in self.instructions(block).collect::<Vec<_>>().into_iter().enumerate() {
+                self.values[each.index()].order = (position as u64 + 1) * ORDER_GAP;
+            }
+        }
+    }
+
+    fn connect(&mut self, block: BlockId, previous: Option<ValueId>, next: Option<ValueId>) {
+        match previous {
+            Some(previous) => self.values[previous.index()].next = next,
+            None => self.blocks[block.index()].first = next,
+        }
+        match next {
+            Some(next) => self.values[next.index()].previous = previous,
+            None => self.blocks[block.index()].last = previous,
+        }
+    }
+
+    fn unlink(&mut self, id: ValueId) {
+        self.connect(self.block_of(id), self[id].previous, self[id].next);
+        self.values[id.index()].block = None;
+    }
+}
+
+/// Reading.
+impl Function {
+    /// Ids run from zero to this, erased instructions included.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + use<> {
+        (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    pub fn instructions(&self, block: BlockId) -> impl Iterator<Item = ValueId> {
+        std::iter::successors(self[block].first, |&id| self[id].next)
+    }
+
+    pub fn all_instructions(&self) -> impl Iterator<Item = ValueId> {
+        self.blocks().flat_map(|block| self.instructions(block))
+    }
+
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = ValueId> {
+        self.instructions(block).take_while(|&id| self[id].op == Op::Phi)
+    }
+
+    /// The block of an instruction that is not erased.
+    pub fn block_of(&self, instruction: ValueId) -> BlockId {
+        self[instruction].block.expect("the instruction is in a block")
+    }
+
+    pub fn first(&self, block: BlockId) -> ValueId {
+        self[block].first.expect("every block has a terminator")
+    }
+
+    pub fn terminator(&self, block: BlockId) -> ValueId {
+        self[block].last.expect("every block has a terminator")
+    }
+
+    /// The first instruction that ordinary instructions may precede. A `catchswitch` block has none.
+    pub fn insertion_point(&self, block: BlockId) -> Option<ValueId> {
+        self.instructions(block).find(|&id| self[id].op != Op::Phi && !self[id].attributes.is_pad)
+    }
+
+    /// For two instructions of one block.
+    pub fn comes_before(&self, first: ValueId, second: ValueId) -> bool {
+        self[first].order < self[second].order
+    }
+
+    /// The instructions that use `id`, oldest first. One may appear more than once.
+    pub fn users(&self, id: ValueId) -> impl DoubleEndedIterator<Item = ValueId> {
+        self[id].users.iter().copied().filter(move |&user| self[user].block.is_some() && self[user].operands.contains(&id))
+    }
+
+    /// Instructions that are not terminators, plus switch cases.
+    pub fn size(&self) -> usize {
+        let of_block = |block: BlockId| {
+            let last = &self[self.terminator(block)];
+            let cases = if last.op == Op::Switch { last.operands.len() - 1 } else { 0 };
+            self.instructions(block).count() - 1 + cases
+        };
+        self.blocks().map(of_block).sum()
+    }
+}
+
+/// Editing. The control-flow graph never changes.
+impl Function {
+    pub fn attributes_mut(&mut self, id: ValueId) -> &mut Attributes {
+        &mut self.values[id.index()].attributes
+    }
+
+    /// Dropping `ANNOTATED` also forgets what the annotations promised.
+    pub fn set_flags(&mut self, id: ValueId, flags: Flags) {
+        let value = &mut self.values[id.index()];
+        if value.flags.difference(flags).contains(Flags::ANNOTATED) {
+            value.attributes = Attributes::default();
+        }
+        value.flags = flags;
+    }
+
+    /// Changes the predicate of a compare in place.
+    pub fn set_predicate(&mut self, compare: ValueId, pred: super::Pred) {
+        debug_assert!(matches!(self[compare].op, Op::Icmp(_)));
+        self.values[compare.index()].op = Op::Icmp(pred);
+    }
+
+    /// Exchanges the true and the false successor of a conditional branch.
+    pub fn swap_successors(&mut self, block: BlockId) {
+        self.blocks[block.index()].successors.swap(0, 1);
+    }
+
+    fn add_use(&mut self, used: ValueId, user: ValueId) {
+        let value = &mut self.values[used.index()];
+        if value.op != Op::Constant {
+            value.use_count += 1;
+            if value.users.last() != Some(&user) {
+                value.users.push(user);
+            }
+        }
+    }
+
+    fn drop_use(&mut self, used: ValueId) {
+        let value = &mut self.values[used.index()];
+        value.use_count -= u32::from(value.op != Op::Constant);
+    }
+
+    pub fn set_operand(&mut self, user: ValueId, position: usize, operand: ValueId) {
+        let old = std::mem::replace(&mut self.values[user.index()].operands[position], operand);
+        self.drop_use(old);
+        self.add_use(operand, user);
+    }
+
+    pub fn set_operands(&mut self, user: ValueId, operands: &[ValueId]) {
+        for old in std::mem::replace(&mut self.values[user.index()].operands, operands.into()) {
+            self.drop_use(old);
+        }
+        for &operand in operands {
+            self.add_use(operand, user);
+        }
+    }
+
+    pub fn move_before(&mut self, id: ValueId, before: ValueId) {
+        self.unlink(id);
+        self.link(id, self.block_of(before), Some(before));
+    }
+
+    /// Gives every use of `old` to `new`, and erases what dies.
+    pub fn replace(&mut self, old: ValueId, new: ValueId) {
+        debug_assert!(old != new && self[old].ty == self[new].ty);
+        for user in std::mem::take(&mut self.values[old.index()].users) {
+            for position in 0..self[user].operands.len() {
+                if self[user].block.is_some() && self[user].operands[position] == old {
+                    self.set_operand(user, position, new);
+                }
+            }
+        }
+        self.values[old.index()].replaced_by = Some(new);
+        self.erase_if_dead(old);
+    }
+
+    /// Erases an unused pure instruction, and in turn the operands that this leaves unused.
+    pub fn erase_if_dead(&mut self, id: ValueId) {
+        if self.is_dead(id) {
+            self.erase(id);
+        }
+    }
+
+    fn is_dead(&self, id: ValueId) -> bool {
+        self[id].op.is_pure() && self[id].use_count == 0 && self[id].block.is_some()
+    }
+
+    /// Erases an instruction whose users, if any, are about to be erased too. It keeps its operands.
+    pub fn erase(&mut self, id: ValueId) {
+        self.unlink(id);
+        let mut erased: SmallVec<[ValueId; 8]> = smallvec::smallvec![id];
+        while let Some(id) = erased.pop() {
+            for operand in self[id].operands.clone() {
+                self.drop_use(operand);
+                if self.is_dead(operand) {
+                    self.unlink(operand);
+                    erased.push(operand);
+                }
+            }
+        }
+    }
+
+    /// Puts the user lists in program order, so that results do not depend on earlier edits.
+    pub fn refresh_users(&mut self) {
+        for value in &mut self.values {
+            value.users.clear();
+            value.use_count = 0;
+        }
+        for user in self.all_instructions().collect::<Vec<_>>() {
+            for position in 0..self[user].operands.len() {
+                self.add_use(self[user].operands[position], user);
+            }
+        }
+    }
+}

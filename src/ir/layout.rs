@@ -1,0 +1,20 @@
+//! What the optimizer needs from a module's data layout.
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// The native integer widths: the layout's `n` entry.
+    pub legal_widths: Vec<u32>,
+    pub big_endian: bool,
+}
+
+impl Layout {
+    fn is_legal(&self, width: u32) -> bool {
+        width == 1 || self.legal_widths.contains(&width)
+    }
+
+    /// Whether a phi may change width. Back ends split illegal phis, which costs more than a cast saves.
+    pub fn may_resize(&self, from: u32, to: u32) -> bool {
+        let narrows_to_common = to < from && matches!(to, 8 | 16 | 32);
+        from == to || narrows_to_common || self.is_legal(to) || (!self.is_legal(from) && to < from)
+    }
+}

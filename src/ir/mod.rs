@@ -1,0 +1,19 @@
+//! An owned, `Send` form of a function, and the meaning of each operation.
+
+mod cfg;
+mod constant;
+mod function;
+mod int;
+mod layout;
+mod op;
+mod print;
+pub mod semantics;
+mod types;
+
+pub use cfg::Cfg;
+pub use constant::{Constant, Lane};
+pub use function::{Attributes, BlockId, Function, Operands, Value, ValueId};
+pub use int::Int;
+pub use layout::Layout;
+pub use op::{Checked, Flags, Op, Pred};
+pub use types::{Scalar, Type};
