@@ -1,0 +1,124 @@
+//! The C++ shim in `shim/`. Every pointer passed must be a live LLVM object of the kind named.
+
+use std::ffi::{c_char, c_void};
+
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+
+/// A `Vec<u8>` that the shim appends to.
+pub type Bytes = *mut c_void;
+
+#[repr(C)]
+pub struct Inspection {
+    /// Zero where the types or operands make the instruction opaque.
+    pub kind: u32,
+    /// The predicate of a compare, or the field of an `extractvalue`.
+    pub detail: u32,
+}
+
+#[repr(C)]
+pub struct Effects {
+    pub may_not_return: bool,
+    pub is_pad: bool,
+}
+
+#[repr(C)]
+pub struct Promises {
+    pub noundef: bool,
+    pub nonnull: bool,
+    pub align_log2: u8,
+    /// An inclusive range as integer constants, or null.
+    pub low: LLVMValueRef,
+    pub high: LLVMValueRef,
+}
+
+/// One index of a GEP: a field's offset, or an element's size.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Step {
+    pub bytes: u64,
+    pub is_field: bool,
+}
+
+// shim/module.cpp
+unsafe extern "C" {
+    /// Null on failure. A zero byte must follow the data.
+    pub fn eqopt_parse(
+        context: LLVMContextRef,
+        data: *const u8,
+        size: usize,
+        name: *const c_char,
+        error: Bytes,
+    ) -> LLVMModuleRef;
+    /// With `dropped_debug_info`, outdated or broken debug information is dropped and is no error.
+    pub fn eqopt_verify(module: LLVMModuleRef, dropped_debug_info: Option<&mut bool>, error: Bytes) -> bool;
+    pub fn eqopt_print(module: LLVMModuleRef, as_text: bool, out: Bytes);
+    pub fn eqopt_is_optnone(function: LLVMValueRef) -> bool;
+    pub fn eqopt_describe_value(value: LLVMValueRef, out: Bytes);
+    pub fn eqopt_describe_type(ty: LLVMTypeRef, out: Bytes);
+}
+
+// shim/ir.cpp
+unsafe extern "C" {
+    /// The kind of an opcode or intrinsic.
+    pub fn eqopt_kind_named(name: *const u8, size: usize) -> u32;
+    /// Zero unless the pointer is integral, with an index as wide as itself.
+    pub fn eqopt_address_bits(module: LLVMModuleRef, pointer: LLVMTypeRef) -> u32;
+    pub fn eqopt_is_valueless(ty: LLVMTypeRef) -> bool;
+    /// Null unless all lanes are the same.
+    pub fn eqopt_splat_value(vector: LLVMValueRef) -> LLVMValueRef;
+    pub fn eqopt_splat(lanes: u32, constant: LLVMValueRef) -> LLVMValueRef;
+    pub fn eqopt_int_words(int: LLVMValueRef) -> *const u64;
+    pub fn eqopt_inspect(module: LLVMModuleRef, instruction: LLVMValueRef) -> Inspection;
+    pub fn eqopt_effects(instruction: LLVMValueRef) -> Effects;
+    /// The call, if any, whose result the block must return at once, such as a `musttail` call.
+    pub fn eqopt_sealing_call(block: LLVMBasicBlockRef) -> LLVMValueRef;
+    pub fn eqopt_flags(instruction: LLVMValueRef) -> u16;
+    pub fn eqopt_set_flags(instruction: LLVMValueRef, flags: u16);
+    pub fn eqopt_promises(function: LLVMValueRef, value: LLVMValueRef) -> Promises;
+    pub fn eqopt_operand_is_noundef(instruction: LLVMValueRef, index: u32) -> bool;
+    /// Whether an opaque user may need this very value, as `llvm.lifetime.start` needs its `alloca`.
+    pub fn eqopt_is_pinned(value: LLVMValueRef) -> bool;
+    /// Writes one step for each index.
+    pub fn eqopt_gep_steps(module: LLVMModuleRef, gep: LLVMValueRef, out: *mut Step);
+    pub fn eqopt_shuffle_mask(shuffle: LLVMValueRef) -> LLVMValueRef;
+    /// An instruction in no block. A phi starts empty, and a GEP's `detail` is its one scale.
+    pub fn eqopt_create(
+        function: LLVMValueRef,
+        kind: u32,
+        detail: u64,
+        ty: LLVMTypeRef,
+        operands: *const LLVMValueRef,
+        count: usize,
+    ) -> LLVMValueRef;
+    /// Inserts or moves an instruction to just after `previous`, or to the start if that is null.
+    pub fn eqopt_place(instruction: LLVMValueRef, block: LLVMBasicBlockRef, previous: LLVMValueRef);
+    pub fn eqopt_set_predicate(compare: LLVMValueRef, predicate: u32);
+    pub fn eqopt_swap_successors(branch: LLVMValueRef);
+    pub fn eqopt_swap_profile(select: LLVMValueRef);
+    pub fn eqopt_copy_location(to: LLVMValueRef, from: LLVMValueRef);
+    pub fn eqopt_take_name(to: LLVMValueRef, from: LLVMValueRef);
+    pub fn eqopt_copy_metadata(to: LLVMValueRef, from: LLVMValueRef);
+    pub fn eqopt_redirect_debug_records(from: LLVMValueRef, to: LLVMValueRef);
+    pub fn eqopt_salvage_debug_records(instruction: LLVMValueRef);
+    /// Any uses that remain become poison.
+    pub fn eqopt_erase(instruction: LLVMValueRef);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eqopt_append(out: Bytes, data: *const u8, size: usize) {
+    if size != 0 {
+        // SAFETY: `out` came from `collect`, and the shim passes a buffer with its size.
+        unsafe { (*out.cast::<Vec<u8>>()).extend_from_slice(std::slice::from_raw_parts(data, size)) }
+    }
+}
+
+/// The result of `call`, and what the shim appended during it.
+pub fn collect<T>(call: impl FnOnce(Bytes) -> T) -> (T, Vec<u8>) {
+    let mut bytes = Vec::<u8>::new();
+    (call((&raw mut bytes).cast()), bytes)
+}
+
+pub fn collect_text<T>(call: impl FnOnce(Bytes) -> T) -> (T, String) {
+    let (result, bytes) = collect(call);
+    (result, String::from_utf8_lossy(&bytes).trim().to_owned())
+}

@@ -1,0 +1,133 @@
+//! The functions of one module, read out and written back.
+
+use std::ffi::CStr;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+
+use super::read::{self, Source, list, name_of};
+use super::types::Types;
+use super::{ffi, write};
+use crate::ir::{Function, Layout, Op, Type, ValueId};
+
+/// A function with a body.
+#[derive(Clone, Copy)]
+pub struct Definition<'m> {
+    pub(super) raw: LLVMValueRef,
+    module: PhantomData<&'m ()>,
+}
+
+impl Definition<'_> {
+    pub fn name(self) -> String {
+        // SAFETY: the module outlives `self`.
+        unsafe { name_of(self.raw) }
+    }
+
+    pub fn is_optnone(self) -> bool {
+        // SAFETY: the module outlives `self`.
+        unsafe { ffi::eqopt_is_optnone(self.raw) }
+    }
+}
+
+/// Where a `Function` came from. It is good for one `Functions::write`.
+pub struct Origin<'m> {
+    source: Source,
+    module: PhantomData<&'m ()>,
+}
+
+impl Origin<'_> {
+    /// An opaque instruction or a symbol, in words that mean the same in any module.
+    /// The operands that `Function` shows for it appear as `undef`.
+    pub fn describe(&self, id: ValueId) -> String {
+        let raw = self.source.values.get(id.index()).filter(|raw| !raw.is_null());
+        // SAFETY: the value is alive until `write` consumes `self`.
+        raw.map_or_else(String::new, |&raw| {
+            ffi::collect_text(|out| unsafe { ffi::eqopt_describe_value(raw, out) }).1
+        })
+    }
+
+    /// Fills `value_names` as LLVM prints them, with numbers for unnamed values.
+    pub fn name_values(&self, function: &mut Function) {
+        let mut numbers = 0..;
+        let mut name = |raw: LLVMValueRef| {
+            // SAFETY: the value is alive until `write` consumes `self`.
+            let name = unsafe { name_of(raw) };
+            if name.is_empty() { numbers.next().unwrap_or(0u32).to_string() } else { name }
+        };
+        let raw = |id: ValueId| self.source.values[id.index()];
+        let mut names: Vec<_> = function.arguments.iter().map(|&id| (id, name(raw(id)))).collect();
+        for block in function.blocks() {
+            name(self.source.blocks[block.index()].cast());
+            let values = function.instructions(block).filter(|&id| function[id].ty != Type::VOID);
+            names.extend(values.map(|id| (id, name(raw(id)))));
+        }
+        let symbols =
+            (0..self.source.values.len() as u32).map(ValueId).filter(|&id| function[id].op == Op::Symbol);
+        // SAFETY: as above.
+        names
+            .extend(symbols.map(|id| (id, unsafe { name_of(raw(id)) })).filter(|(_, name)| !name.is_empty()));
+        function.value_names.extend(names);
+    }
+}
+
+/// Access to the functions of a module that lives for `'m`.
+pub struct Functions<'m> {
+    raw: LLVMModuleRef,
+    types: Types,
+    layout: Arc<Layout>,
+    module: PhantomData<&'m ()>,
+}
+
+impl<'m> Functions<'m> {
+    /// `raw` is valid, and nothing else edits it during `'m`.
+    pub(super) unsafe fn new(raw: LLVMModuleRef) -> Self {
+        let layout = parse_layout(&unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(raw)) }.to_string_lossy());
+        Self { raw, types: unsafe { Types::new(raw) }, layout: Arc::new(layout), module: PhantomData }
+    }
+
+    /// In module order.
+    pub fn definitions(&self) -> Vec<Definition<'m>> {
+        // SAFETY: the module is alive.
+        unsafe {
+            let functions = list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction);
+            let defined = functions.filter(|&raw| !LLVMGetFirstBasicBlock(raw).is_null());
+            defined.map(|raw| Definition { raw, module: PhantomData }).collect()
+        }
+    }
+
+    pub fn read(&mut self, definition: Definition<'m>) -> (Function, Origin<'m>) {
+        // SAFETY: the function is alive, and the assertion shows that it belongs to this module.
+        let (function, source) = unsafe {
+            assert_eq!(LLVMGetGlobalParent(definition.raw), self.raw);
+            read::read(definition.raw, &mut self.types, self.layout.clone())
+        };
+        (function, Origin { source, module: PhantomData })
+    }
+
+    /// Applies the edits made to `function` since it was read. It must pass `llvm::check`, and no
+    /// other `Origin` of the same function may be used afterwards.
+    pub fn write(&mut self, origin: Origin<'m>, function: &Function) {
+        // SAFETY: nothing has edited the LLVM function since `origin` was made.
+        unsafe { write::write(function, &origin.source, &self.types) }
+    }
+
+    /// A type in words that mean the same in any module, which the number of a `Scalar::Other` does not.
+    pub fn describe_type(&self, ty: Type) -> String {
+        // SAFETY: the type belongs to the module's context.
+        ffi::collect_text(|out| unsafe { ffi::eqopt_describe_type(self.types.write(ty), out) }).1
+    }
+}
+
+fn parse_layout(text: &str) -> Layout {
+    let native =
+        text.split('-').filter(|entry| !entry.starts_with("ni")).filter_map(|entry| entry.strip_prefix('n'));
+    Layout {
+        legal_widths: native
+            .flat_map(|widths| widths.split(':'))
+            .filter_map(|width| width.parse().ok())
+            .collect(),
+        big_endian: text.split('-').any(|entry| entry == "E"),
+    }
+}

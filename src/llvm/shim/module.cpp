@@ -1,0 +1,118 @@
+// Parsing, checking, printing and describing modules.
+#include "shim.h"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/SourceMgr.h>
+
+using namespace llvm;
+
+namespace {
+
+class BytesStream : public raw_ostream {
+  Bytes *Out;
+  uint64_t Written = 0;
+
+  void write_impl(const char *Data, size_t Size) override {
+    eqopt_append(Out, Data, Size);
+    Written += Size;
+  }
+  uint64_t current_pos() const override { return Written; }
+
+public:
+  explicit BytesStream(Bytes *Out) : Out(Out) {}
+  ~BytesStream() override { flush(); }
+};
+
+// Prints a copy without what the module numbers: local operands, attribute groups and metadata.
+void describe(Instruction *I, raw_ostream &OS) {
+  Instruction *Copy = I->clone();
+  std::unique_ptr<BasicBlock> Nowhere(BasicBlock::Create(I->getContext(), "_"));
+  for (Use &Operand : Copy->operands()) {
+    if (isa<BasicBlock>(Operand))
+      Operand.set(Nowhere.get());
+    else if (isa<Instruction, Argument>(Operand))
+      Operand.set(UndefValue::get(Operand->getType()));
+  }
+  SmallVector<std::pair<unsigned, MDNode *>> Attached;
+  Copy->getAllMetadata(Attached);
+  for (auto [Kind, Node] : Attached)
+    Copy->setMetadata(Kind, nullptr);
+  auto *Call = dyn_cast<CallBase>(Copy);
+  if (Call)
+    Call->setAttributes(Call->getAttributes().removeFnAttributes(I->getContext()));
+  Copy->print(OS);
+  Copy->deleteValue();
+
+  OS << " ; locals at";
+  for (Use &Operand : I->operands()) {
+    if (isa<Instruction, Argument>(Operand))
+      OS << ' ' << Operand.getOperandNo();
+  }
+  if (auto *Original = dyn_cast<CallBase>(I)) {
+    OS << " ; " << Original->getAttributes().getFnAttrs().getAsString();
+    if (Function *Callee = Original->getCalledFunction())
+      OS << " ; " << Callee->getAttributes().getFnAttrs().getAsString();
+  }
+}
+
+} // namespace
+
+extern "C" {
+
+Module *eqopt_parse(LLVMContext *Context, const char *Data, size_t Size, const char *Name, Bytes *Error) {
+  // As under `opt`, a module with a triple and no layout gets its target's layout.
+  ParserCallbacks Callbacks;
+  Callbacks.DataLayout = [](StringRef Target, StringRef Layout) -> std::optional<std::string> {
+    if (!Layout.empty() || Target.empty())
+      return std::nullopt;
+    return Triple(Target).computeDataLayout();
+  };
+  SMDiagnostic Diagnostic;
+  auto Parsed = parseIR(MemoryBufferRef(StringRef(Data, Size), Name), Diagnostic, *Context, std::move(Callbacks));
+  if (!Parsed) {
+    BytesStream OS(Error);
+    Diagnostic.print(nullptr, OS, /*ShowColors=*/false, /*ShowKindLabel=*/false);
+  }
+  return Parsed.release();
+}
+
+bool eqopt_verify(Module *M, bool *DroppedDebugInfo, Bytes *Error) {
+  if (DroppedDebugInfo && getDebugMetadataVersionFromModule(*M) != DEBUG_METADATA_VERSION)
+    *DroppedDebugInfo = StripDebugInfo(*M);
+  BytesStream OS(Error);
+  bool BrokenDebugInfo = false;
+  if (verifyModule(*M, &OS, DroppedDebugInfo ? &BrokenDebugInfo : nullptr))
+    return false;
+  if (BrokenDebugInfo)
+    *DroppedDebugInfo = StripDebugInfo(*M);
+  return true;
+}
+
+void eqopt_print(Module *M, bool AsText, Bytes *Out) {
+  BytesStream OS(Out);
+  if (AsText)
+    M->print(OS, nullptr);
+  else
+    WriteBitcodeToFile(*M, OS);
+}
+
+bool eqopt_is_optnone(Function *F) { return F->hasOptNone(); }
+
+void eqopt_describe_value(Value *V, Bytes *Out) {
+  BytesStream OS(Out);
+  if (auto *I = dyn_cast<Instruction>(V))
+    describe(I, OS);
+  else
+    V->printAsOperand(OS);
+}
+
+void eqopt_describe_type(Type *Ty, Bytes *Out) {
+  BytesStream OS(Out);
+  Ty->print(OS);
+}
+}

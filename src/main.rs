@@ -1,0 +1,5 @@
+//! The `eqopt` command.
+
+fn main() -> std::process::ExitCode {
+    eqopt::cli::main()
+}
