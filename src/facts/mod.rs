@@ -1,1 +1,14 @@
-//! facts
+//! What is known about values: bits, ranges and linear constraints.
+
+mod backward;
+mod domain;
+mod flags;
+mod forward;
+pub mod linear;
+mod values;
+
+pub use backward::backward;
+pub use domain::Facts;
+pub use flags::{is_total, proven_flags};
+pub use forward::{decide, forward};
+pub use values::ValueFacts;

@@ -1,0 +1,217 @@
+//! Facts about the values of a function that hold at every use.
+
+mod conditions;
+mod defined;
+mod phis;
+
+use smallvec::SmallVec;
+
+use super::domain::low_bits;
+use super::{Facts, forward};
+use crate::ir::{Cfg, Constant, Flags, Function, Op, ValueId};
+
+/// How many operands deep a query looks. Answers that are already cached reach further.
+const MAX_DEPTH: u32 = 8;
+
+/// A lazy cache for one function.
+#[derive(Debug, Default)]
+pub struct ValueFacts {
+    /// Entries of other epochs are stale.
+    epoch: u32,
+    slots: Vec<Slot>,
+    known: Vec<Facts>,
+    /// Some answer in the query under way was cut short by the depth limit.
+    was_cut: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    epoch: u32,
+    /// The place in `known`, and the depth to which it was computed.
+    facts: Option<(u32, u32)>,
+    /// For poison, then undef.
+    is_never: [Option<bool>; 2],
+}
+
+impl ValueFacts {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Forgets everything, in constant time. Call it after an edit.
+    pub fn invalidate(&mut self) {
+        self.epoch += 1;
+        self.known.clear();
+    }
+
+    pub fn facts(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> Facts {
+        Query { cache: self, function, cfg }.facts(id, MAX_DEPTH)
+    }
+
+    pub fn is_never_poison(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
+        Query { cache: self, function, cfg }.is_never(defined::Hazard::Poison, id)
+    }
+
+    /// About undef alone: the value may still be poison.
+    pub fn is_never_undef(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
+        Query { cache: self, function, cfg }.is_never(defined::Hazard::Undef, id)
+    }
+}
+
+struct Query<'a> {
+    cache: &'a mut ValueFacts,
+    function: &'a Function,
+    cfg: &'a Cfg,
+}
+
+impl Query<'_> {
+    fn slot(&mut self, id: ValueId) -> &mut Slot {
+        if self.cache.slots.len() <= id.index() {
+            self.cache.slots.resize(self.function.value_count(), Slot::default());
+        }
+        let slot = &mut self.cache.slots[id.index()];
+        if slot.epoch != self.cache.epoch {
+            *slot = Slot { epoch: self.cache.epoch, ..Slot::default() };
+        }
+        slot
+    }
+
+    fn facts(&mut self, id: ValueId, depth: u32) -> Facts {
+        let value = &self.function[id];
+        if let Some(constant) = value.constant() {
+            return Facts::of_constant(value.ty, constant);
+        }
+        let unknown = Facts::unknown(value.ty.width());
+        if !unknown.is_tracked() {
+            return unknown;
+        }
+        if let Some((place, reached)) = self.slot(id).facts.filter(|&(_, reached)| reached >= depth) {
+            self.cache.was_cut |= reached != u32::MAX;
+            return self.cache.known[place as usize];
+        }
+        let cut_before = std::mem::take(&mut self.cache.was_cut);
+        let mut facts =
+            if value.op.is_pure() { self.of_instruction(id, depth) } else { None }.unwrap_or(unknown);
+        if let Some((low, high)) =
+            value.attributes.range.as_deref().filter(|range| range.0.width() == facts.width)
+        {
+            facts = facts.meet(&Facts::of_range(low, high)).unwrap_or(facts);
+        }
+        if value.attributes.align_log2 != 0 {
+            facts =
+                facts.with_bits(low_bits(value.attributes.align_log2.into()), 0).reduced().unwrap_or(facts);
+        }
+        let reached = if self.cache.was_cut { depth } else { u32::MAX };
+        self.cache.was_cut |= cut_before;
+        self.remember(id, facts, reached);
+        facts
+    }
+
+    fn remember(&mut self, id: ValueId, facts: Facts, reached: u32) {
+        let end = self.cache.known.len() as u32;
+        let slot = self.slot(id);
+        let place = slot.facts.map_or(end, |(place, _)| place);
+        slot.facts = Some((place, reached));
+        if place == end { self.cache.known.push(facts) } else { self.cache.known[place as usize] = facts }
+    }
+
+    /// `None` for poison, which adds nothing to a join.
+    fn unless_poison(&mut self, id: ValueId, depth: u32) -> Option<Facts> {
+        (self.function[id].constant() != Some(&Constant::POISON)).then(|| self.facts(id, depth))
+    }
+
+    fn of_operands(&mut self, id: ValueId, depth: u32) -> SmallVec<[Facts; 3]> {
+        self.function[id].operands().iter().map(|&operand| self.facts(operand, depth)).collect()
+    }
+
+    /// `None` if nothing is known.
+    fn of_instruction(&mut self, id: ValueId, depth: u32) -> Option<Facts> {
+        let Some(depth) = depth.checked_sub(1) else {
+            self.cache.was_cut = true;
+            return None;
+        };
+        let function = self.function;
+        let (value, width) = (&function[id], function[id].ty.width());
+        match (value.op, value.operands()) {
+            (Op::Select, &[condition, then, otherwise]) => join(
+                [(then, true), (otherwise, false)]
+                    .map(|(arm, truth)| self.of_arm(arm, condition, truth, depth)),
+            ),
+            (Op::Phi, _) => self.of_phi(id, depth),
+            (Op::Freeze, &[operand]) => {
+                self.is_never_poison_within(operand, depth).then(|| self.facts(operand, depth))
+            }
+            (Op::ExtractValue(field), &[pair]) => {
+                let Op::WithOverflow(checked) = function[pair].op else { return None };
+                let op = if field == 0 { checked.parts().0 } else { Op::Overflows(checked) };
+                Some(forward(op, Flags::empty(), width, &self.of_operands(pair, depth)))
+            }
+            (Op::ExtractElement, &[vector, _]) => Some(self.facts(vector, depth)),
+            (Op::InsertElement, &[vector, scalar, _]) => {
+                join([vector, scalar].map(|each| self.unless_poison(each, depth)))
+            }
+            (Op::Shuffle, &[first, second, _]) => {
+                let [reads_first, reads_second] = shuffle_reads(function, id);
+                join(
+                    [(first, reads_first), (second, reads_second)].map(|(source, is_read)| {
+                        if is_read { self.unless_poison(source, depth) } else { None }
+                    }),
+                )
+            }
+            (Op::BitCast, &[source]) if function[source].ty.width() == width => {
+                Some(self.facts(source, depth))
+            }
+            (op, _) if op.is_lanewise() => {
+                let operands = self.of_operands(id, depth);
+                let facts = forward(op, value.flags, width, &operands);
+                Some(self.with_structure(id, facts, &operands))
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds what follows from two operands being related, which their facts alone do not show.
+    fn with_structure(&mut self, id: ValueId, facts: Facts, operands: &[Facts]) -> Facts {
+        let function = self.function;
+        let (value, a) = (&function[id], &operands[0]);
+        let negates =
+            |negation: ValueId, x: ValueId| match (function[negation].op, function[negation].operands()) {
+                (Op::Sub, &[zero, operand]) => {
+                    operand == x && function[zero].as_int().is_some_and(|int| int.is_zero())
+                }
+                _ => false,
+            };
+        let (shared, narrower) = match (value.op, value.operands()) {
+            (Op::And, &[x, y]) if negates(x, y) || negates(y, x) => {
+                (x, facts.one_bit_if(true).non_zero_if(operands.iter().any(Facts::is_non_zero)))
+            }
+            (Op::Mul, &[x, y]) if x == y => {
+                let sign = if value.flags.contains(Flags::NSW) { a.sign_bit() } else { 0 };
+                (x, facts.with_bits(sign | 2, 0))
+            }
+            (Op::Add, &[x, y]) if x == y => (x, facts.with_bits(1, 0)),
+            (Op::Fshl | Op::Fshr, &[x, y, _]) if x == y => {
+                (x, facts.one_bit_if(a.at_most_one_bit).non_zero_if(a.is_non_zero()))
+            }
+            _ => return facts,
+        };
+        if self.is_never(defined::Hazard::Undef, shared) {
+            narrower.reduced().unwrap_or(facts)
+        } else {
+            facts
+        }
+    }
+}
+
+fn join(choices: impl IntoIterator<Item = Option<Facts>>) -> Option<Facts> {
+    choices.into_iter().flatten().reduce(|a, b| a.join(&b))
+}
+
+/// Whether a shuffle's mask picks any lane of its first, and of its second operand.
+fn shuffle_reads(function: &Function, shuffle: ValueId) -> [bool; 2] {
+    let operands = function[shuffle].operands();
+    let Some(mask) = function[operands[2]].constant() else { return [true; 2] };
+    let picks = || mask.stored_lanes().iter().filter_map(|lane| Some(lane.as_int()?.saturating_u32()));
+    let lanes = function[operands[0]].ty.lanes;
+    [picks().any(|pick| pick < lanes), picks().any(|pick| pick >= lanes)]
+}
