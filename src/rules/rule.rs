@@ -1,0 +1,192 @@
+//! A rule after expansion and typing.
+
+use super::error::Location;
+use crate::ir::{Flags, Int, Lane, Op, Scalar};
+
+/// The lane type of a term, as an index into `Rule::types`.
+pub type TypeVar = usize;
+
+bitflags::bitflags! {
+    /// The kinds of lane type that a type variable may stand for.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Kinds: u8 {
+        const INT = 1;
+        const PTR = 2;
+        const OTHER = 4;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypeBound {
+    pub kinds: Kinds,
+    pub width: Option<u32>,
+}
+
+impl TypeBound {
+    pub fn admits(self, scalar: Scalar) -> bool {
+        match scalar {
+            Scalar::Int(width) => self.kinds.contains(Kinds::INT) && self.width.is_none_or(|fixed| fixed == width),
+            Scalar::Ptr { .. } => self.kinds.contains(Kinds::PTR),
+            Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => self.kinds.contains(Kinds::OTHER),
+        }
+    }
+}
+
+/// What the widths must satisfy for a rule's terms to be well typed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Narrower(TypeVar, TypeVar),
+    /// A pointer and its index.
+    SameWidth(TypeVar, TypeVar),
+    /// For `bswap`.
+    EvenBytes(TypeVar),
+    /// For the result of a three-way compare.
+    NotBool(TypeVar),
+    /// The first type can hold the width of the second.
+    HoldsWidthOf(TypeVar, TypeVar),
+}
+
+impl Constraint {
+    pub fn holds(self, width: impl Fn(TypeVar) -> u32) -> bool {
+        match self {
+            Self::Narrower(a, b) => width(a) < width(b),
+            Self::SameWidth(a, b) => width(a) == width(b),
+            Self::EvenBytes(a) => width(a).is_multiple_of(16),
+            Self::NotBool(a) => width(a) > 1,
+            Self::HoldsWidthOf(a, b) => width(b).checked_shr(width(a)).is_none_or(|rest| rest == 0),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Literal {
+    /// Wraps to the width. In a pointer type only zero, which is null.
+    Number(i128),
+    IntMin,
+    IntMax,
+    /// The term's own width.
+    Width,
+    /// The index of the sign bit.
+    Top,
+    Poison,
+}
+
+impl Literal {
+    pub fn value(self, width: u32) -> Lane {
+        Lane::Int(match self {
+            Self::Number(number) => Int::signed(width, number),
+            Self::IntMin => Int::signed_min(width),
+            Self::IntMax => Int::signed_max(width),
+            Self::Width => Int::new(width, width.into()),
+            Self::Top => Int::new(width, u128::from(width) - 1),
+            Self::Poison => return Lane::Poison,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub kind: Kind,
+    pub ty: TypeVar,
+    pub operands: Vec<Term>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// An index into `Rule::variables`.
+    Variable(usize),
+    /// Its one operand, under a name: an index into `Rule::variables`. Every mention repeats the operand.
+    Named(usize),
+    Literal(Literal),
+    /// The width of another type.
+    WidthOf(TypeVar),
+    /// A lane-wise operation. A division that traps counts as poison.
+    Apply(Op, Flags),
+    /// Extends, truncates or leaves alone, as the widths require.
+    Resize { signed: bool },
+    /// A phi whose every arm is the one operand, each with its own `per_arm` variables.
+    /// All phis of a rule belong to one block.
+    Phi,
+    /// `x, low, high`: `x - low <=u high - low`.
+    InRange,
+    /// `x, mask, bits`: `x & mask == bits`, or `!=` if negated.
+    HasBits { negated: bool },
+}
+
+impl Term {
+    /// This term and all below it, parents first.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let term = pending.pop()?;
+            pending.extend(term.operands.iter().rev());
+            Some(term)
+        })
+    }
+}
+
+/// A condition on a match. With `per_arm` variables in it, it holds for each arm.
+///
+/// `Holds`, `Safe` and `Implies` promise nothing where a variable or named term in them is poison.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Guard {
+    /// The `i1` term is true, and so not poison.
+    Holds(Term),
+    /// The term is not poison: its flags hold, its shift amounts are in range, its divisions do not trap.
+    Safe(Term),
+    /// `premise, expected, conclusion`: where the premise, a variable or named term, has the expected
+    /// value, the conclusion is true.
+    Implies(Term, bool, Term),
+    /// The variable or named term is not poison.
+    Defined(Term),
+    /// The variable is, or is not, a constant. It steers the search and gives a proof nothing.
+    IsConstant(usize, bool),
+    /// A phi of the first type may become one of the second. It gives a proof nothing.
+    MayResize(TypeVar, TypeVar),
+}
+
+impl Guard {
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        match self {
+            Self::Holds(term) | Self::Safe(term) | Self::Defined(term) => [Some(term), None],
+            Self::Implies(premise, _, conclusion) => [Some(premise), Some(conclusion)],
+            Self::IsConstant(..) | Self::MayResize(..) => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub name: String,
+    pub ty: TypeVar,
+    /// Matches only integer constants without poison or undef lanes.
+    pub is_constant: bool,
+    /// Has its own value in each arm of a phi.
+    pub per_arm: bool,
+    /// Stands for a part of the pattern, so it is no input of the rule.
+    pub is_name: bool,
+}
+
+/// One member of a rule's family. Members share a name.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub set: String,
+    pub location: Location,
+    /// The rule with its family variables filled in.
+    pub text: String,
+    /// Both sides are equal even where the pattern is poison.
+    pub exact: bool,
+    /// Runs only at the highest effort.
+    pub costly: bool,
+    pub pattern: Term,
+    pub result: Term,
+    pub guards: Vec<Guard>,
+    /// Each guard as written.
+    pub guard_texts: Vec<String>,
+    pub variables: Vec<Variable>,
+    pub types: Vec<TypeBound>,
+    pub constraints: Vec<Constraint>,
+}
