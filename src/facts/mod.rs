@@ -5,6 +5,8 @@ mod domain;
 mod flags;
 mod forward;
 pub mod linear;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use backward::backward;
