@@ -3,6 +3,7 @@
 mod dead;
 mod editor;
 mod engine;
+mod numbering;
 mod stats;
 
 pub use editor::{Editor, Step};
