@@ -1,1 +1,7 @@
-//! prove
+//! Proofs of rules, and checks of optimized functions.
+
+mod logic;
+pub mod rules;
+
+pub use logic::{Solver, SolverMissing};
+pub use rules::quick_check;

@@ -1,0 +1,29 @@
+//! Bit-vector formulas, and two ways to decide them: trying inputs, and an SMT solver.
+
+mod circuit;
+mod simulate;
+mod smtlib;
+mod solver;
+mod term;
+#[cfg(test)]
+mod tests;
+
+pub use simulate::{Effort, simulate};
+pub use solver::{Solver, SolverMissing};
+pub use term::{Model, Term, Terms};
+
+/// Whether some input makes a formula true.
+#[derive(Debug)]
+pub enum Answer {
+    Found(Model),
+    Impossible,
+    Unknown(String),
+}
+
+/// Simulates first, which settles narrow formulas and most wrong ones sooner than a solver reads them.
+pub fn search(terms: &Terms, goal: Term, effort: Effort, solver: Option<&Solver>) -> Result<Answer, SolverMissing> {
+    match (simulate(terms, goal, effort), solver) {
+        (Answer::Unknown(_), Some(solver)) => solver.solve(terms, goal, &[]),
+        (answer, _) => Ok(answer),
+    }
+}

@@ -1,0 +1,149 @@
+//! z3 as a child process, under a time limit that does not rely on it.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use super::term::{Model, Term, Terms};
+use super::{Answer, smtlib};
+
+/// Names the solver's program, if it is not the `z3` on the path.
+const PROGRAM_VARIABLE: &str = "EQOPT_Z3";
+/// How long the solver may overrun its own time limit before it is killed.
+const GRACE: Duration = Duration::from_secs(1);
+const MAX_TIME_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_MEGABYTES: u32 = 2048;
+const MAX_REPLY_BYTES: usize = 1 << 24;
+const END_OF_REPLY: &str = "end-of-reply";
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot start the SMT solver {program:?}: {source}; install z3, or set {PROGRAM_VARIABLE} to its path")]
+pub struct SolverMissing {
+    program: OsString,
+    source: io::Error,
+}
+
+/// Threads may share one. Children start when they are needed, and end when this is dropped.
+pub struct Solver {
+    program: OsString,
+    time_limit: Duration,
+    idle: Mutex<Vec<Process>>,
+}
+
+impl Solver {
+    /// `time_limit` is for each question.
+    pub fn new(time_limit: Duration) -> Self {
+        let program = env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "z3".into());
+        Self { program, time_limit: time_limit.min(MAX_TIME_LIMIT), idle: Mutex::default() }
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Process>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Looks for values of the other variables that make `goal` true whatever the `universal` ones are.
+    pub fn solve(&self, terms: &Terms, goal: Term, universal: &[Term]) -> Result<Answer, SolverMissing> {
+        let idle = self.idle().pop();
+        let process = idle.map_or_else(|| Process::start(&self.program), Ok);
+        let mut process = process.map_err(|source| SolverMissing { program: self.program.clone(), source })?;
+        Ok(match process.solve(terms, goal, universal, self.time_limit) {
+            Ok(answer) => {
+                self.idle().push(process);
+                answer
+            }
+            Err(reason) => Answer::Unknown(reason),
+        })
+    }
+}
+
+/// Threads do the reading and writing, since either would block on a hung solver.
+struct Process {
+    child: Child,
+    requests: Sender<String>,
+    lines: Receiver<String>,
+}
+
+impl Process {
+    fn start(program: &OsString) -> io::Result<Self> {
+        let mut command = Command::new(program);
+        command.args(["-in", "-smt2", &format!("-memory:{MAX_MEGABYTES}")]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let ((requests, pending), (replies, lines)) = (mpsc::channel::<String>(), mpsc::sync_channel(64));
+        let process = Self { child, requests, lines };
+        let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        thread::Builder::new().spawn(move || pending.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
+        thread::Builder::new().spawn(move || {
+            let mut output = BufReader::new(output);
+            loop {
+                let mut line = String::new();
+                let read = output.by_ref().take(MAX_REPLY_BYTES as u64).read_line(&mut line);
+                if !read.is_ok_and(|bytes| bytes > 0) || replies.send(line).is_err() {
+                    break;
+                }
+            }
+        })?;
+        Ok(process)
+    }
+
+    fn ask(&mut self, request: String, time_limit: Duration) -> Result<String, String> {
+        let crashed = || "the solver crashed".to_owned();
+        self.requests.send(format!("{request}(echo \"{END_OF_REPLY}\")\n")).map_err(|_| crashed())?;
+        let (deadline, mut reply) = (Instant::now() + time_limit + GRACE, String::new());
+        while reply.len() < MAX_REPLY_BYTES {
+            let left = deadline.checked_duration_since(Instant::now()).ok_or_else(|| out_of_time(time_limit))?;
+            match self.lines.recv_timeout(left) {
+                Ok(line) if line.trim() == END_OF_REPLY => return Ok(reply),
+                Ok(line) => reply += &line,
+                Err(RecvTimeoutError::Timeout) => return Err(out_of_time(time_limit)),
+                Err(RecvTimeoutError::Disconnected) => return Err(crashed()),
+            }
+        }
+        Err(unexpected(&reply))
+    }
+
+    /// An error leaves the solver in an unknown state.
+    fn solve(&mut self, terms: &Terms, goal: Term, universal: &[Term], limit: Duration) -> Result<Answer, String> {
+        let mut free = terms.variables(&[goal]);
+        free.retain(|variable| !universal.contains(variable));
+        let assertion = smtlib::assertion(terms, goal, &free, universal);
+        let tactic = if universal.is_empty() { "qfbv" } else { "bv" };
+        let milliseconds = limit.as_millis().max(1);
+        let request = format!(
+            "(reset)\n(set-option :timeout {milliseconds})\n{assertion}(check-sat-using {tactic})\n"
+        );
+        match self.ask(request, limit)?.trim() {
+            "unsat" => Ok(Answer::Impossible),
+            "unknown" => Ok(Answer::Unknown(out_of_time(limit))),
+            "sat" if free.is_empty() => Ok(Answer::Found(Model::default())),
+            "sat" => {
+                let reply = self.ask(smtlib::model_request(&free), limit)?;
+                let model = smtlib::parse_model(terms, &free, &reply);
+                let checked = model.filter(|model| !universal.is_empty() || terms.value(goal, model).is_one());
+                checked.map(Answer::Found).ok_or_else(|| unexpected(&reply))
+            }
+            reply if reply.contains("canceled") || reply.contains("timeout") => Err(out_of_time(limit)),
+            reply => Err(unexpected(reply)),
+        }
+    }
+}
+
+fn out_of_time(limit: Duration) -> String {
+    format!("the solver gave no answer in {limit:?}")
+}
+
+fn unexpected(reply: &str) -> String {
+    format!("the solver replied {:?}", reply.chars().take(200).collect::<String>())
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Both fail only if the child is already gone.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
