@@ -1,5 +1,6 @@
 //! Bit-vector formulas, and two ways to decide them: trying inputs, and an SMT solver.
 
+mod alternation;
 mod circuit;
 mod simulate;
 mod smtlib;
@@ -8,6 +9,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 
+pub use alternation::{Choice, Game};
 pub use simulate::{Effort, simulate};
 pub use solver::{Solver, SolverMissing};
 pub use term::{Model, Term, Terms};

@@ -1,0 +1,200 @@
+//! What running both versions leaves to be shown, and its translation into one formula.
+
+use super::choices::{Side, Site};
+use super::step::Lanes;
+use super::values::{NodeId, TooLarge, Values};
+use crate::hash::{HashMap, HashSet};
+use crate::ir::semantics::Algebra;
+use crate::ir::{BlockId, Function, Op, Scalar, ValueId};
+use crate::prove::logic::{Choice, Model, Term};
+
+/// A way to have undefined behaviour.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Hazard {
+    PoisonOrUndef(NodeId),
+    NotTrue(NodeId),
+    Traps(NodeId),
+    Unreachable,
+}
+
+#[derive(Clone, Copy)]
+pub enum Duty {
+    /// The second value refines the first.
+    Refine([NodeId; 2]),
+    /// The new version avoids the hazard.
+    Avoid(Hazard),
+    /// The condition never holds, since there the versions take different paths.
+    StayTogether,
+}
+
+/// Something that matters where `condition` holds.
+pub struct Event<T> {
+    pub condition: Term,
+    pub site: Site,
+    /// An instruction or argument of the new version for a duty, and of the old one for a hazard.
+    pub place: ValueId,
+    pub what: T,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    pub values: Values,
+    /// Where the old version meets one, anything is allowed.
+    pub hazards: Vec<Event<Hazard>>,
+    pub duties: Vec<Event<Duty>>,
+    /// The old version is still in a loop when the last pass ends.
+    pub unfinished: Vec<Term>,
+    /// Arguments, symbols and opaque results of the old version.
+    pub inputs: Vec<(ValueId, NodeId)>,
+    pub symbols: HashMap<String, NodeId>,
+    /// An unknown function stands in for a bitcast, so a counterexample may be unreal.
+    pub is_approximate: bool,
+}
+
+struct Failure {
+    duty: usize,
+    happens: Term,
+    compared: Option<[Lanes; 2]>,
+}
+
+pub struct Question {
+    /// The new version is wrong, if this holds for all of `choices`.
+    pub wrong: Term,
+    pub choices: Vec<Choice>,
+    failures: Vec<Failure>,
+}
+
+impl Trace {
+    fn meets(&mut self, side: Side, site: Site, hazard: Hazard, rereads: bool) -> Result<Term, TooLarge> {
+        let (Hazard::PoisonOrUndef(node) | Hazard::NotTrue(node) | Hazard::Traps(node)) = hazard else {
+            return Ok(Term::TRUE);
+        };
+        let own = (self.values[node].lanes.clone(), self.values[node].traps);
+        let read = if rereads { self.values.read(side, site, node)? } else { own.clone() };
+        let terms = &mut self.values.terms;
+        if let Hazard::Traps(_) = hazard {
+            return Ok(terms.or(&own.1, &read.1));
+        }
+        let mut faults = Vec::new();
+        for (own, read) in own.0.iter().zip(&read.0) {
+            faults.extend([own.poison, read.poison, terms.words_differ(own, read)]);
+            faults.extend(matches!(hazard, Hazard::NotTrue(_)).then(|| terms.not(&own.bits)));
+        }
+        Ok(terms.any(faults))
+    }
+
+    fn old_is_undefined(&mut self, rereads: bool) -> Result<Term, TooLarge> {
+        let mut any = Term::FALSE;
+        for index in 0..self.hazards.len() {
+            let Event { condition, site, what, .. } = self.hazards[index];
+            let meets = self.meets(Side::Before, site, what, rereads)?;
+            let here = self.values.terms.and(&condition, &meets);
+            any = self.values.terms.or(&any, &here);
+        }
+        Ok(any)
+    }
+
+    /// Whether the old version can outlast the passes without undefined behaviour.
+    pub fn outlasts_passes(&mut self) -> Result<Term, TooLarge> {
+        let (undefined, unfinished) = (self.old_is_undefined(false)?, self.values.terms.any(self.unfinished.clone()));
+        Ok(self.values.terms.unless(unfinished, undefined))
+    }
+
+    /// Drops the duties that follow from a proof for inputs that are not undef. Where the new version
+    /// reads each input once, the old one can read that same value every time.
+    pub fn keep_undef_duties(&mut self) {
+        let values = &self.values;
+        self.duties.retain(|duty| match duty.what {
+            _ if values.choices.has_freeze => true,
+            Duty::Refine([_, new]) | Duty::Avoid(Hazard::NotTrue(new) | Hazard::Traps(new)) => !values.reads_inputs_once(new),
+            Duty::Avoid(Hazard::PoisonOrUndef(new)) => values[new].varies,
+            Duty::Avoid(Hazard::Unreachable) | Duty::StayTogether => false,
+        });
+    }
+
+    fn fails(&mut self, duty: usize) -> Result<Failure, TooLarge> {
+        let Event { condition, site, what, .. } = self.duties[duty];
+        let (fails, compared) = match what {
+            Duty::StayTogether => (Term::TRUE, None),
+            Duty::Avoid(hazard) => (self.meets(Side::After, site, hazard, true)?, None),
+            Duty::Refine([old, new]) => {
+                // A frozen value is the same at each use, which only a second use can tell from undef.
+                let uses = if self.values.choices.has_freeze && self.values[new].varies { 2 } else { 1 };
+                let mut seen = [Lanes::new(), Lanes::new()];
+                for _ in 0..uses {
+                    seen[0].extend(self.values.read(Side::Before, site, old)?.0);
+                    seen[1].extend(self.values.read(Side::After, site, new)?.0);
+                }
+                let terms = &mut self.values.terms;
+                let lanes: Vec<Term> = seen[0].iter().zip(&seen[1]).map(|(old, new)| terms.fails_to_refine(old, new)).collect();
+                (terms.any(lanes), Some(seen))
+            }
+        };
+        Ok(Failure { duty, happens: self.values.terms.and(&condition, &fails), compared })
+    }
+
+    pub fn question(&mut self) -> Result<Question, TooLarge> {
+        let shared: HashSet<(Term, Hazard)> = self.hazards.iter().map(|each| (each.condition, each.what)).collect();
+        self.duties.retain(|duty| match duty.what {
+            _ if duty.condition == Term::FALSE => false,
+            Duty::Refine([old, new]) => old != new,
+            Duty::Avoid(hazard) => !shared.contains(&(duty.condition, hazard)),
+            Duty::StayTogether => true,
+        });
+        let failures: Vec<Failure> = (0..self.duties.len()).map(|duty| self.fails(duty)).collect::<Result<_, _>>()?;
+        let mut wrong = self.values.terms.any(failures.iter().map(|failure| failure.happens));
+        if wrong != Term::FALSE {
+            let undefined = self.old_is_undefined(true)?;
+            let excused = self.values.terms.any(self.unfinished.iter().copied().chain([undefined]));
+            wrong = self.values.terms.unless(wrong, excused);
+        }
+        let relevant = self.values.terms.variables(&[wrong]);
+        Ok(Question { wrong, choices: self.values.choices.of_old_version(&mut self.values.terms, &relevant), failures })
+    }
+
+    /// The inputs, and the first duty that fails there.
+    pub fn explain(&self, [before, after]: [&Function; 2], question: &Question, model: &Model) -> String {
+        let terms = &self.values.terms;
+        let holds = |term: Term| terms.value(term, model).is_one();
+        let relevant = terms.variables(&[question.wrong]);
+        let mut lines = Vec::new();
+        for &(id, node) in &self.inputs {
+            let node = &self.values[node];
+            let matters = node.lanes.iter().any(|word| relevant.contains(&word.bits) || relevant.contains(&word.poison));
+            if matters || before[id].op == Op::Argument {
+                let lanes = node.lanes.iter().zip(node.undef_lanes());
+                let lanes = lanes.map(|(word, undef)| match holds(undef) && !holds(word.poison) {
+                    true => "undef".to_owned(),
+                    false => terms.show(word, model),
+                });
+                lines.push(format!("{} {} = {}", node.ty, before.operand_text(id), bracket(lanes.collect())));
+            }
+        }
+        let Some(failure) = question.failures.iter().find(|failure| holds(failure.happens)) else {
+            return lines.join("\n");
+        };
+        let Event { place, what, .. } = self.duties[failure.duty];
+        let text = match after[place].block() {
+            Some(BlockId(block)) => format!("`{}` in block {block}", after.instruction_text(place)),
+            None => format!("`{}`", after.operand_text(place)),
+        };
+        lines.push(match what {
+            Duty::Refine(_) => format!("an operand of {text} does not refine the original"),
+            Duty::Avoid(_) => format!("{text} has undefined behaviour, and the original has none"),
+            Duty::StayTogether => format!("only one version passes {text}"),
+        });
+        if let (Duty::Refine([old, _]), Some(compared)) = (what, &failure.compared) {
+            for (label, seen) in ["before:", "after: "].iter().zip(compared) {
+                let uses = seen.chunks(self.values[old].lanes.len());
+                let uses = uses.map(|lanes| bracket(lanes.iter().map(|word| terms.show(word, model)).collect()));
+                let note = if matches!(self.values[old].ty.scalar, Scalar::Other(_)) { "value number " } else { "" };
+                lines.push(format!("{label} {note}{}", uses.collect::<Vec<_>>().join(", then ")));
+            }
+        }
+        lines.join("\n")
+    }
+}
+
+fn bracket(lanes: Vec<String>) -> String {
+    if lanes.len() == 1 { lanes.concat() } else { format!("<{}>", lanes.join(", ")) }
+}
