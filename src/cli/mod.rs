@@ -1,5 +1,7 @@
 //! The command line: one file a command.
 
+mod rules_check;
+
 use std::error::Error;
 use std::io::{Read, Write};
 use std::path::PathBuf;
@@ -14,6 +16,12 @@ struct Cli {
     text: bool,
     #[arg(short, default_value = "-")]
     output: PathBuf,
+}
+
+#[derive(Parser)]
+struct RulesCheck {
+    #[command(flatten)]
+    args: rules_check::Args,
 }
 
 fn run(cli: Cli) -> Result<(), Box<dyn Error>> {
@@ -42,8 +50,12 @@ fn run(cli: Cli) -> Result<(), Box<dyn Error>> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+    let outcome = match std::env::args_os().nth(1).is_some_and(|word| word == "rules") {
+        true => rules_check::run(RulesCheck::parse_from(std::env::args_os().skip(2)).args),
+        false => run(Cli::parse()).map(|()| ExitCode::SUCCESS),
+    };
+    match outcome {
+        Ok(code) => code,
         Err(error) => {
             eprintln!("eqopt: error: {error}");
             ExitCode::FAILURE

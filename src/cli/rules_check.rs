@@ -50,8 +50,9 @@ fn parse_widths(text: &str) -> Result<BTreeSet<u32>, String> {
     match text {
         "small" => Ok(SMALL_WIDTHS.into()),
         "all" => Ok(ALL_WIDTHS.into()),
-        _ => (text.split(',').map(width).collect::<Option<_>>())
-            .ok_or(format!("expected `small`, `all`, or widths from 1 to {MAX_WIDTH} with commas between them")),
+        _ => (text.split(',').map(width).collect::<Option<_>>()).ok_or(format!(
+            "expected `small`, `all`, or widths from 1 to {MAX_WIDTH} with commas between them"
+        )),
     }
 }
 
@@ -65,11 +66,18 @@ fn select<'a>(rules: &'a [Rule], names: &[String]) -> Result<Vec<&'a Rule>, Rule
     if let Some(unknown) = names.iter().find(|name| !rules.iter().any(|rule| is_named(rule, name))) {
         return Err(RuleError::UnknownName(unknown.clone()));
     }
-    Ok(rules.iter().filter(|rule| names.is_empty() || names.iter().any(|name| is_named(rule, name))).collect())
+    Ok(rules
+        .iter()
+        .filter(|rule| names.is_empty() || names.iter().any(|name| is_named(rule, name)))
+        .collect())
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
-    let set = RuleSet::load(&Selection { builtin: args.paths.is_empty(), paths: args.paths, disabled: Vec::new() })?;
+    let set = RuleSet::load(&Selection {
+        builtin: args.paths.is_empty(),
+        paths: args.paths,
+        disabled: Vec::new(),
+    })?;
     let rules = select(set.rules(), &args.names)?;
     let default_widths = if args.quick { &QUICK_WIDTHS[..] } else { &ALL_WIDTHS };
     let widths: Vec<u32> = args.widths.map_or(default_widths.to_vec(), Vec::from_iter);
@@ -77,14 +85,19 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let cache = args.cache.or_else(default_cache).filter(|_| !args.quick && !args.no_cache).map(Cache::open);
 
     let checker = Checker { widths: &widths, solver: solver.as_ref(), cache: cache.as_ref() };
-    let reports: Vec<Report> = rules.par_iter().with_max_len(1).map(|rule| checker.check(rule)).collect::<Result<_, _>>()?;
+    let reports: Vec<Report> =
+        rules.par_iter().with_max_len(1).map(|rule| checker.check(rule)).collect::<Result<_, _>>()?;
     if let Some(Err(error)) = cache.map(|cache| cache.save()) {
         eprintln!("warning: the proofs are not cached: {error}");
     }
 
     let mut out = io::stdout().lock();
     if args.json {
-        writeln!(out, "{:#}", serde_json::json!({ "version": JSON_VERSION, "widths": widths, "rules": reports }))?;
+        writeln!(
+            out,
+            "{:#}",
+            serde_json::json!({ "version": JSON_VERSION, "widths": widths, "rules": reports })
+        )?;
     } else {
         print(&mut out, &reports)?;
     }
@@ -105,15 +118,20 @@ fn print(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
     families.sort_by_key(|&report| (&report.set, &report.name));
     let mut statuses = Vec::new();
     for family in families.chunk_by(|a, b| a.name == b.name) {
-        let worst = family.iter().fold(family[0], |worst, each| if each.status > worst.status { each } else { worst });
+        let worst = family
+            .iter()
+            .fold(family[0], |worst, each| if each.status > worst.status { each } else { worst });
         let open: BTreeSet<u32> = family.iter().flat_map(|each| each.open_widths.clone()).collect();
-        let proved = &family.iter().flat_map(|each| each.proved_widths.clone()).collect::<BTreeSet<u32>>() - &open;
+        let proved =
+            &family.iter().flat_map(|each| each.proved_widths.clone()).collect::<BTreeSet<u32>>() - &open;
         let mut notes = Vec::new();
         if !worst.status.is_error() {
             notes.extend((!proved.is_empty()).then(|| format!("proved at {}", list(&proved))));
             notes.extend((!open.is_empty()).then(|| format!("sampled at {}", list(&open))));
             notes.extend(worst.reason.clone().filter(|_| worst.status == Status::Undecided));
-            notes.extend(family.iter().all(|each| each.could_be_exact).then(|| "could be marked exact".to_owned()));
+            notes.extend(
+                family.iter().all(|each| each.could_be_exact).then(|| "could be marked exact".to_owned()),
+            );
         }
         let line = format!("{:<9} {:<40} {}", worst.status, worst.name, notes.join("; "));
         writeln!(out, "{}", line.trim_end())?;
@@ -123,6 +141,8 @@ fn print(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
         writeln!(out, "\n{report}")?;
     }
     statuses.sort();
-    let totals = statuses.chunk_by(|a, b| a.to_string() == b.to_string()).map(|run| format!(", {} {}", run.len(), run[0]));
+    let totals = statuses
+        .chunk_by(|a, b| a.to_string() == b.to_string())
+        .map(|run| format!(", {} {}", run.len(), run[0]));
     writeln!(out, "\n{} rules in {} forms{}", statuses.len(), reports.len(), totals.collect::<String>())
 }

@@ -81,7 +81,13 @@ impl Choices {
     }
 
     /// An arbitrary word in the place of `ordinary`.
-    pub fn choose(&mut self, terms: &mut Terms, side: Side, occasion: Occasion, ordinary: &Word<Terms>) -> Word<Terms> {
+    pub fn choose(
+        &mut self,
+        terms: &mut Terms,
+        side: Side,
+        occasion: Occasion,
+        ordinary: &Word<Terms>,
+    ) -> Word<Terms> {
         let (width, is_pointer) = (terms.width(&ordinary.bits), ordinary.object.is_some());
         if self.pins_freezes && matches!(occasion.site.role, Role::Freeze(_)) {
             let shared = self.pinned.entry((occasion, width, is_pointer));

@@ -45,7 +45,10 @@ impl Shape {
     pub fn new(pair: Pair) -> Self {
         let (function, cfg) = (pair[0].function, Cfg::new(pair[0].function));
         let position: HashMap<BlockId, usize> = cfg.preorder().iter().copied().zip(0..).collect();
-        let edges = cfg.preorder().iter().flat_map(|&from| function[from].successors.iter().map(move |&to| (from, to)));
+        let edges = cfg
+            .preorder()
+            .iter()
+            .flat_map(|&from| function[from].successors.iter().map(move |&to| (from, to)));
         let back_edges = edges.filter(|(from, to)| position[to] <= position[from]).collect();
         Self { cfg, position, back_edges }
     }
@@ -66,7 +69,8 @@ pub fn execute(pair: Pair, shape: &Shape, method: Method, undef_inputs: bool) ->
         shape,
         method,
         trace: Trace::default(),
-        versions: SIDES.map(|side| Version::new(side, pair[side as usize], method == Method::Induction, undef_inputs)),
+        versions: SIDES
+            .map(|side| Version::new(side, pair[side as usize], method == Method::Induction, undef_inputs)),
         arrivals: HashMap::default(),
         carried: HashMap::default(),
         returns: Default::default(),
@@ -114,7 +118,9 @@ impl Run<'_> {
 
     fn share_input(&mut self, ids: [ValueId; 2]) -> Result<(), TooLarge> {
         let input = self.versions[0].input(&mut self.trace, ids[0])?;
-        SIDES.into_iter().try_for_each(|side| self.versions[side as usize].define_input(&mut self.trace, ids[side as usize], input))
+        SIDES.into_iter().try_for_each(|side| {
+            self.versions[side as usize].define_input(&mut self.trace, ids[side as usize], input)
+        })
     }
 
     fn operands(&mut self, ids: [ValueId; 2], position: usize) -> Result<[NodeId; 2], TooLarge> {
@@ -128,7 +134,10 @@ impl Run<'_> {
     fn block(&mut self, block: BlockId) -> Result<(), TooLarge> {
         let Some(arrivals) = self.arrivals.remove(&block) else { return Ok(()) };
         for (side, version) in self.versions.iter_mut().enumerate() {
-            version.enter(self.trace.values.terms.any(arrivals.iter().map(|arrival| arrival.taken[side])), block);
+            version.enter(
+                self.trace.values.terms.any(arrivals.iter().map(|arrival| arrival.taken[side])),
+                block,
+            );
         }
         self.phis(block, &arrivals)?;
         let last = loop {
@@ -174,7 +183,8 @@ impl Run<'_> {
                     Some(&input) => input,
                     None if changing[side].contains(&phi) => version.input(&mut self.trace, phi)?,
                     None => {
-                        let arms = arrivals.iter().map(|arrival| (arrival.taken[side], arrival.values[side][&phi]));
+                        let arms =
+                            arrivals.iter().map(|arrival| (arrival.taken[side], arrival.values[side][&phi]));
                         self.trace.values.merge(portable(function[phi].ty), arms.collect())?
                     }
                 };
@@ -219,7 +229,9 @@ impl Run<'_> {
         if terminator.op == Op::Return {
             let values = if terminator.operands().is_empty() { None } else { Some(self.operands(last, 0)?) };
             match values {
-                Some(values) if reach[0] == reach[1] => self.owe(reach[0], Role::Operand(0), last[1], Duty::Refine(values)),
+                Some(values) if reach[0] == reach[1] => {
+                    self.owe(reach[0], Role::Operand(0), last[1], Duty::Refine(values))
+                }
                 _ => self.returns.push(Return { reach, place: last[1], values }),
             }
         }
@@ -246,11 +258,18 @@ impl Run<'_> {
     }
 
     /// When each successor comes next, in the order of their numbers. `selector` steers an opaque terminator.
-    fn edges(&mut self, side: usize, block: BlockId, selector: Term) -> Result<Vec<(BlockId, Term)>, TooLarge> {
+    fn edges(
+        &mut self,
+        side: usize,
+        block: BlockId,
+        selector: Term,
+    ) -> Result<Vec<(BlockId, Term)>, TooLarge> {
         let function = self.pair[side].function;
         let (terminator, successors) = (&function[function.terminator(block)], &function[block].successors);
         let mut operands = Vec::new();
-        for &operand in terminator.operands().iter().filter(|_| matches!(terminator.op, Op::Branch | Op::Switch)) {
+        for &operand in
+            terminator.operands().iter().filter(|_| matches!(terminator.op, Op::Branch | Op::Switch))
+        {
             let node = self.versions[side].value(&mut self.trace, operand)?;
             operands.push(self.trace.values[node].lanes[0].bits);
         }
@@ -276,11 +295,13 @@ impl Run<'_> {
     }
 
     fn finish(mut self) -> Result<Trace, TooLarge> {
-        let unfinished = self.shape.cfg.preorder().iter().filter_map(|block| self.arrivals.get(block)).flatten();
+        let unfinished =
+            self.shape.cfg.preorder().iter().filter_map(|block| self.arrivals.get(block)).flatten();
         self.trace.unfinished = unfinished.map(|arrival| arrival.taken[Side::Before as usize]).collect();
         let returns = std::mem::take(&mut self.returns);
         let Some(&Return { place, values, .. }) = returns.last() else { return Ok(self.trace) };
-        let reach = [0, 1].map(|side| self.trace.values.terms.any(returns.iter().map(|each| each.reach[side])));
+        let reach =
+            [0, 1].map(|side| self.trace.values.terms.any(returns.iter().map(|each| each.reach[side])));
         self.stay_together(reach, place);
         let ty = values.map_or(Type::VOID, |[old, _]| self.trace.values[old].ty);
         let [old, new] = [0, 1].map(|side| {

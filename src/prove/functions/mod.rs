@@ -85,7 +85,9 @@ impl<'a> Validator<'a> {
         let after = self.pair[1].function;
         let is_annotated = after.all_instructions().any(|id| after[id].flags.contains(Flags::ANNOTATED));
         Ok(match verdict {
-            Verdict::Proved if is_annotated => Verdict::Undecided("attributes or fast-math flags are not modelled".to_owned()),
+            Verdict::Proved if is_annotated => {
+                Verdict::Undecided("attributes or fast-math flags are not modelled".to_owned())
+            }
             verdict => verdict,
         })
     }
@@ -93,11 +95,15 @@ impl<'a> Validator<'a> {
     /// Inputs without undef come first: they are easier, and give plainer counterexamples.
     fn decide(&self, method: Method) -> Result<Verdict, SolverMissing> {
         let plain = self.decide_for(method, false)?;
-        if matches!(plain, Verdict::Refuted(_)) || self.is_thorough && plain != Verdict::Proved && method == Method::Induction {
+        if matches!(plain, Verdict::Refuted(_))
+            || self.is_thorough && plain != Verdict::Proved && method == Method::Induction
+        {
             return Ok(plain);
         }
         Ok(match (plain, self.decide_for(method, true)?) {
-            (Verdict::Proved, Verdict::Undecided(reason)) => Verdict::Undecided(format!("proved unless an input is undef: {reason}")),
+            (Verdict::Proved, Verdict::Undecided(reason)) => {
+                Verdict::Undecided(format!("proved unless an input is undef: {reason}"))
+            }
             (Verdict::Proved, verdict) | (_, verdict @ Verdict::Refuted(_)) | (verdict, _) => verdict,
         })
     }
@@ -115,15 +121,24 @@ impl<'a> Validator<'a> {
         };
         let (solver, is_thorough) = (self.solver, self.is_thorough);
         let (terms, effort) = (&mut trace.values.terms, if is_thorough { EFFORT } else { TEST_EFFORT });
-        let game = Game { terms, goal: question.wrong, choices: &question.choices, effort, solver, is_thorough };
+        let game =
+            Game { terms, goal: question.wrong, choices: &question.choices, effort, solver, is_thorough };
         Ok(match game.play()? {
-            Answer::Found(_) if trace.is_approximate => Verdict::Undecided("a bitcast of floating-point values is not modelled".to_owned()),
-            Answer::Found(model) => Verdict::Refuted(trace.explain(self.pair.map(|each| each.function), &question, &model)),
+            Answer::Found(_) if trace.is_approximate => {
+                Verdict::Undecided("a bitcast of floating-point values is not modelled".to_owned())
+            }
+            Answer::Found(model) => {
+                Verdict::Refuted(trace.explain(self.pair.map(|each| each.function), &question, &model))
+            }
             Answer::Unknown(reason) => Verdict::Undecided(reason),
-            Answer::Impossible => match search(&trace.values.terms, outlasts, effort, is_thorough.then_some(solver))? {
-                Answer::Impossible => Verdict::Proved,
-                _ => Verdict::Undecided(format!("induction fails on a loop, which agrees for {LOOP_PASSES} iterations")),
-            },
+            Answer::Impossible => {
+                match search(&trace.values.terms, outlasts, effort, is_thorough.then_some(solver))? {
+                    Answer::Impossible => Verdict::Proved,
+                    _ => Verdict::Undecided(format!(
+                        "induction fails on a loop, which agrees for {LOOP_PASSES} iterations"
+                    )),
+                }
+            }
         })
     }
 }

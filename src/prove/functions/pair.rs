@@ -81,7 +81,10 @@ pub fn check_alike(pair: Pair) -> Result<(), String> {
             return Err("the return types differ".to_owned());
         }
         if old.0 != new.0 {
-            return Err(format!("block {} differs in its calls, memory operations or other opaque instructions", block.0));
+            return Err(format!(
+                "block {} differs in its calls, memory operations or other opaque instructions",
+                block.0
+            ));
         }
     }
     Ok(())
@@ -90,7 +93,7 @@ pub fn check_alike(pair: Pair) -> Result<(), String> {
 /// Whether two functions that are alike differ in nothing but names.
 pub fn is_unchanged(pair: Pair) -> bool {
     let [before, after] = pair.map(|subject| subject.function);
-    let same_block = |block| {
+    let same_block = |block: BlockId| {
         let (old, new) = (&before[block], &after[block]);
         old.successors == new.successors
             && old.predecessors == new.predecessors
@@ -99,18 +102,24 @@ pub fn is_unchanged(pair: Pair) -> bool {
     if !before.blocks().all(same_block) {
         return false;
     }
-    let [old, new] = [before, after].map(|function| function.arguments.iter().copied().chain(function.all_instructions()));
+    let [old, new] =
+        [before, after].map(|function| function.arguments.iter().copied().chain(function.all_instructions()));
     let partners: HashMap<ValueId, ValueId> = old.zip(new).collect();
     let same_value = |old: ValueId, new: ValueId| {
         let (a, b) = (&before[old], &after[new]);
         let is_described = a.op == Op::Symbol || a.flags.contains(Flags::ANNOTATED);
-        (a.op, portable(a.ty), a.flags, &a.attributes, a.constant()) == (b.op, portable(b.ty), b.flags, &b.attributes, b.constant())
+        (a.op, portable(a.ty), a.flags, &a.attributes, a.constant())
+            == (b.op, portable(b.ty), b.flags, &b.attributes, b.constant())
             && (!is_described || pair[0].describe(old) == pair[1].describe(new))
     };
     partners.iter().all(|(&old, &new)| {
-        let same_operand = |(&old, &new)| partners.get(&old).map_or_else(|| same_value(old, new), |&partner| partner == new);
+        let same_operand = |(&old, &new): (&ValueId, &ValueId)| {
+            partners.get(&old).map_or_else(|| same_value(old, new), |&partner| partner == new)
+        };
         let (old_operands, new_operands) = (before[old].operands(), after[new].operands());
-        same_value(old, new) && old_operands.len() == new_operands.len() && old_operands.iter().zip(new_operands).all(same_operand)
+        same_value(old, new)
+            && old_operands.len() == new_operands.len()
+            && old_operands.iter().zip(new_operands).all(same_operand)
     })
 }
 
@@ -118,7 +127,9 @@ pub fn is_unchanged(pair: Pair) -> bool {
 pub fn match_phis(pair: Pair, phis: [Vec<ValueId>; 2]) -> Vec<[ValueId; 2]> {
     let identity = |side: usize, id: ValueId| match pair[side].descriptions {
         None => Some(pair[side].describe(id)),
-        Some(_) => pair[side].function.value_names.get(&id).filter(|name| name.parse::<u32>().is_err()).cloned(),
+        Some(_) => {
+            pair[side].function.value_names.get(&id).filter(|name| name.parse::<u32>().is_err()).cloned()
+        }
     };
     let ([mut old, mut new], mut matched) = (phis, Vec::new());
     for by_identity in [true, false] {

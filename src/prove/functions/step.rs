@@ -22,11 +22,16 @@ pub fn lane_widths(ty: Type) -> Vec<u32> {
 pub enum Step {
     Apply(Op, Flags),
     /// A bitcast between integers and vectors of them.
-    Regroup { big_endian: bool },
+    Regroup {
+        big_endian: bool,
+    },
     /// A bitcast from or to an unmodelled type.
     Reinterpret,
     /// The operand, or poison where it is outside this inclusive range or not aligned so.
-    Promise { range: Option<Box<(Int, Int)>>, align_log2: u8 },
+    Promise {
+        range: Option<Box<(Int, Int)>>,
+        align_log2: u8,
+    },
     /// The first operand, or poison where this unmodelled annotation objects to the operands.
     Annotation(String),
 }
@@ -38,11 +43,17 @@ impl Step {
         let lanes = match *self {
             Self::Apply(op, flags) if op.is_lanewise() => return lanewise(terms, op, flags, ty, operands),
             Self::Apply(Op::WithOverflow(checked), _) => {
-                let Scalar::Checked(width) = ty.scalar else { unreachable!("overflow arithmetic has a checked type") };
+                let Scalar::Checked(width) = ty.scalar else {
+                    unreachable!("overflow arithmetic has a checked type")
+                };
                 let parts = [(checked.parts().0, width), (Op::Overflows(checked), 1)];
-                parts.map(|(op, width)| lanewise(terms, op, Flags::empty(), ty.with_width(width), operands).0).concat()
+                parts
+                    .map(|(op, width)| lanewise(terms, op, Flags::empty(), ty.with_width(width), operands).0)
+                    .concat()
             }
-            Self::Apply(Op::ExtractValue(field), _) => first[usize::from(field) * ty.lane_count()..][..ty.lane_count()].to_vec(),
+            Self::Apply(Op::ExtractValue(field), _) => {
+                first[usize::from(field) * ty.lane_count()..][..ty.lane_count()].to_vec()
+            }
             Self::Apply(Op::ExtractElement, _) => vec![element(terms, first, &operands[1][0])],
             Self::Apply(Op::InsertElement, _) => insert(terms, first, &operands[1][0], &operands[2][0]),
             Self::Apply(Op::Shuffle, _) => {
@@ -93,7 +104,8 @@ fn lanewise(terms: &mut Terms, op: Op, flags: Flags, ty: Type, operands: &[&Lane
 
 fn compare_index(terms: &mut Terms, pred: Pred, index: &Word<Terms>, number: usize) -> Term {
     let width = terms.width(&index.bits).max(32);
-    let (index, number) = (terms.resize(&index.bits, width, false), terms.constant(Int::new(width, number as u128)));
+    let (index, number) =
+        (terms.resize(&index.bits, width, false), terms.constant(Int::new(width, number as u128)));
     terms.compare(pred, &index, &number)
 }
 
@@ -134,7 +146,8 @@ fn regroup(terms: &mut Terms, source: &Lanes, ty: Type, big_endian: bool) -> Lan
             let distance = terms.constant(Int::new(wide, low.abs_diff(part * from).into()));
             let moved = terms.binary(if part * from < low { Op::LShr } else { Op::Shl }, &widened, &distance);
             let moved = terms.resize(&moved, to, false);
-            (word.bits, word.poison) = (terms.binary(Op::Or, &word.bits, &moved), terms.or(&word.poison, &piece.poison));
+            (word.bits, word.poison) =
+                (terms.binary(Op::Or, &word.bits, &moved), terms.or(&word.poison, &piece.poison));
         }
         word
     };
@@ -147,7 +160,8 @@ fn regroup(terms: &mut Terms, source: &Lanes, ty: Type, big_endian: bool) -> Lan
 
 fn promise(terms: &mut Terms, word: &Word<Terms>, range: Option<&(Int, Int)>, align_log2: u8) -> Word<Terms> {
     let width = terms.width(&word.bits);
-    let [mask, zero] = [Int::ones(width).shl(align_log2.into()).not(), Int::zero(width)].map(|int| terms.constant(int));
+    let [mask, zero] =
+        [Int::ones(width).shl(align_log2.into()).not(), Int::zero(width)].map(|int| terms.constant(int));
     let low_bits = terms.binary(Op::And, &word.bits, &mask);
     let mut broken = terms.differ(low_bits, zero);
     if let Some((low, high)) = range {

@@ -96,7 +96,8 @@ impl Trace {
 
     /// Whether the old version can outlast the passes without undefined behaviour.
     pub fn outlasts_passes(&mut self) -> Result<Term, TooLarge> {
-        let (undefined, unfinished) = (self.old_is_undefined(false)?, self.values.terms.any(self.unfinished.clone()));
+        let (undefined, unfinished) =
+            (self.old_is_undefined(false)?, self.values.terms.any(self.unfinished.clone()));
         Ok(self.values.terms.unless(unfinished, undefined))
     }
 
@@ -106,7 +107,9 @@ impl Trace {
         let values = &self.values;
         self.duties.retain(|duty| match duty.what {
             _ if values.choices.has_freeze => true,
-            Duty::Refine([_, new]) | Duty::Avoid(Hazard::NotTrue(new) | Hazard::Traps(new)) => !values.reads_inputs_once(new),
+            Duty::Refine([_, new]) | Duty::Avoid(Hazard::NotTrue(new) | Hazard::Traps(new)) => {
+                !values.reads_inputs_once(new)
+            }
             Duty::Avoid(Hazard::PoisonOrUndef(new)) => values[new].varies,
             Duty::Avoid(Hazard::Unreachable) | Duty::StayTogether => false,
         });
@@ -126,7 +129,8 @@ impl Trace {
                     seen[1].extend(self.values.read(Side::After, site, new)?.0);
                 }
                 let terms = &mut self.values.terms;
-                let lanes: Vec<Term> = seen[0].iter().zip(&seen[1]).map(|(old, new)| terms.fails_to_refine(old, new)).collect();
+                let lanes: Vec<Term> =
+                    seen[0].iter().zip(&seen[1]).map(|(old, new)| terms.fails_to_refine(old, new)).collect();
                 (terms.any(lanes), Some(seen))
             }
         };
@@ -134,14 +138,16 @@ impl Trace {
     }
 
     pub fn question(&mut self) -> Result<Question, TooLarge> {
-        let shared: HashSet<(Term, Hazard)> = self.hazards.iter().map(|each| (each.condition, each.what)).collect();
+        let shared: HashSet<(Term, Hazard)> =
+            self.hazards.iter().map(|each| (each.condition, each.what)).collect();
         self.duties.retain(|duty| match duty.what {
             _ if duty.condition == Term::FALSE => false,
             Duty::Refine([old, new]) => old != new,
             Duty::Avoid(hazard) => !shared.contains(&(duty.condition, hazard)),
             Duty::StayTogether => true,
         });
-        let failures: Vec<Failure> = (0..self.duties.len()).map(|duty| self.fails(duty)).collect::<Result<_, _>>()?;
+        let failures: Vec<Failure> =
+            (0..self.duties.len()).map(|duty| self.fails(duty)).collect::<Result<_, _>>()?;
         let mut wrong = self.values.terms.any(failures.iter().map(|failure| failure.happens));
         if wrong != Term::FALSE {
             let undefined = self.old_is_undefined(true)?;
@@ -149,7 +155,11 @@ impl Trace {
             wrong = self.values.terms.unless(wrong, excused);
         }
         let relevant = self.values.terms.variables(&[wrong]);
-        Ok(Question { wrong, choices: self.values.choices.of_old_version(&mut self.values.terms, &relevant), failures })
+        Ok(Question {
+            wrong,
+            choices: self.values.choices.of_old_version(&mut self.values.terms, &relevant),
+            failures,
+        })
     }
 
     /// The inputs, and the first duty that fails there.
@@ -160,7 +170,10 @@ impl Trace {
         let mut lines = Vec::new();
         for &(id, node) in &self.inputs {
             let node = &self.values[node];
-            let matters = node.lanes.iter().any(|word| relevant.contains(&word.bits) || relevant.contains(&word.poison));
+            let matters = node
+                .lanes
+                .iter()
+                .any(|word| relevant.contains(&word.bits) || relevant.contains(&word.poison));
             if matters || before[id].op == Op::Argument {
                 let lanes = node.lanes.iter().zip(node.undef_lanes());
                 let lanes = lanes.map(|(word, undef)| match holds(undef) && !holds(word.poison) {
@@ -186,8 +199,10 @@ impl Trace {
         if let (Duty::Refine([old, _]), Some(compared)) = (what, &failure.compared) {
             for (label, seen) in ["before:", "after: "].iter().zip(compared) {
                 let uses = seen.chunks(self.values[old].lanes.len());
-                let uses = uses.map(|lanes| bracket(lanes.iter().map(|word| terms.show(word, model)).collect()));
-                let note = if matches!(self.values[old].ty.scalar, Scalar::Other(_)) { "value number " } else { "" };
+                let uses =
+                    uses.map(|lanes| bracket(lanes.iter().map(|word| terms.show(word, model)).collect()));
+                let note =
+                    if matches!(self.values[old].ty.scalar, Scalar::Other(_)) { "value number " } else { "" };
                 lines.push(format!("{label} {note}{}", uses.collect::<Vec<_>>().join(", then ")));
             }
         }

@@ -82,7 +82,11 @@ impl Index<NodeId> for Values {
 impl Values {
     fn check_size(&self, ty: Type) -> Result<(), TooLarge> {
         let fits = ty.lane_count() <= MAX_LANES && lane_widths(ty)[0] <= MAX_WIDTH;
-        if fits && self.terms.count() <= MAX_TERMS && self.nodes.len() <= MAX_TERMS { Ok(()) } else { Err(TooLarge) }
+        if fits && self.terms.count() <= MAX_TERMS && self.nodes.len() <= MAX_TERMS {
+            Ok(())
+        } else {
+            Err(TooLarge)
+        }
     }
 
     fn add(&mut self, node: Node) -> NodeId {
@@ -99,7 +103,8 @@ impl Values {
     pub fn input(&mut self, ty: Type, may_be_poison: bool, may_be_undef: bool) -> Result<NodeId, TooLarge> {
         self.check_size(ty)?;
         let lane = |width| {
-            let [poison, undef] = [may_be_poison, may_be_undef].map(|may| if may { self.terms.rare_flag() } else { Term::FALSE });
+            let [poison, undef] = [may_be_poison, may_be_undef]
+                .map(|may| if may { self.terms.rare_flag() } else { Term::FALSE });
             (self.terms.any_word(width, ty.is_ptr(), poison), undef)
         };
         let (lanes, undef) = lane_widths(ty).into_iter().map(lane).unzip();
@@ -113,7 +118,9 @@ impl Values {
             return Ok(id);
         }
         let (operands, varies) = match &key.1 {
-            Source::Step(_, operands) | Source::Merge(_, operands) => (&operands[..], operands.iter().any(|&each| self[each].varies)),
+            Source::Step(_, operands) | Source::Merge(_, operands) => {
+                (&operands[..], operands.iter().any(|&each| self[each].varies))
+            }
             source => (&[][..], matches!(source, Source::Constant(constant) if constant.has_undef())),
         };
         let operands: Vec<&Lanes> = operands.iter().map(|each| &self.nodes[each.0].lanes).collect();
@@ -134,7 +141,9 @@ impl Values {
     /// The first arm whose condition holds, or else the last.
     pub fn merge(&mut self, ty: Type, mut arms: Vec<(Term, NodeId)>) -> Result<NodeId, TooLarge> {
         arms.retain(|&(condition, _)| condition != Term::FALSE);
-        arms.truncate(arms.iter().position(|&(condition, _)| condition == Term::TRUE).map_or(arms.len(), |at| at + 1));
+        arms.truncate(
+            arms.iter().position(|&(condition, _)| condition == Term::TRUE).map_or(arms.len(), |at| at + 1),
+        );
         match arms.first() {
             None => self.constant(ty, Constant::POISON),
             Some(&(_, first)) if arms.iter().all(|&(_, arm)| arm == first) => Ok(first),
@@ -154,7 +163,10 @@ impl Values {
         let lane = |(lane, word): (usize, &Word<Terms>)| {
             let occasion = Occasion { site, input: None, repeat: 0, lane };
             let arbitrary = self.choices.choose(&mut self.terms, side, occasion, word);
-            Word { poison: Term::FALSE, ..semantics::choose_word(&mut self.terms, &word.poison, &arbitrary, word) }
+            Word {
+                poison: Term::FALSE,
+                ..semantics::choose_word(&mut self.terms, &word.poison, &arbitrary, word)
+            }
         };
         let lanes: Lanes = read.iter().enumerate().map(lane).collect();
         let undef = vec![Term::FALSE; lanes.len()];
@@ -174,7 +186,8 @@ impl Values {
             let lanes;
             if has_operands {
                 let operands = done.split_off(done.len() - node.operands().len());
-                (lanes, traps) = compute(&mut self.terms, node.ty, &node.source, &operands.iter().collect::<Vec<_>>());
+                (lanes, traps) =
+                    compute(&mut self.terms, node.ty, &node.source, &operands.iter().collect::<Vec<_>>());
             } else if node.operands().is_empty() {
                 (traps, lanes) = (node.traps, self.read_leaf(side, site, id));
             } else {
@@ -197,7 +210,12 @@ impl Values {
             if undef == Term::FALSE {
                 return word.clone();
             }
-            let arbitrary = self.choices.choose(&mut self.terms, side, Occasion { site, input: Some(id), repeat, lane }, word);
+            let arbitrary = self.choices.choose(
+                &mut self.terms,
+                side,
+                Occasion { site, input: Some(id), repeat, lane },
+                word,
+            );
             Word { poison: word.poison, ..semantics::choose_word(&mut self.terms, &undef, &arbitrary, word) }
         };
         node.lanes.iter().zip(node.undef_lanes()).enumerate().map(lane).collect()
@@ -224,14 +242,22 @@ fn compute(terms: &mut Terms, ty: Type, source: &Source, operands: &[&Lanes]) ->
             let lane = |(index, width)| {
                 let lane = constant.lane(index);
                 let bits = terms.constant(lane.as_int().cloned().unwrap_or(Int::zero(width)));
-                Word { bits, poison: terms.truth(*lane == Lane::Poison), object: ty.is_ptr().then(|| terms.object_at(&bits)) }
+                Word {
+                    bits,
+                    poison: terms.truth(*lane == Lane::Poison),
+                    object: ty.is_ptr().then(|| terms.object_at(&bits)),
+                }
             };
             lane_widths(ty).into_iter().enumerate().map(lane).collect()
         }
         Source::Merge(conditions, _) => {
             let mut lanes = operands[operands.len() - 1].clone();
             for (condition, &arm) in conditions.iter().zip(operands).rev().skip(1) {
-                lanes = arm.iter().zip(&lanes).map(|(a, b)| semantics::choose_word(terms, condition, a, b)).collect();
+                lanes = arm
+                    .iter()
+                    .zip(&lanes)
+                    .map(|(a, b)| semantics::choose_word(terms, condition, a, b))
+                    .collect();
             }
             lanes
         }

@@ -57,7 +57,10 @@ impl<'a> Version<'a> {
     pub fn leave(&mut self, trace: &mut Trace) -> Result<(), TooLarge> {
         let function = self.subject.function;
         for (id, earlier) in std::mem::take(&mut self.overwritten) {
-            if function.users(id).any(|user| function[user].op == Op::Phi || function[user].block() != function[id].block()) {
+            if function
+                .users(id)
+                .any(|user| function[user].op == Op::Phi || function[user].block() != function[id].block())
+            {
                 let arms = vec![(self.block_reach, self.values[&id]), (Term::TRUE, earlier)];
                 self.values.insert(id, trace.values.merge(portable(function[id].ty), arms)?);
             }
@@ -83,14 +86,20 @@ impl<'a> Version<'a> {
         Ok(input)
     }
 
-    /// Gives `id` its value, under what its attributes promise.
-    pub fn define_input(&mut self, trace: &mut Trace, id: ValueId, mut node: NodeId) -> Result<(), TooLarge> {
+    fn promised(&self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<NodeId, TooLarge> {
         let value = &self.subject.function[id];
-        let (range, align_log2) = (value.attributes.range.clone(), value.attributes.align_log2);
-        if range.is_some() || align_log2 != 0 {
-            node = trace.values.step(portable(value.ty), Step::Promise { range, align_log2 }, vec![node])?;
+        match (value.attributes.range.clone(), value.attributes.align_log2) {
+            (None, 0) => Ok(node),
+            (range, align_log2) => {
+                trace.values.step(portable(value.ty), Step::Promise { range, align_log2 }, vec![node])
+            }
         }
-        if value.attributes.noundef {
+    }
+
+    /// Gives `id` its value, under what its attributes promise.
+    pub fn define_input(&mut self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<(), TooLarge> {
+        let node = self.promised(trace, id, node)?;
+        if self.subject.function[id].attributes.noundef {
             self.risk(trace, id, Hazard::PoisonOrUndef(node));
         }
         self.overwritten.extend(self.values.insert(id, node).map(|earlier| (id, earlier)));
@@ -98,12 +107,19 @@ impl<'a> Version<'a> {
     }
 
     /// As `define_input`, for a pure instruction.
-    pub fn define_result(&mut self, trace: &mut Trace, id: ValueId, mut node: NodeId, operands: &[NodeId]) -> Result<(), TooLarge> {
+    pub fn define_result(
+        &mut self,
+        trace: &mut Trace,
+        id: ValueId,
+        mut node: NodeId,
+        operands: &[NodeId],
+    ) -> Result<(), TooLarge> {
         let value = &self.subject.function[id];
         if self.distrusts_annotations && value.flags.contains(Flags::ANNOTATED) {
             // Fast-math flags on a select look at the chosen value alone.
-            let seen = [&[node], if value.op == Op::Select { &[][..] } else { operands }].concat();
-            node = trace.values.step(portable(value.ty), Step::Annotation(self.subject.describe(id)), seen)?;
+            let seen = [&[node][..], if value.op == Op::Select { &[][..] } else { operands }].concat();
+            node =
+                trace.values.step(portable(value.ty), Step::Annotation(self.subject.describe(id)), seen)?;
         }
         if self.side == Side::After {
             let bits: Vec<Term> = trace.values[node].lanes.iter().map(|word| word.bits).collect();
@@ -112,23 +128,45 @@ impl<'a> Version<'a> {
         self.define_input(trace, id, node)
     }
 
+    /// What LLVM knows of a symbol is no promise of either version: it is true from the start.
+    fn define_symbol(&mut self, trace: &mut Trace, id: ValueId) -> Result<(), TooLarge> {
+        let description = self.subject.describe(id);
+        let input = trace.symbols.get(&description).copied().map_or_else(|| self.input(trace, id), Ok)?;
+        trace.symbols.insert(description, input);
+        let node = self.promised(trace, id, input)?;
+        if self.subject.function[id].attributes.noundef {
+            let site = Site { stretch: 0, role: Role::Check(0) };
+            trace.hazards.push(Event {
+                condition: Term::TRUE,
+                site,
+                place: id,
+                what: Hazard::PoisonOrUndef(node),
+            });
+        }
+        self.values.insert(id, node);
+        Ok(())
+    }
+
     pub fn value(&mut self, trace: &mut Trace, id: ValueId) -> Result<NodeId, TooLarge> {
         let value = &self.subject.function[id];
-        if value.op == Op::Symbol {
-            let description = self.subject.describe(id);
-            let input = trace.symbols.get(&description).map_or_else(|| self.input(trace, id), |&input| Ok(input))?;
-            trace.symbols.insert(description, input);
-            self.values.remove(&id);
-            self.define_input(trace, id, input)?;
+        if value.op == Op::Symbol && !self.values.contains_key(&id) {
+            self.define_symbol(trace, id)?;
         }
         match self.values.get(&id) {
             Some(&node) => Ok(node),
             // An instruction without a value has not run, so this use does not run either.
-            None => trace.values.constant(portable(value.ty), value.constant().cloned().unwrap_or(Constant::POISON)),
+            None => trace
+                .values
+                .constant(portable(value.ty), value.constant().cloned().unwrap_or(Constant::POISON)),
         }
     }
 
-    pub fn phi_operands(&mut self, trace: &mut Trace, from: BlockId, to: BlockId) -> Result<HashMap<ValueId, NodeId>, TooLarge> {
+    pub fn phi_operands(
+        &mut self,
+        trace: &mut Trace,
+        from: BlockId,
+        to: BlockId,
+    ) -> Result<HashMap<ValueId, NodeId>, TooLarge> {
         let function = self.subject.function;
         let edge = function[to].predecessors.iter().take_while(|&&each| each != from).count();
         function.phis(to).map(|phi| Ok((phi, self.value(trace, function[phi].operands()[edge])?))).collect()
@@ -144,8 +182,10 @@ impl<'a> Version<'a> {
             if value.op == Op::Phi {
                 continue;
             }
-            let operands: Vec<NodeId> = value.operands().iter().map(|&each| self.value(trace, each)).collect::<Result<_, _>>()?;
-            let noundef = value.attributes.noundef_operands | u32::from(matches!(value.op, Op::Branch | Op::Switch));
+            let operands: Vec<NodeId> =
+                value.operands().iter().map(|&each| self.value(trace, each)).collect::<Result<_, _>>()?;
+            let noundef =
+                value.attributes.noundef_operands | u32::from(matches!(value.op, Op::Branch | Op::Switch));
             for (position, &operand) in operands.iter().enumerate().take(u32::BITS as usize) {
                 if value.op == Op::Assume {
                     self.risk(trace, id, Hazard::NotTrue(operand));
@@ -171,8 +211,12 @@ impl<'a> Version<'a> {
                 let site = Site { stretch: self.stretch, role: Role::Freeze(self.freezes) };
                 return trace.values.freeze(self.side, site, operands[0]);
             }
-            Op::BitCast if from.is_int() && value.ty.is_int() => Step::Regroup { big_endian: function.layout.big_endian },
-            Op::BitCast if from.is_ptr() || function[value.operands()[0]].ty == value.ty => return Ok(operands[0]),
+            Op::BitCast if from.is_int() && value.ty.is_int() => {
+                Step::Regroup { big_endian: function.layout.big_endian }
+            }
+            Op::BitCast if from.is_ptr() || function[value.operands()[0]].ty == value.ty => {
+                return Ok(operands[0]);
+            }
             Op::BitCast => {
                 trace.is_approximate = true;
                 Step::Reinterpret

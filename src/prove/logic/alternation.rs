@@ -34,15 +34,17 @@ type Strategy = HashMap<Term, Term>;
 
 impl Game<'_> {
     pub fn play(mut self) -> Result<Answer, SolverMissing> {
-        let mut strategy: Strategy = self.choices.iter().map(|choice| (choice.variable, choice.answers[0])).collect();
+        let mut strategy: Strategy =
+            self.choices.iter().map(|choice| (choice.variable, choice.answers[0])).collect();
         let mut beats_all = Term::TRUE;
         for _ in 0..MAX_ROUNDS {
             let beats_last = self.terms.substitute(self.goal, &strategy);
             beats_all = self.terms.and(&beats_all, &beats_last);
-            let inputs = match search(self.terms, beats_all, self.effort, self.is_thorough.then_some(self.solver))? {
-                Answer::Found(inputs) if !self.choices.is_empty() => inputs,
-                answer => return Ok(answer),
-            };
+            let inputs =
+                match search(self.terms, beats_all, self.effort, self.is_thorough.then_some(self.solver))? {
+                    Answer::Found(inputs) if !self.choices.is_empty() => inputs,
+                    answer => return Ok(answer),
+                };
             strategy = match self.answer(&inputs)? {
                 Ok(strategy) => strategy,
                 Err(Answer::Impossible) => return Ok(Answer::Found(inputs)),
@@ -60,18 +62,23 @@ impl Game<'_> {
     fn answer(&mut self, inputs: &Model) -> Result<Result<Strategy, Answer>, SolverMissing> {
         let answers = self.choices.iter().flat_map(|choice| choice.answers.iter().copied());
         let variables = self.terms.variables(&[self.goal]);
-        let values = self.terms.evaluate(&answers.chain(variables.iter().copied()).collect::<Vec<_>>(), inputs);
-        let mut fixed: Strategy = variables.iter().map(|&each| (each, self.terms.constant(values[&each].clone()))).collect();
+        let values =
+            self.terms.evaluate(&answers.chain(variables.iter().copied()).collect::<Vec<_>>(), inputs);
+        let mut fixed: Strategy =
+            variables.iter().map(|&each| (each, self.terms.constant(values[&each].clone()))).collect();
         for choice in self.choices {
             fixed.remove(&choice.variable);
         }
         let goal = self.terms.substitute(self.goal, &fixed);
         let escapes = self.terms.not(&goal);
 
-        let menus: Strategy = self.choices.iter().map(|choice| (choice.variable, self.menu(choice, &values))).collect();
+        let menus: Strategy =
+            self.choices.iter().map(|choice| (choice.variable, self.menu(choice, &values))).collect();
         let escapes_by_menu = self.terms.substitute(escapes, &menus);
         let chosen = match simulate(self.terms, escapes_by_menu, self.effort) {
-            Answer::Found(picks) => menus.iter().map(|(&variable, &menu)| (variable, self.terms.value(menu, &picks))).collect(),
+            Answer::Found(picks) => {
+                menus.iter().map(|(&variable, &menu)| (variable, self.terms.value(menu, &picks))).collect()
+            }
             _ => match search(self.terms, escapes, self.effort, Some(self.solver))? {
                 Answer::Found(chosen) => chosen,
                 failure => return Ok(Err(failure)),
@@ -85,7 +92,8 @@ impl Game<'_> {
         let selector = self.terms.variable(SELECTOR_WIDTH);
         let mut menu = self.terms.constant(values[&choice.answers[0]].clone());
         for (number, answer) in (0..).zip(&choice.answers).skip(1) {
-            let [number, value] = [Int::new(SELECTOR_WIDTH, number), values[answer].clone()].map(|int| self.terms.constant(int));
+            let [number, value] = [Int::new(SELECTOR_WIDTH, number), values[answer].clone()]
+                .map(|int| self.terms.constant(int));
             let selected = self.terms.compare(Pred::Eq, &selector, &number);
             menu = self.terms.choose(&selected, &value, &menu);
         }
@@ -100,7 +108,8 @@ impl Game<'_> {
             let number = chosen.get(&choice.variable).cloned().unwrap_or(zero);
             let answer = choice.answers.iter().copied().find(|answer| {
                 chosen.insert(choice.variable, values[answer].clone());
-                values[answer] == number || self.choices.len() <= MAX_GENERALIZED && self.terms.value(escapes, &chosen).is_one()
+                values[answer] == number
+                    || self.choices.len() <= MAX_GENERALIZED && self.terms.value(escapes, &chosen).is_one()
             });
             if answer.is_none() {
                 chosen.insert(choice.variable, number.clone());

@@ -49,7 +49,12 @@ impl Circuit {
             let bits = match *node {
                 Node::Constant(ref int) => (0..int.width()).map(|index| Wire::from(int.bit(index))).collect(),
                 Node::Variable { rare } => {
-                    circuit.inputs.push(Input { variable: term, rare, first_gate: circuit.gates.len(), width });
+                    circuit.inputs.push(Input {
+                        variable: term,
+                        rare,
+                        first_gate: circuit.gates.len(),
+                        width,
+                    });
                     (0..width).map(|_| circuit.gate(Gate::Input)).collect()
                 }
                 Node::Binary(op, a, b) => circuit.binary(op, &wires[&a], &wires[&b]),
@@ -156,7 +161,8 @@ impl Circuit {
                 continue;
             };
             let source = |index: usize| if op == Op::Shl { index.wrapping_sub(step) } else { index + step };
-            let moved: Vec<Wire> = (0..a.len()).map(|index| *bits.get(source(index)).unwrap_or(&fill)).collect();
+            let moved: Vec<Wire> =
+                (0..a.len()).map(|index| *bits.get(source(index)).unwrap_or(&fill)).collect();
             bits = self.choose(bit, &moved, &bits);
         }
         self.choose(too_far, &vec![fill; a.len()], &bits)

@@ -23,7 +23,12 @@ pub enum Answer {
 }
 
 /// Simulates first, which settles narrow formulas and most wrong ones sooner than a solver reads them.
-pub fn search(terms: &Terms, goal: Term, effort: Effort, solver: Option<&Solver>) -> Result<Answer, SolverMissing> {
+pub fn search(
+    terms: &Terms,
+    goal: Term,
+    effort: Effort,
+    solver: Option<&Solver>,
+) -> Result<Answer, SolverMissing> {
     match (simulate(terms, goal, effort), solver) {
         (Answer::Unknown(_), Some(solver)) => solver.solve(terms, goal, &[]),
         (answer, _) => Ok(answer),

@@ -113,7 +113,8 @@ impl<'a> Run<'a> {
     /// Mixes uniform values with those where faults hide: small ones, extremes, masks, single bits,
     /// and the neighbours and complement of another input.
     fn sample_integer(&mut self, random: &mut ChaCha8Rng, input: &Input, twin: Option<usize>, word: usize) {
-        let [uniform, copied, complemented, sign_flipped] = [2, 2, 2, 3].map(|n| one_in_power_of_two(random, n));
+        let [uniform, copied, complemented, sign_flipped] =
+            [2, 2, 2, 3].map(|n| one_in_power_of_two(random, n));
         let [shaped, single, noisy] = array::from_fn(|_| random.next_u64());
         let log_width = input.width.ilog2();
         let (mut below_edge, mut noise) = (u64::MAX, noisy | random.next_u64() & !shaped);
@@ -152,7 +153,8 @@ impl<'a> Run<'a> {
         let value = |input: &Input| {
             let mut words = vec![0; input.width.div_ceil(64)];
             for bit in 0..input.width {
-                words[bit / 64] |= (self.planes[input.first_gate + bit][word] >> hits.trailing_zeros() & 1) << (bit % 64);
+                words[bit / 64] |=
+                    (self.planes[input.first_gate + bit][word] >> hits.trailing_zeros() & 1) << (bit % 64);
             }
             (input.variable, Int::from_words(input.width as u32, &words))
         };

@@ -7,7 +7,8 @@ use crate::ir::{Int, Op, Pred};
 /// Declares the free variables, and asserts that `goal` holds for all values of the `universal` ones.
 pub fn assertion(terms: &Terms, goal: Term, free: &[Term], universal: &[Term]) -> String {
     let printer = Printer(terms);
-    let mut text: String = free.iter().map(|&each| format!("(declare-const {})\n", printer.typed(each))).collect();
+    let mut text: String =
+        free.iter().map(|&each| format!("(declare-const {})\n", printer.typed(each))).collect();
     text += "(assert ";
     let mut open = 1;
     if !universal.is_empty() {
@@ -30,7 +31,8 @@ pub fn model_request(variables: &[Term]) -> String {
 
 /// Reads the reply to [`model_request`].
 pub fn parse_model(terms: &Terms, variables: &[Term], reply: &str) -> Option<Model> {
-    let mut tokens = reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|t| !t.is_empty());
+    let mut tokens =
+        reply.split(|c: char| c.is_whitespace() || c == '(' || c == ')').filter(|t| !t.is_empty());
     let read = |&variable: &Term| {
         tokens.next().filter(|&token| token == name(variable))?;
         Some((variable, parse_value(tokens.next()?, terms.width(&variable))?))
@@ -42,7 +44,9 @@ fn parse_value(token: &str, width: u32) -> Option<Int> {
     let (digits, digit_bits) = match token {
         "true" => ("1", 1),
         "false" => ("0", 1),
-        _ => token.strip_prefix("#b").map(|digits| (digits, 1)).or(token.strip_prefix("#x").map(|d| (d, 4)))?,
+        _ => {
+            token.strip_prefix("#b").map(|digits| (digits, 1)).or(token.strip_prefix("#x").map(|d| (d, 4)))?
+        }
     };
     digits.chars().try_fold(Int::zero(width), |value, digit| {
         Some(value.shl(digit_bits).or(&Int::new(width, digit.to_digit(1 << digit_bits)?.into())))
@@ -86,7 +90,11 @@ impl Printer<'_> {
             Node::Unary(op, a) => unary(op, &self.vector(a), width),
             Node::Resize { of, signed } => match width.checked_sub(self.0.width(&of)) {
                 Some(more) => {
-                    format!("((_ {}_extend {more}) {})", if signed { "sign" } else { "zero" }, self.vector(of))
+                    format!(
+                        "((_ {}_extend {more}) {})",
+                        if signed { "sign" } else { "zero" },
+                        self.vector(of)
+                    )
                 }
                 None => format!("((_ extract {} 0) {})", width - 1, name(of)),
             },
@@ -114,7 +122,11 @@ fn unary(op: Op, a: &str, width: u32) -> String {
                 let bit = if op == Op::Ctlz { width - 1 - count } else { count };
                 format!("(ite (= #b1 {}) (_ bv{count} {width}) ", slice(bit, 1))
             };
-            format!("{}(_ bv{width} {width}){}", (0..width).map(test).collect::<String>(), ")".repeat(width as usize))
+            format!(
+                "{}(_ bv{width} {width}){}",
+                (0..width).map(test).collect::<String>(),
+                ")".repeat(width as usize)
+            )
         }
     }
 }

@@ -21,7 +21,9 @@ const MAX_REPLY_BYTES: usize = 1 << 24;
 const END_OF_REPLY: &str = "end-of-reply";
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot start the SMT solver {program:?}: {source}; install z3, or set {PROGRAM_VARIABLE} to its path")]
+#[error(
+    "cannot start the SMT solver {program:?}: {source}; install z3, or set {PROGRAM_VARIABLE} to its path"
+)]
 pub struct SolverMissing {
     program: OsString,
     source: io::Error,
@@ -49,7 +51,8 @@ impl Solver {
     pub fn solve(&self, terms: &Terms, goal: Term, universal: &[Term]) -> Result<Answer, SolverMissing> {
         let idle = self.idle().pop();
         let process = idle.map_or_else(|| Process::start(&self.program), Ok);
-        let mut process = process.map_err(|source| SolverMissing { program: self.program.clone(), source })?;
+        let mut process =
+            process.map_err(|source| SolverMissing { program: self.program.clone(), source })?;
         Ok(match process.solve(terms, goal, universal, self.time_limit) {
             Ok(answer) => {
                 self.idle().push(process);
@@ -76,7 +79,8 @@ impl Process {
         let ((requests, pending), (replies, lines)) = (mpsc::channel::<String>(), mpsc::sync_channel(64));
         let process = Self { child, requests, lines };
         let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        thread::Builder::new().spawn(move || pending.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
+        thread::Builder::new()
+            .spawn(move || pending.iter().try_for_each(|text| input.write_all(text.as_bytes())))?;
         thread::Builder::new().spawn(move || {
             let mut output = BufReader::new(output);
             loop {
@@ -95,7 +99,8 @@ impl Process {
         self.requests.send(format!("{request}(echo \"{END_OF_REPLY}\")\n")).map_err(|_| crashed())?;
         let (deadline, mut reply) = (Instant::now() + time_limit + GRACE, String::new());
         while reply.len() < MAX_REPLY_BYTES {
-            let left = deadline.checked_duration_since(Instant::now()).ok_or_else(|| out_of_time(time_limit))?;
+            let left =
+                deadline.checked_duration_since(Instant::now()).ok_or_else(|| out_of_time(time_limit))?;
             match self.lines.recv_timeout(left) {
                 Ok(line) if line.trim() == END_OF_REPLY => return Ok(reply),
                 Ok(line) => reply += &line,
@@ -107,15 +112,20 @@ impl Process {
     }
 
     /// An error leaves the solver in an unknown state.
-    fn solve(&mut self, terms: &Terms, goal: Term, universal: &[Term], limit: Duration) -> Result<Answer, String> {
+    fn solve(
+        &mut self,
+        terms: &Terms,
+        goal: Term,
+        universal: &[Term],
+        limit: Duration,
+    ) -> Result<Answer, String> {
         let mut free = terms.variables(&[goal]);
         free.retain(|variable| !universal.contains(variable));
         let assertion = smtlib::assertion(terms, goal, &free, universal);
         let tactic = if universal.is_empty() { "qfbv" } else { "bv" };
         let milliseconds = limit.as_millis().max(1);
-        let request = format!(
-            "(reset)\n(set-option :timeout {milliseconds})\n{assertion}(check-sat-using {tactic})\n"
-        );
+        let request =
+            format!("(reset)\n(set-option :timeout {milliseconds})\n{assertion}(check-sat-using {tactic})\n");
         match self.ask(request, limit)?.trim() {
             "unsat" => Ok(Answer::Impossible),
             "unknown" => Ok(Answer::Unknown(out_of_time(limit))),
@@ -123,7 +133,8 @@ impl Process {
             "sat" => {
                 let reply = self.ask(smtlib::model_request(&free), limit)?;
                 let model = smtlib::parse_model(terms, &free, &reply);
-                let checked = model.filter(|model| !universal.is_empty() || terms.value(goal, model).is_one());
+                let checked =
+                    model.filter(|model| !universal.is_empty() || terms.value(goal, model).is_one());
                 checked.map(Answer::Found).ok_or_else(|| unexpected(&reply))
             }
             reply if reply.contains("canceled") || reply.contains("timeout") => Err(out_of_time(limit)),

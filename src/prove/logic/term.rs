@@ -53,7 +53,8 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let mut terms = Self { nodes: Vec::new(), known: HashMap::default(), applications: HashMap::default() };
+        let mut terms =
+            Self { nodes: Vec::new(), known: HashMap::default(), applications: HashMap::default() };
         for value in [false, true] {
             terms.constant(Int::from_bool(value));
         }
@@ -129,7 +130,8 @@ impl Terms {
         let result = result.unwrap_or_else(|| {
             let mut result = self.variable(width);
             for (old, old_result) in &earlier {
-                let differences: Vec<Term> = old.iter().zip(arguments).map(|(&a, &b)| self.differ(a, b)).collect();
+                let differences: Vec<Term> =
+                    old.iter().zip(arguments).map(|(&a, &b)| self.differ(a, b)).collect();
                 let differs = self.any(differences);
                 result = self.choose(&differs, &result, old_result);
             }
@@ -170,7 +172,8 @@ impl Terms {
     /// Whether `new` fails to refine `old`.
     pub fn fails_to_refine(&mut self, old: &Word<Self>, new: &Word<Self>) -> Term {
         let differs = self.words_differ(old, new);
-        let (more_poison, wrong_value) = (self.unless(new.poison, old.poison), self.unless(differs, old.poison));
+        let (more_poison, wrong_value) =
+            (self.unless(new.poison, old.poison), self.unless(differs, old.poison));
         self.or(&more_poison, &wrong_value)
     }
 
@@ -200,7 +203,8 @@ impl Terms {
             let (node, width) = self.nodes[term.0 as usize].clone();
             let changed = node.operands().iter().any(|operand| done.contains_key(operand));
             if changed {
-                let rebuilt = interpret(self, &node, width, |each| *done.get(&each).unwrap_or(&each), |a| a, |a| a);
+                let rebuilt =
+                    interpret(self, &node, width, |each| *done.get(&each).unwrap_or(&each), |a| a, |a| a);
                 done.insert(term, rebuilt);
             }
         }
@@ -213,7 +217,14 @@ impl Terms {
         for term in self.cone(roots) {
             let (node, width) = &self.nodes[term.0 as usize];
             let value = model.get(&term).cloned().unwrap_or_else(|| {
-                interpret(&mut Concrete, node, *width, |each| values[&each].clone(), Int::from_bool, |a| a.is_one())
+                interpret(
+                    &mut Concrete,
+                    node,
+                    *width,
+                    |each| values[&each].clone(),
+                    Int::from_bool,
+                    |a| a.is_one(),
+                )
             });
             values.insert(term, value);
         }
@@ -250,17 +261,24 @@ impl Terms {
 
     /// `(r and c) or (r and not c)` is `r`: the condition of the block where two branches meet.
     fn rejoined(&self, a: Term, b: Term) -> Option<Term> {
-        let (&Node::Binary(Op::And, p, q), &Node::Binary(Op::And, r, s)) = (self.node(a), self.node(b)) else {
+        let (&Node::Binary(Op::And, p, q), &Node::Binary(Op::And, r, s)) = (self.node(a), self.node(b))
+        else {
             return None;
         };
         let pairings = [(p, q, r, s), (p, q, s, r), (q, p, r, s), (q, p, s, r)];
-        pairings.into_iter().find(|&(p, q, r, s)| p == r && self.are_opposite(q, s)).map(|(common, ..)| common)
+        pairings
+            .into_iter()
+            .find(|&(p, q, r, s)| p == r && self.are_opposite(q, s))
+            .map(|(common, ..)| common)
     }
 
     fn simplify_binary(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
         let right = self.as_int(b);
-        let (zero, one, ones) =
-            (right.is_some_and(Int::is_zero), right.is_some_and(Int::is_one), right.is_some_and(Int::is_ones));
+        let (zero, one, ones) = (
+            right.is_some_and(Int::is_zero),
+            right.is_some_and(Int::is_one),
+            right.is_some_and(Int::is_ones),
+        );
         match op {
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr if zero => Some(a),
             Op::Mul | Op::And if zero => Some(b),
@@ -299,7 +317,9 @@ pub(super) fn interpret<A: Algebra>(
         Node::Unary(op, a) => algebra.unary(op, &operand(a)),
         Node::Resize { of, signed } => algebra.resize(&operand(of), width, signed),
         Node::Compare(pred, a, b) => to_bits(algebra.compare(pred, &operand(a), &operand(b))),
-        Node::Choose(condition, a, b) => algebra.choose(&to_bool(operand(condition)), &operand(a), &operand(b)),
+        Node::Choose(condition, a, b) => {
+            algebra.choose(&to_bool(operand(condition)), &operand(a), &operand(b))
+        }
     }
 }
 
@@ -399,7 +419,8 @@ impl Algebra for Terms {
     }
 
     fn object_at(&mut self, &address: &Term) -> Object<Term> {
-        let [start, end] = ["start", "end"].map(|bound| self.unknown(bound, &[address], self.width(&address)));
+        let [start, end] =
+            ["start", "end"].map(|bound| self.unknown(bound, &[address], self.width(&address)));
         self.object(start, end)
     }
 }

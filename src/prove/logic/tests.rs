@@ -22,8 +22,15 @@ fn integer_operations(width: u32) -> impl Iterator<Item = (Op, u32)> {
 }
 
 /// True for the `variables` at `values` if and only if the term disagrees with the integers.
-fn disagreement(terms: &mut Terms, (op, width): (Op, u32), flags: Flags, variables: &[Term], values: &[Int]) -> Term {
-    let words: Vec<_> = variables.iter().map(|&bits| Word { bits, poison: Term::FALSE, object: None }).collect();
+fn disagreement(
+    terms: &mut Terms,
+    (op, width): (Op, u32),
+    flags: Flags,
+    variables: &[Term],
+    values: &[Int],
+) -> Term {
+    let words: Vec<_> =
+        variables.iter().map(|&bits| Word { bits, poison: Term::FALSE, object: None }).collect();
     let (word, traps) = semantics::apply(terms, op, flags, width, &words);
     let integers: Vec<_> = values.iter().cloned().map(Word::int).collect();
     let (expected, should_trap) = semantics::apply(&mut Concrete, op, flags, width, &integers);
@@ -36,7 +43,8 @@ fn disagreement(terms: &mut Terms, (op, width): (Op, u32), flags: Flags, variabl
         differs(word.poison, Int::from_bool(expected.poison)),
         differs(traps, Int::from_bool(should_trap)),
     ];
-    let elsewhere: Vec<Term> = variables.iter().zip(values).map(|(&term, value)| differs(term, value.clone())).collect();
+    let elsewhere: Vec<Term> =
+        variables.iter().zip(values).map(|(&term, value)| differs(term, value.clone())).collect();
     let (wrong, elsewhere) = (terms.any(wrong), terms.any(elsewhere));
     terms.unless(wrong, elsewhere)
 }
@@ -85,7 +93,10 @@ fn both_searches_find_a_lone_solution() {
         let (variable, constant) = (terms.variable(value.width()), terms.constant(value.clone()));
         let goal = terms.compare(crate::ir::Pred::Eq, &variable, &constant);
         for answer in [simulate(&terms, goal, EFFORT), solver.solve(&terms, goal, &[]).unwrap()] {
-            assert!(matches!(&answer, Answer::Found(model) if model[&variable] == value), "{value:?}: {answer:?}");
+            assert!(
+                matches!(&answer, Answer::Found(model) if model[&variable] == value),
+                "{value:?}: {answer:?}"
+            );
         }
     }
 }

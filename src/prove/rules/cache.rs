@@ -55,9 +55,15 @@ pub struct Cache {
 impl Cache {
     /// A file that is missing, damaged or of another version counts as empty.
     pub fn open(path: PathBuf) -> Self {
-        let empty = Stored { version: FORMAT_VERSION, semantics: format!("{SEMANTICS:032x}"), proofs: BTreeMap::new() };
-        let stored = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
-        let stored = stored.filter(|stored| stored.version == empty.version && stored.semantics == empty.semantics);
+        let empty = Stored {
+            version: FORMAT_VERSION,
+            semantics: format!("{SEMANTICS:032x}"),
+            proofs: BTreeMap::new(),
+        };
+        let stored =
+            std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
+        let stored =
+            stored.filter(|stored| stored.version == empty.version && stored.semantics == empty.semantics);
         Self { path, stored: Mutex::new(stored.unwrap_or(empty)) }
     }
 
@@ -76,7 +82,8 @@ impl Cache {
     }
 
     pub fn save(&self) -> io::Result<()> {
-        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(&serde_json::to_vec(&*self.stored())?)?;

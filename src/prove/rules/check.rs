@@ -44,6 +44,8 @@ enum Reach {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Findings {
     reach: Reach,
+    /// At some widths that suit the guards, no values do.
+    seen_failing: bool,
     seen_inexact: bool,
 }
 
@@ -75,6 +77,7 @@ impl Checker<'_> {
             _ if report.counterexample.is_some() => report.status,
             Reach::IllTyped => Status::NoInstance,
             Reach::GuardsFail => Status::GuardsNeverHold,
+            Reach::Unknown if findings.seen_failing && self.solver.is_none() => Status::GuardsNeverHold,
             _ if report.open_widths.is_empty() => Status::Proved,
             _ if self.solver.is_some() => Status::Undecided,
             _ => Status::Tested,
@@ -102,6 +105,7 @@ impl Run<'_> {
             None => self.check_instances(width)?,
         };
         self.findings.reach = self.findings.reach.max(findings.reach);
+        self.findings.seen_failing |= findings.seen_failing;
         self.findings.seen_inexact |= findings.seen_inexact;
         match (proved, self.checker.cache) {
             (true, Some(cache)) if cached.is_none() => cache.insert(self.rule, width, findings),
@@ -118,7 +122,9 @@ impl Run<'_> {
         let (mut findings, mut proved) = (Findings::default(), true);
         let may_be_either = self.rule.types.iter().any(|bound| bound.kinds.contains(Kinds::INT | Kinds::PTR));
         // Integers come first where they are cheap, since their counterexamples are easier to read.
-        for prefer_pointers in [false, true].into_iter().filter(|&pointers| pointers || may_be_either && width <= 3) {
+        for prefer_pointers in
+            [false, true].into_iter().filter(|&pointers| pointers || may_be_either && width <= 3)
+        {
             let mut left = instance_limit(width, self.checker.solver.is_some());
             for instance in instance::instances(self.rule, width, prefer_pointers) {
                 if let Some(holds) = self.check_instance(instance, &mut findings)? {
@@ -136,15 +142,21 @@ impl Run<'_> {
     }
 
     /// Whether the instance is proved, or `None` if its widths alone rule the guards out.
-    fn check_instance(&mut self, instance: Instance, findings: &mut Findings) -> Result<Option<bool>, SolverMissing> {
+    fn check_instance(
+        &mut self,
+        instance: Instance,
+        findings: &mut Findings,
+    ) -> Result<Option<bool>, SolverMissing> {
         let mut claim = Claim::new(self.rule, instance);
         if findings.reach < Reach::Applies {
             let solver = self.checker.solver.filter(|_| self.findings.reach < Reach::Applies);
-            findings.reach = findings.reach.max(match search(&claim.terms, claim.applies, QUICK, solver)? {
+            let reach = match search(&claim.terms, claim.applies, QUICK, solver)? {
                 Answer::Found(_) => Reach::Applies,
                 Answer::Impossible => Reach::GuardsFail,
                 Answer::Unknown(_) => Reach::Unknown,
-            });
+            };
+            findings.reach = findings.reach.max(reach);
+            findings.seen_failing |= reach == Reach::GuardsFail && claim.applies != Term::FALSE;
         }
         if !self.rule.exact && !findings.seen_inexact {
             findings.seen_inexact = self.findings.seen_inexact

@@ -29,7 +29,8 @@ impl<'a> Claim<'a> {
     pub fn new(rule: &'a Rule, instance: Instance) -> Self {
         let mut terms = Terms::default();
         let inputs = rule.variables.iter().map(|variable| {
-            let (ty, poison) = (instance[variable.ty], if variable.is_constant { Term::FALSE } else { terms.rare_flag() });
+            let (ty, poison) =
+                (instance[variable.ty], if variable.is_constant { Term::FALSE } else { terms.rare_flag() });
             (!variable.is_name).then(|| terms.any_word(ty.width(), ty.is_ptr(), poison))
         });
         let inputs: Vec<_> = inputs.collect();
@@ -40,18 +41,23 @@ impl<'a> Claim<'a> {
             let (holds, excused) = (meaning.holds(guard), meaning.excuse(guard));
             let promised = meaning.terms.or(&holds, &excused);
             let honest = meaning.terms.unless(holds, excused);
-            (applies, assumed) = (meaning.terms.and(&applies, &honest), meaning.terms.and(&assumed, &promised));
+            (applies, assumed) =
+                (meaning.terms.and(&applies, &honest), meaning.terms.and(&assumed, &promised));
         }
-        let (wrong, inexact) = (terms.fails_to_refine(&pattern, &result), terms.unless(pattern.poison, result.poison));
+        let (wrong, inexact) =
+            (terms.fails_to_refine(&pattern, &result), terms.unless(pattern.poison, result.poison));
         let (wrong, inexact) = (terms.and(&assumed, &wrong), terms.and(&assumed, &inexact));
         Self { rule, instance, terms, inputs, pattern, result, applies, wrong, inexact }
     }
 
     pub fn counterexample(&self, model: &Model) -> Counterexample {
-        let show = |ty: rules::TypeVar, word| format!("{} {}", self.instance[ty], self.terms.show(word, model));
+        let show =
+            |ty: rules::TypeVar, word| format!("{} {}", self.instance[ty], self.terms.show(word, model));
         let inputs = self.rule.variables.iter().zip(&self.inputs);
         Counterexample {
-            inputs: inputs.filter_map(|(each, word)| Some((each.name.clone(), show(each.ty, word.as_ref()?)))).collect(),
+            inputs: inputs
+                .filter_map(|(each, word)| Some((each.name.clone(), show(each.ty, word.as_ref()?))))
+                .collect(),
             pattern: show(self.rule.pattern.ty, &self.pattern),
             result: show(self.rule.result.ty, &self.result),
         }
@@ -130,7 +136,8 @@ impl Meaning<'_> {
             }
             Guard::Implies(premise, expected, conclusion) => {
                 let (premise, expected) = (self.word(premise).bits, self.terms.truth(*expected));
-                let (elsewhere, conclusion) = (self.terms.differ(premise, expected), self.is_true(conclusion));
+                let (elsewhere, conclusion) =
+                    (self.terms.differ(premise, expected), self.is_true(conclusion));
                 self.terms.or(&elsewhere, &conclusion)
             }
             Guard::IsConstant(..) | Guard::MayResize(..) => Term::TRUE,
@@ -139,7 +146,8 @@ impl Meaning<'_> {
 
     /// Whether a value that the guard speaks of is poison, since facts mean "poison, or this holds".
     fn excuse(&mut self, guard: &Guard) -> Term {
-        let mut pending: Vec<&rules::Term> = guard.terms().filter(|_| !matches!(guard, Guard::Defined(_))).collect();
+        let mut pending: Vec<&rules::Term> =
+            guard.terms().filter(|_| !matches!(guard, Guard::Defined(_))).collect();
         let mut poisons = Vec::new();
         while let Some(term) = pending.pop() {
             match term.kind {

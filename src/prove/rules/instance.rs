@@ -1,7 +1,7 @@
 //! The choices of types at which a rule is checked.
 
-use rand::seq::{IndexedRandom, SliceRandom};
 use rand::SeedableRng;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
 use super::ALL_WIDTHS;
@@ -17,7 +17,9 @@ pub type Instance = Vec<Type>;
 /// The type variable whose width `ty` takes: an index follows its pointer.
 fn leader(rule: &Rule, ty: TypeVar) -> TypeVar {
     let pointer = rule.constraints.iter().find_map(|constraint| match *constraint {
-        Constraint::SameWidth(pointer, index) if index == ty && rule.types[ty].width.is_none() => Some(pointer),
+        Constraint::SameWidth(pointer, index) if index == ty && rule.types[ty].width.is_none() => {
+            Some(pointer)
+        }
         _ => None,
     });
     pointer.unwrap_or(ty)
@@ -39,14 +41,16 @@ pub fn fixed_widths(rule: &Rule) -> impl Iterator<Item = u32> {
 /// A type that may be a pointer is one if `prefer_pointers`, which proves the integer case too.
 pub fn instances(rule: &Rule, widest: u32, prefer_pointers: bool) -> Vec<Instance> {
     let free = free_types(rule);
-    let mut pool: Vec<u32> = ALL_WIDTHS.into_iter().chain(fixed_widths(rule)).filter(|&width| width < widest).collect();
+    let mut pool: Vec<u32> =
+        ALL_WIDTHS.into_iter().chain(fixed_widths(rule)).filter(|&width| width < widest).collect();
     pool.push(widest);
     pool.sort_unstable();
     pool.dedup();
     let mut random = ChaCha8Rng::seed_from_u64(widest.into());
     let mut choices: Vec<Vec<u32>> = match pool.len().checked_pow(free.len() as u32) {
         Some(count @ ..=MAX_COMBINATIONS) => {
-            let digit = |number: usize, place: usize| pool[number / pool.len().pow(place as u32) % pool.len()];
+            let digit =
+                |number: usize, place: usize| pool[number / pool.len().pow(place as u32) % pool.len()];
             (0..count).map(|number| (0..free.len()).map(|place| digit(number, place)).collect()).collect()
         }
         _ => {
@@ -57,7 +61,8 @@ pub fn instances(rule: &Rule, widest: u32, prefer_pointers: bool) -> Vec<Instanc
     choices.retain(|widths| free.is_empty() || widths.contains(&widest));
     choices.shuffle(&mut random);
     let instance = |widths: &Vec<u32>| {
-        let chosen = |ty: TypeVar| free.binary_search(&leader(rule, ty)).map_or(widest, |place| widths[place]);
+        let chosen =
+            |ty: TypeVar| free.binary_search(&leader(rule, ty)).map_or(widest, |place| widths[place]);
         let width = |ty: TypeVar| rule.types[ty].width.unwrap_or_else(|| chosen(ty));
         let lane = |ty: TypeVar| match rule.types[ty].kinds {
             kinds if kinds.contains(Kinds::PTR) && (prefer_pointers || !kinds.contains(Kinds::INT)) => {

@@ -79,7 +79,9 @@ impl fmt::Display for Report {
         let finding = match self.status {
             Status::NoInstance => "is well typed at no width".to_owned(),
             Status::GuardsNeverHold => "has guards that never hold".to_owned(),
-            Status::NotExact => "is refuted: it is marked exact, but only its pattern is poison here".to_owned(),
+            Status::NotExact => {
+                "is refuted: it is marked exact, but only its pattern is poison here".to_owned()
+            }
             status => format!("is {status}"),
         };
         write!(f, "{}: rule `{}` {finding}\n    {}", self.location, self.name, self.text)?;
