@@ -1,64 +1,95 @@
 //! The command line: one file a command.
 
+mod files;
+mod flags;
+mod optimize;
+pub(crate) mod options;
+mod plugin_file;
 mod rules_check;
 
 use std::error::Error;
-use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser, Subcommand};
 
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("EQOPT_LLVM_VERSION"), ")");
+
+const EXAMPLES: &str = "\
+Examples:
+  eqopt in.ll -S                            Print the optimized module
+  eqopt in.bc -o out.bc --stats             Write bitcode, and say what was done
+  eqopt in.ll -S --rules my.rules           Add your own rules
+  clang-22 -O2 $(eqopt flags clang) -c a.c  Run eqopt inside a compiler";
+
+/// What a shell reports for a program that SIGPIPE ended.
+const CLOSED_PIPE_STATUS: u8 = 141;
+
+/// An equality-saturation optimizer for LLVM IR
 #[derive(Parser)]
+#[command(name = "eqopt", version = VERSION, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Cli {
-    input: PathBuf,
-    #[arg(short = 'S')]
-    text: bool,
-    #[arg(short, default_value = "-")]
-    output: PathBuf,
-}
-
-#[derive(Parser)]
-struct RulesCheck {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
-    args: rules_check::Args,
+    optimize: optimize::Args,
 }
 
-fn run(cli: Cli) -> Result<(), Box<dyn Error>> {
-    let mut bytes = Vec::new();
-    if cli.input.as_os_str() == "-" {
-        std::io::stdin().read_to_end(&mut bytes)?;
-    } else {
-        bytes = std::fs::read(&cli.input)?;
+#[derive(Subcommand)]
+enum Command {
+    /// Work with rules
+    #[command(subcommand)]
+    Rules(RulesCommand),
+    Flags(flags::Args),
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    Man,
+}
+
+#[derive(Subcommand)]
+enum RulesCommand {
+    Check(rules_check::Args),
+}
+
+fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
+    let Some(command) = cli.command else { return optimize::run(cli.optimize) };
+    match command {
+        Command::Rules(RulesCommand::Check(args)) => rules_check::run(args),
+        Command::Flags(args) => flags::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "eqopt", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Man => {
+            clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
-    let mut module = crate::llvm::Module::parse(&bytes, &cli.input.to_string_lossy())?;
-    let mut functions = module.functions();
-    for definition in functions.definitions() {
-        let (function, origin) = functions.read(definition);
-        crate::llvm::check(&function)?;
-        functions.write(origin, &function);
-    }
-    module.verify()?;
-    let bytes = if cli.text { module.to_text().into_bytes() } else { module.to_bitcode() };
-    if cli.output.as_os_str() == "-" {
-        std::io::stdout().write_all(&bytes)?;
-    } else {
-        std::fs::write(&cli.output, bytes)?;
-    }
-    Ok(())
+}
+
+/// Unlike `eprintln!`, does not panic when the standard error is closed or full.
+fn complain(kind: &str, message: impl Display) {
+    writeln!(io::stderr(), "eqopt: {kind}: {message}").ok();
+}
+
+fn warn(message: impl Display) {
+    complain("warning", message);
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let outcome = match std::env::args_os().nth(1).is_some_and(|word| word == "rules") {
-        true => rules_check::run(RulesCheck::parse_from(std::env::args_os().skip(2)).args),
-        false => run(Cli::parse()).map(|()| ExitCode::SUCCESS),
-    };
-    match outcome {
-        Ok(code) => code,
-        Err(error) => {
-            eprintln!("eqopt: error: {error}");
-            ExitCode::FAILURE
+    run(Cli::parse()).unwrap_or_else(|error| {
+        // A reader such as `head` has seen enough, and needs no message.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::from(CLOSED_PIPE_STATUS);
         }
-    }
+        complain("error", error);
+        ExitCode::FAILURE
+    })
 }

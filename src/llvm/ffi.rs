@@ -39,8 +39,29 @@ pub struct Step {
     pub is_field: bool,
 }
 
+/// A `TargetTransformInfo`.
+pub type TargetInfo = *const c_void;
+
+/// How the pass manager reaches a pass written in Rust.
+#[repr(C)]
+pub struct Callbacks {
+    pub create: unsafe extern "C" fn(parameters: *const u8, size: usize, is_automatic: bool) -> *mut c_void,
+    /// `only` is null when the pass runs on the whole module.
+    pub run: unsafe extern "C" fn(
+        state: *mut c_void,
+        module: LLVMModuleRef,
+        only: LLVMValueRef,
+        info: TargetInfo,
+        changed: *mut c_void,
+    ),
+    pub destroy: unsafe extern "C" fn(state: *mut c_void),
+    pub cleanup: *const c_char,
+}
+
 // shim/module.cpp
 unsafe extern "C" {
+    /// Sets one of LLVM's boolean command-line options, for the whole process.
+    pub fn eqopt_set_option(name: *const c_char, value: bool);
     /// Null on failure. A zero byte must follow the data.
     pub fn eqopt_parse(
         context: LLVMContextRef,
@@ -53,6 +74,10 @@ unsafe extern "C" {
     pub fn eqopt_verify(module: LLVMModuleRef, dropped_debug_info: Option<&mut bool>, error: Bytes) -> bool;
     pub fn eqopt_print(module: LLVMModuleRef, as_text: bool, out: Bytes);
     pub fn eqopt_is_optnone(function: LLVMValueRef) -> bool;
+    pub fn eqopt_is_optsize(function: LLVMValueRef) -> bool;
+    /// An instruction, an argument, or a constant other than the callee.
+    pub fn eqopt_is_data_operand(instruction: LLVMValueRef, index: u32) -> bool;
+    pub fn eqopt_describe_signature(function: LLVMValueRef, out: Bytes);
     pub fn eqopt_describe_value(value: LLVMValueRef, out: Bytes);
     pub fn eqopt_describe_type(ty: LLVMTypeRef, out: Bytes);
 }
@@ -102,6 +127,32 @@ unsafe extern "C" {
     pub fn eqopt_salvage_debug_records(instruction: LLVMValueRef);
     /// Any uses that remain become poison.
     pub fn eqopt_erase(instruction: LLVMValueRef);
+}
+
+// shim/target.cpp
+unsafe extern "C" {
+    /// Null if LLVM has no back end for the module's triple.
+    pub fn eqopt_target_open(function: LLVMValueRef) -> *mut c_void;
+    pub fn eqopt_target_info(target: *mut c_void) -> TargetInfo;
+    pub fn eqopt_target_close(target: *mut c_void);
+    /// Negative where the model has no answer.
+    pub fn eqopt_target_cost(
+        info: TargetInfo,
+        for_size: bool,
+        kind: u32,
+        detail: u32,
+        ty: LLVMTypeRef,
+        operand: LLVMTypeRef,
+        arity: u32,
+        by_constant: bool,
+    ) -> i64;
+}
+
+// shim/plugin.cpp
+unsafe extern "C" {
+    pub fn eqopt_register(builder: *mut c_void, callbacks: &'static Callbacks);
+    pub fn eqopt_note_change(changed: *mut c_void, function: LLVMValueRef, remark: *const u8, size: usize);
+    pub fn eqopt_diagnose(module: LLVMModuleRef, is_error: bool, message: *const u8, size: usize);
 }
 
 #[unsafe(no_mangle)]

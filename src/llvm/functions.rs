@@ -7,22 +7,27 @@ use std::sync::Arc;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
-use super::read::{self, Source, list, name_of};
+use super::read::{self, Shown, Source, list, name_of};
 use super::types::Types;
-use super::{ffi, write};
+use super::{Descriptions, Target, ffi, write};
 use crate::ir::{Function, Layout, Op, Type, ValueId};
 
 /// A function with a body.
 #[derive(Clone, Copy)]
 pub struct Definition<'m> {
     pub(super) raw: LLVMValueRef,
-    module: PhantomData<&'m ()>,
+    pub(super) module: PhantomData<&'m ()>,
 }
 
 impl Definition<'_> {
     pub fn name(self) -> String {
         // SAFETY: the module outlives `self`.
         unsafe { name_of(self.raw) }
+    }
+
+    pub fn is_optsize(self) -> bool {
+        // SAFETY: the module outlives `self`.
+        unsafe { ffi::eqopt_is_optsize(self.raw) }
     }
 
     pub fn is_optnone(self) -> bool {
@@ -38,16 +43,6 @@ pub struct Origin<'m> {
 }
 
 impl Origin<'_> {
-    /// An opaque instruction or a symbol, in words that mean the same in any module.
-    /// The operands that `Function` shows for it appear as `undef`.
-    pub fn describe(&self, id: ValueId) -> String {
-        let raw = self.source.values.get(id.index()).filter(|raw| !raw.is_null());
-        // SAFETY: the value is alive until `write` consumes `self`.
-        raw.map_or_else(String::new, |&raw| {
-            ffi::collect_text(|out| unsafe { ffi::eqopt_describe_value(raw, out) }).1
-        })
-    }
-
     /// Fills `value_names` as LLVM prints them, with numbers for unnamed values.
     pub fn name_values(&self, function: &mut Function) {
         let mut numbers = 0..;
@@ -77,14 +72,22 @@ pub struct Functions<'m> {
     raw: LLVMModuleRef,
     types: Types,
     layout: Arc<Layout>,
+    /// The cost model of the compiler that loaded the plugin.
+    host_target: Option<ffi::TargetInfo>,
     module: PhantomData<&'m ()>,
 }
 
 impl<'m> Functions<'m> {
     /// `raw` is valid, and nothing else edits it during `'m`.
-    pub(super) unsafe fn new(raw: LLVMModuleRef) -> Self {
+    pub(super) unsafe fn new(raw: LLVMModuleRef, host_target: Option<ffi::TargetInfo>) -> Self {
         let layout = parse_layout(&unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(raw)) }.to_string_lossy());
-        Self { raw, types: unsafe { Types::new(raw) }, layout: Arc::new(layout), module: PhantomData }
+        Self {
+            raw,
+            types: unsafe { Types::new(raw) },
+            layout: Arc::new(layout),
+            host_target,
+            module: PhantomData,
+        }
     }
 
     /// In module order.
@@ -98,12 +101,26 @@ impl<'m> Functions<'m> {
     }
 
     pub fn read(&mut self, definition: Definition<'m>) -> (Function, Origin<'m>) {
-        // SAFETY: the function is alive, and the assertion shows that it belongs to this module.
-        let (function, source) = unsafe {
-            assert_eq!(LLVMGetGlobalParent(definition.raw), self.raw);
-            read::read(definition.raw, &mut self.types, self.layout.clone())
-        };
+        let (function, source) = self.read_showing(definition, Shown::Locals);
         (function, Origin { source, module: PhantomData })
+    }
+
+    /// Reads a function, with names, to compare it with one from another module. Its opaque
+    /// instructions show all their data operands, constants and symbols too.
+    pub fn read_described(&mut self, definition: Definition<'m>) -> (Function, Descriptions) {
+        let (mut function, source) = self.read_showing(definition, Shown::Data);
+        // SAFETY: the function has just been read.
+        let descriptions = unsafe { Descriptions::new(&function, &source, &self.types) };
+        Origin { source, module: PhantomData }.name_values(&mut function);
+        (function, descriptions)
+    }
+
+    fn read_showing(&mut self, definition: Definition<'m>, shown: Shown) -> (Function, Source) {
+        // SAFETY: the function is alive, and the assertion shows that it belongs to this module.
+        unsafe {
+            assert_eq!(LLVMGetGlobalParent(definition.raw), self.raw);
+            read::read(definition.raw, &mut self.types, self.layout.clone(), shown)
+        }
     }
 
     /// Applies the edits made to `function` since it was read. It must pass `llvm::check`, and no
@@ -113,10 +130,15 @@ impl<'m> Functions<'m> {
         unsafe { write::write(function, &origin.source, &self.types) }
     }
 
-    /// A type in words that mean the same in any module, which the number of a `Scalar::Other` does not.
-    pub fn describe_type(&self, ty: Type) -> String {
-        // SAFETY: the type belongs to the module's context.
-        ffi::collect_text(|out| unsafe { ffi::eqopt_describe_type(self.types.write(ty), out) }).1
+    /// The cost model for the first function's processor. `None` if LLVM has no back end for it.
+    pub fn target(&self) -> Option<Target<'_>> {
+        // SAFETY: the function is alive, and so is the host's model while the pass runs.
+        unsafe {
+            match self.host_target {
+                Some(info) => Some(Target::borrow(info, &self.types)),
+                None => Target::open(self.definitions().first()?.raw, &self.types),
+            }
+        }
     }
 }
 

@@ -4,14 +4,25 @@
 //! that its name says, from the module at hand.
 
 mod check;
+mod crash;
+mod describe;
 mod ffi;
 mod functions;
+pub mod host;
+mod input;
 mod kinds;
 mod module;
 mod read;
+mod target;
 mod types;
 mod write;
 
 pub use check::check;
+pub use crash::exit_on_crash;
+pub use describe::Descriptions;
 pub use functions::{Definition, Functions, Origin};
 pub use module::{Module, ParseError, parse_functions};
+pub use target::{Metric, Target};
+
+/// The version of LLVM that eqopt was built against.
+pub const VERSION: &str = env!("EQOPT_LLVM_VERSION");

@@ -1,74 +1,121 @@
 //! A whole module: parsing, verifying and printing.
 
-use std::ffi::CString;
-use std::ptr::null;
-use std::sync::Once;
+use std::ffi::{CStr, CString};
+use std::sync::{Once, PoisonError, RwLock};
 
 use inkwell::context::Context;
 
-use super::{Functions, ffi};
+use super::{Descriptions, Functions, ffi, input};
 use crate::ir::Function;
 
-/// Why bytes are not a valid module. The message starts with the module's name.
+/// Why some bytes are not a valid module. The message starts with the module's name.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ParseError(pub(super) String);
+pub struct ParseError(String);
 
-/// A module that LLVM's verifier has accepted.
+/// An LLVM module that the verifier has accepted.
+///
+/// ```
+/// let module = eqopt::Module::parse(b"declare void @f()", "f.ll")?;
+/// let again = eqopt::Module::parse(&module.to_bitcode(), "f.bc")?;
+/// assert!(again.to_text().contains("declare void @f()"));
+/// # Ok::<(), eqopt::ParseError>(())
+/// ```
+#[derive(Debug)]
 pub struct Module {
     // Declared first, since it must be dropped before its context.
     module: inkwell::module::Module<'static>,
     _context: Context,
-    /// What was repaired or dropped in reading it.
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
 }
 
-/// LLVM's own upgrade of debug information aborts on an invalid module; `eqopt_verify` does it instead.
-fn disable_debug_info_upgrade() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| {
-        let arguments = [c"eqopt".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
-        // SAFETY: both arguments are C strings that live for ever.
-        unsafe { llvm_sys::support::LLVMParseCommandLineOptions(2, arguments.as_ptr(), null()) }
-    });
+/// LLVM's options belong to the process, so a parse that changes one must run alone.
+static PARSER_OPTIONS: RwLock<()> = RwLock::new(());
+
+fn set_option(name: &CStr, value: bool) {
+    // SAFETY: the name is a C string, and no parse runs meanwhile.
+    unsafe { ffi::eqopt_set_option(name.as_ptr(), value) }
 }
 
 impl Module {
-    /// Reads text or bitcode. `name` stands for it in messages.
+    /// Reads text or bitcode of LLVM 22 or older. `name` stands for the module in messages.
+    ///
+    /// LLVM's own reader can crash on damaged bitcode, so read untrusted files in a child process.
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self, ParseError> {
-        disable_debug_info_upgrade();
-        let context = Context::create();
-        let (terminated, c_name) = ([bytes, &[0]].concat(), CString::new(name).unwrap_or_default());
-        // SAFETY: a zero byte follows the data, and the module keeps no pointer into it.
-        let (raw, error) = ffi::collect_text(|error| unsafe {
-            ffi::eqopt_parse(context.raw(), terminated.as_ptr(), bytes.len(), c_name.as_ptr(), error)
-        });
-        if raw.is_null() {
-            return Err(ParseError(error));
+        // LLVM's own upgrade aborts on an invalid module; `eqopt_verify` does its job instead.
+        static CONFIGURED: Once = Once::new();
+        CONFIGURED.call_once(|| set_option(c"disable-auto-upgrade-debug-info", true));
+
+        let bytes = input::prepare(bytes).map_err(|what| ParseError(format!("{name}: this is {what}")))?;
+        let shared = PARSER_OPTIONS.read().unwrap_or_else(PoisonError::into_inner);
+        let mut parsed = Self::parse_unverified(&bytes, name);
+        drop(shared);
+        if parsed.as_ref().is_err_and(|error| error.contains("use of undefined metadata")) {
+            parsed = Self::parse_excerpt(&bytes, name).or(parsed);
         }
-        // SAFETY: nothing else owns `raw`.
-        let mut module = Self {
-            module: unsafe { inkwell::module::Module::new(raw) },
-            _context: context,
-            warnings: Vec::new(),
-        };
+        let mut module = parsed.map_err(|error| ParseError(input::explain(&error, &bytes, name)))?;
+
         let mut dropped_debug_info = false;
-        module
-            .run_verifier(Some(&mut dropped_debug_info))
-            .map_err(|error| ParseError(format!("{name}: invalid module: {error}")))?;
+        let verdict = module.run_verifier(Some(&mut dropped_debug_info));
+        verdict.map_err(|error| ParseError(format!("{name}: invalid module: {error}")))?;
         if dropped_debug_info {
             module.warnings.push(format!("{name}: dropped outdated or invalid debug information"));
         }
         Ok(module)
     }
 
-    pub fn functions(&mut self) -> Functions<'_> {
+    /// Reads text whose metadata was cut off, as Compiler Explorer shows it.
+    fn parse_excerpt(text: &[u8], name: &str) -> Result<Self, String> {
+        let _alone = PARSER_OPTIONS.write().unwrap_or_else(PoisonError::into_inner);
+        set_option(c"allow-incomplete-ir", true);
+        let parsed = Self::parse_unverified(&input::without_debug_records(text), name);
+        set_option(c"allow-incomplete-ir", false);
+        Ok(Self { warnings: vec![format!("{name}: dropped references to undefined metadata")], ..parsed? })
+    }
+
+    fn parse_unverified(bytes: &[u8], name: &str) -> Result<Self, String> {
+        let context = Context::create();
+        let (terminated, name) = ([bytes, &[0]].concat(), CString::new(name).unwrap_or_default());
+        // SAFETY: a zero byte follows the data, and the module keeps no pointer into it.
+        let (raw, error) = ffi::collect_text(|error| unsafe {
+            ffi::eqopt_parse(context.raw(), terminated.as_ptr(), bytes.len(), name.as_ptr(), error)
+        });
+        if raw.is_null() {
+            return Err(error);
+        }
+        // SAFETY: nothing else owns `raw`.
+        let module = unsafe { inkwell::module::Module::new(raw) };
+        Ok(Self { module, _context: context, warnings: Vec::new() })
+    }
+
+    /// What had to be dropped to read the module.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The module as a `.ll` file.
+    pub fn to_text(&self) -> String {
+        String::from_utf8(self.print(true))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    /// The module as a `.bc` file.
+    pub fn to_bitcode(&self) -> Vec<u8> {
+        self.print(false)
+    }
+
+    fn print(&self, as_text: bool) -> Vec<u8> {
+        // SAFETY: the module is alive.
+        ffi::collect(|out| unsafe { ffi::eqopt_print(self.module.as_mut_ptr(), as_text, out) }).1
+    }
+
+    pub(crate) fn functions(&mut self) -> Functions<'_> {
         // SAFETY: the module is valid and borrowed exclusively.
-        unsafe { Functions::new(self.module.as_mut_ptr()) }
+        unsafe { Functions::new(self.module.as_mut_ptr(), None) }
     }
 
     /// Every function with a body, with value names.
-    pub fn read_all(&mut self) -> Vec<Function> {
+    pub(crate) fn read_all(&mut self) -> Vec<Function> {
         let mut functions = self.functions();
         let definitions = functions.definitions();
         let read = |definition| {
@@ -79,30 +126,22 @@ impl Module {
         definitions.into_iter().map(read).collect()
     }
 
-    pub fn verify(&mut self) -> Result<(), String> {
+    /// Every function with a body, in the form for comparing two modules.
+    pub(crate) fn read_described(&mut self) -> Vec<(Function, Descriptions)> {
+        let mut functions = self.functions();
+        functions.definitions().into_iter().map(|definition| functions.read_described(definition)).collect()
+    }
+
+    pub(crate) fn verify(&mut self) -> Result<(), String> {
         self.run_verifier(None)
     }
 
     fn run_verifier(&mut self, dropped_debug_info: Option<&mut bool>) -> Result<(), String> {
+        let raw = self.module.as_mut_ptr();
         // SAFETY: the module is alive.
-        let (valid, error) = ffi::collect_text(|error| unsafe {
-            ffi::eqopt_verify(self.module.as_mut_ptr(), dropped_debug_info, error)
-        });
-        if valid { Ok(()) } else { Err(error) }
-    }
-
-    pub fn to_text(&self) -> String {
-        String::from_utf8(self.print(true))
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-    }
-
-    pub fn to_bitcode(&self) -> Vec<u8> {
-        self.print(false)
-    }
-
-    fn print(&self, as_text: bool) -> Vec<u8> {
-        // SAFETY: the module is alive.
-        ffi::collect(|out| unsafe { ffi::eqopt_print(self.module.as_mut_ptr(), as_text, out) }).1
+        let (valid, error) =
+            ffi::collect_text(|error| unsafe { ffi::eqopt_verify(raw, dropped_debug_info, error) });
+        if valid { Ok(()) } else { Err(input::shorten(&error)) }
     }
 }
 

@@ -79,7 +79,17 @@ pub unsafe fn gep_steps(module: LLVMModuleRef, gep: LLVMValueRef) -> impl Iterat
     })
 }
 
+/// Which operands an opaque instruction shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shown {
+    /// Instructions and arguments, which edits may replace.
+    Locals,
+    /// Constants too, which suits a comparison but cannot be written back.
+    Data,
+}
+
 struct Reader<'a> {
+    shown: Shown,
     module: LLVMModuleRef,
     types: &'a mut Types,
     function: Function,
@@ -90,10 +100,16 @@ struct Reader<'a> {
 }
 
 /// `raw` is a function with a body, in a valid module.
-pub unsafe fn read(raw: LLVMValueRef, types: &mut Types, layout: Arc<Layout>) -> (Function, Source) {
+pub unsafe fn read(
+    raw: LLVMValueRef,
+    types: &mut Types,
+    layout: Arc<Layout>,
+    shown: Shown,
+) -> (Function, Source) {
     unsafe {
         let blocks: Vec<_> = list(LLVMGetFirstBasicBlock(raw), LLVMGetNextBasicBlock).collect();
         let mut reader = Reader {
+            shown,
             module: LLVMGetGlobalParent(raw),
             types,
             function: Function::new(name_of(raw), layout),
@@ -207,6 +223,10 @@ impl Reader<'_> {
         let (raw, op) = (self.source.values[id.index()], self.function[id].op);
         let operands = unsafe {
             match op {
+                Op::Opaque if self.shown == Shown::Data => {
+                    let all = 0..LLVMGetNumOperands(raw) as u32;
+                    self.numbered_operands(id, all.filter(|&index| ffi::eqopt_is_data_operand(raw, index)))
+                }
                 Op::Opaque => self.numbered_operands(id, local_operands(raw).map(|(index, _)| index)),
                 Op::Phi => self.phi_operands(id, raw),
                 Op::Gep => self.gep_operands(raw, self.function[id].ty),

@@ -7,6 +7,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
 
 using namespace llvm;
@@ -28,14 +29,19 @@ public:
   ~BytesStream() override { flush(); }
 };
 
-// Prints a copy without what the module numbers: local operands, attribute groups and metadata.
+bool isDataOperand(const Use &Operand) {
+  auto *Call = dyn_cast<CallBase>(Operand.getUser());
+  return isa<Instruction, Argument>(Operand) || (isa<Constant>(Operand) && !(Call && Call->isCallee(&Operand)));
+}
+
+// Prints a copy without its data operands, or what the module numbers: attribute groups and metadata.
 void describe(Instruction *I, raw_ostream &OS) {
   Instruction *Copy = I->clone();
   std::unique_ptr<BasicBlock> Nowhere(BasicBlock::Create(I->getContext(), "_"));
   for (Use &Operand : Copy->operands()) {
     if (isa<BasicBlock>(Operand))
       Operand.set(Nowhere.get());
-    else if (isa<Instruction, Argument>(Operand))
+    else if (isDataOperand(Operand))
       Operand.set(UndefValue::get(Operand->getType()));
   }
   SmallVector<std::pair<unsigned, MDNode *>> Attached;
@@ -48,11 +54,6 @@ void describe(Instruction *I, raw_ostream &OS) {
   Copy->print(OS);
   Copy->deleteValue();
 
-  OS << " ; locals at";
-  for (Use &Operand : I->operands()) {
-    if (isa<Instruction, Argument>(Operand))
-      OS << ' ' << Operand.getOperandNo();
-  }
   if (auto *Original = dyn_cast<CallBase>(I)) {
     OS << " ; " << Original->getAttributes().getFnAttrs().getAsString();
     if (Function *Callee = Original->getCalledFunction())
@@ -63,6 +64,11 @@ void describe(Instruction *I, raw_ostream &OS) {
 } // namespace
 
 extern "C" {
+
+void eqopt_set_option(const char *Name, bool Value) {
+  if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name))
+    static_cast<cl::opt<bool> *>(Option)->setValue(Value);
+}
 
 Module *eqopt_parse(LLVMContext *Context, const char *Data, size_t Size, const char *Name, Bytes *Error) {
   // As under `opt`, a module with a triple and no layout gets its target's layout.
@@ -102,6 +108,17 @@ void eqopt_print(Module *M, bool AsText, Bytes *Out) {
 }
 
 bool eqopt_is_optnone(Function *F) { return F->hasOptNone(); }
+
+bool eqopt_is_optsize(Function *F) { return F->hasOptSize(); }
+
+bool eqopt_is_data_operand(Instruction *I, uint32_t Index) { return isDataOperand(I->getOperandUse(Index)); }
+
+void eqopt_describe_signature(Function *F, Bytes *Out) {
+  BytesStream OS(Out);
+  OS << *F->getFunctionType() << " cc" << F->getCallingConv();
+  for (unsigned Index : F->getAttributes().indexes())
+    OS << " ; " << F->getAttributes().getAsString(Index);
+}
 
 void eqopt_describe_value(Value *V, Bytes *Out) {
   BytesStream OS(Out);

@@ -1,0 +1,14 @@
+//! The library: optimizes whole modules.
+
+mod attempt;
+mod cost;
+mod optimizer;
+mod report;
+mod schedule;
+
+pub use cost::CostKind;
+pub use optimizer::{Error, Optimizer, Options};
+pub use report::Report;
+
+pub use crate::llvm::{Module, ParseError};
+pub use crate::optimize::Effort;

@@ -1,0 +1,197 @@
+//! Runs the engine over the functions of a module.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::attempt::{Failure, Success, attempt};
+use super::{CostKind, Report, schedule};
+use crate::hash::HashSet;
+use crate::llvm::{Definition, Functions, Module, ParseError};
+use crate::optimize::{Effort, Engine, Settings, Stats};
+use crate::prove::{self, Solver};
+use crate::rules::{RuleSet, Selection};
+
+/// For each question that `Options::verify` asks.
+const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(2);
+
+/// How to optimize. The default is what the command does without flags.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Rule files, or folders of them, to use beside the built-in rules.
+    pub rules: Vec<PathBuf>,
+    /// Skips the quick check that refuses a wrong rule in those files.
+    pub trust_rules: bool,
+    /// Leaves out the built-in rules.
+    pub no_builtin_rules: bool,
+    /// Names of rules, rule sets or engine steps to leave out.
+    pub disabled: Vec<String>,
+    /// How hard to search.
+    pub effort: Effort,
+    /// What to make smaller.
+    pub cost: CostKind,
+    /// The functions to optimize, or all if empty.
+    pub functions: Vec<String>,
+    /// The number of threads, or one for each core. The output never depends on it.
+    pub jobs: Option<NonZeroUsize>,
+    /// Stops editing a module after this many rewrites, to bisect a bad build.
+    pub rewrite_limit: Option<u64>,
+    /// Checks each changed function with z3, and keeps the original of any that is refuted.
+    pub verify: bool,
+}
+
+/// Why nothing was optimized.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is not a valid module.
+    #[error(transparent)]
+    Parse(#[from] ParseError),
+    /// A rule file cannot be read, or holds a bad rule.
+    #[error("{0}")]
+    Rules(String),
+    /// [`Options::functions`] names a function that the module does not define.
+    #[error("the module defines no function named `{0}`")]
+    UnknownFunction(String),
+    /// The cost needs a target, and the module names none that LLVM knows.
+    #[error("this cost needs a module with a `target triple` that LLVM knows")]
+    NoTarget,
+    /// [`Options::verify`] needs a solver, and none could be started.
+    #[error("{0}")]
+    NoSolver(String),
+    /// LLVM's verifier refused the result, which must not be used.
+    #[error("internal error: the optimized module is invalid: {0}")]
+    InvalidOutput(String),
+}
+
+/// Rules and options, loaded once for any number of modules and threads.
+///
+/// ```
+/// use eqopt::{Effort, Module, Optimizer, Options};
+///
+/// let optimizer = Optimizer::new(Options { effort: Effort::Max, ..Options::default() })?;
+/// let text = "define i8 @f(i8 %x) {\n  %unused = add i8 %x, 1\n  ret i8 %x\n}";
+/// let mut module = Module::parse(text.as_bytes(), "f.ll")?;
+/// let report = optimizer.optimize(&mut module)?;
+/// assert_eq!((report.instructions_before(), report.instructions_after()), (1, 0));
+/// # Ok::<(), eqopt::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Optimizer {
+    options: Options,
+    rules: Arc<RuleSet>,
+}
+
+impl Optimizer {
+    /// Loads the rules, and tries the user's own on small inputs.
+    pub fn new(options: Options) -> Result<Self, Error> {
+        let rules = load_rules(&options).map_err(|error| Error::Rules(error.to_string()))?;
+        Ok(Self { options, rules: Arc::new(rules) })
+    }
+
+    /// Optimizes a module in place, and has LLVM verify the result.
+    pub fn optimize(&self, module: &mut Module) -> Result<Report, Error> {
+        let mut functions = module.functions();
+        let definitions = functions.definitions();
+        let is_defined = |name: &&String| definitions.iter().any(|definition| definition.name() == **name);
+        if let Some(name) = self.options.functions.iter().find(|name| !is_defined(name)) {
+            return Err(Error::UnknownFunction(name.clone()));
+        }
+        let cost = if definitions.is_empty() { CostKind::Instructions } else { self.options.cost };
+        let engine = Engine::new(self.settings(&functions, cost)?);
+        let mut report = self.run(&engine, &mut functions, definitions, |_, _| {})?;
+        if report.changed > 0 {
+            let started = Instant::now();
+            module.verify().map_err(Error::InvalidOutput)?;
+            report.times.push(("verify the result", started.elapsed()));
+        }
+        Ok(report)
+    }
+
+    /// Optimizes a module from text to text.
+    pub fn optimize_text(&self, text: &str) -> Result<String, Error> {
+        let mut module = Module::parse(text.as_bytes(), "<text>")?;
+        self.optimize(&mut module)?;
+        Ok(module.to_text())
+    }
+
+    /// What an engine for this module starts from.
+    pub(crate) fn settings(&self, functions: &Functions, cost: CostKind) -> Result<Settings, Error> {
+        Ok(Settings {
+            rules: self.rules.clone(),
+            effort: self.options.effort,
+            cost: cost.model(functions).ok_or(Error::NoTarget)?,
+            rewrite_limit: self.options.rewrite_limit,
+        })
+    }
+
+    /// Optimizes those of `definitions` that the options select, and tells `on_change` of each write.
+    pub(crate) fn run<'m>(
+        &self,
+        engine: &Engine,
+        functions: &mut Functions<'m>,
+        mut definitions: Vec<Definition<'m>>,
+        mut on_change: impl FnMut(Definition<'m>, &Stats),
+    ) -> Result<Report, Error> {
+        let (started, mut writing, names) = (Instant::now(), Duration::ZERO, &self.options.functions);
+        definitions.retain(|definition| names.is_empty() || names.contains(&definition.name()));
+        let skipped = definitions.extract_if(.., |definition| definition.is_optnone()).count() as u64;
+        let mut report = Report { skipped, ..Report::default() };
+        let solver = self.options.verify.then(|| Solver::new(SOLVER_TIME_LIMIT));
+        let mut missing_solver = None;
+        let work = |function| attempt(engine, solver.as_ref(), function);
+        schedule::run(
+            functions,
+            &definitions,
+            self.threads(),
+            work,
+            |functions, definition, origin, outcome| match outcome {
+                Ok(Success { function, mut stats, is_proved }) => {
+                    if let Some(function) = function {
+                        let started = Instant::now();
+                        functions.write(origin, &function);
+                        writing += started.elapsed();
+                        report.changed += 1;
+                        report.proved += u64::from(is_proved);
+                        on_change(definition, &stats);
+                    }
+                    report.warnings.append(&mut stats.warnings);
+                    report.stats += stats;
+                }
+                Err(Failure::NoSolver(error)) => missing_solver = Some(Error::NoSolver(error.to_string())),
+                Err(failure) => {
+                    report.failed += 1;
+                    report.warnings.push(format!("left `{}` unchanged: {failure}", definition.name()));
+                }
+            },
+        );
+        report.times = vec![
+            ("read and optimize functions", started.elapsed() - writing),
+            ("write functions back", writing),
+        ];
+        missing_solver.map_or(Ok(report), Err)
+    }
+
+    fn threads(&self) -> usize {
+        match self.options {
+            // Which rewrites fall within the limit must not depend on a race.
+            Options { rewrite_limit: Some(_), .. } => 1,
+            Options { jobs, .. } => {
+                jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+            }
+        }
+    }
+}
+
+fn load_rules(options: &Options) -> Result<RuleSet, Box<dyn std::error::Error>> {
+    let (paths, disabled) = (options.rules.clone(), options.disabled.clone());
+    let rules =
+        RuleSet::load(&Selection { builtin: !options.no_builtin_rules, paths: paths.clone(), disabled })?;
+    if !options.trust_rules && !paths.is_empty() {
+        let users = RuleSet::load(&Selection { builtin: false, paths, disabled: Vec::new() })?;
+        let names: HashSet<&str> = users.rules().iter().map(|rule| rule.name.as_str()).collect();
+        prove::quick_check(rules.rules().iter().filter(|rule| names.contains(rule.name.as_str())))?;
+    }
+    Ok(rules)
+}

@@ -1,0 +1,74 @@
+//! `eqopt IN -o OUT`: optimizes one module.
+
+use std::error::Error;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use super::files::{is_standard_stream, load_module, write_output};
+use super::options::EngineArgs;
+use super::warn;
+use crate::api::Optimizer;
+use crate::llvm;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The module, as text or bitcode; `-` is the standard input
+    #[arg(value_name = "IN", default_value = "-")]
+    input: PathBuf,
+    /// Where the result goes; `-` is the standard output
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// Write text, not bitcode
+    #[arg(short = 'S')]
+    text: bool,
+    /// Print counts and the time of each stage to the standard error
+    #[arg(long)]
+    stats: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+fn timed<T>(job: impl FnOnce() -> T) -> (T, Duration) {
+    let started = Instant::now();
+    (job(), started.elapsed())
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    if is_standard_stream(&args.input) && io::stdin().is_terminal() {
+        return Err("no input: name a module or pipe one in; `eqopt --help` has examples".into());
+    }
+    if !args.text && is_standard_stream(&args.output) && io::stdout().is_terminal() {
+        return Err("bitcode would garble the terminal: use -S for text, or -o OUT for a file".into());
+    }
+    let options = args.engine.options();
+    let ((module, parsing), optimizer) = std::thread::scope(|scope| {
+        let optimizer = scope.spawn(|| timed(|| Optimizer::new(options)));
+        (timed(|| load_module(&args.input)), optimizer.join())
+    });
+    let (optimizer, loading) = optimizer.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let mut module = module?;
+
+    let mut report = optimizer?.optimize(&mut module)?;
+    report.warnings().iter().for_each(warn);
+    if report.functions_skipped() > 0 && report.stats.functions == 0 {
+        warn(
+            "nothing was optimized, since every function is `optnone`, as from `clang -O0`. \
+              Compile with -O1 or higher, or add `-Xclang -disable-O0-optnone`",
+        );
+    }
+
+    let last_words = "eqopt: error: LLVM cannot write this module; it is damaged, or nested too deeply";
+    let print = || if args.text { module.to_text().into_bytes() } else { module.to_bitcode() };
+    let (written, writing) = timed(|| write_output(&args.output, &llvm::exit_on_crash(last_words, print)));
+    written?;
+    if args.stats {
+        report.times.splice(..0, [("load rules", loading), ("parse and verify the input", parsing)]);
+        report.times.push(("write the output", writing));
+        write!(io::stderr(), "{report}")?;
+    }
+    // The process is about to end, and freeing a large module takes a while.
+    std::mem::forget(module);
+    Ok(ExitCode::SUCCESS)
+}

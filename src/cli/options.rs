@@ -1,0 +1,85 @@
+//! The options that several commands and the plugin share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use crate::api::{CostKind, Effort, Options};
+
+/// Where the plugin finds its options under a compiler that cannot pass any.
+pub const PLUGIN_OPTIONS_VARIABLE: &str = "EQOPT_OPTIONS";
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct EngineArgs {
+    /// Also use the rules in this file or folder; may be repeated
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// Skip the quick check that refuses a wrong rule in those files
+    #[arg(long)]
+    trust_rules: bool,
+    /// Leave out the built-in rules
+    #[arg(long)]
+    no_builtin_rules: bool,
+    /// Leave out a rule, a rule set or an engine step; may be repeated
+    #[arg(long, value_name = "RULE_OR_SET")]
+    disable: Vec<String>,
+    /// How hard to search
+    #[arg(long, value_enum, default_value_t)]
+    effort: Effort,
+    /// What to make smaller [default: instructions]
+    #[arg(long, value_enum)]
+    pub cost: Option<CostKind>,
+    /// Optimize only this function; may be repeated
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// Use this many threads; the output is the same for any [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Stop after this many rewrites, to bisect a bad build
+    #[arg(long, value_name = "N")]
+    rewrite_limit: Option<u64>,
+    /// Check each changed function with z3, and keep the original of any that is refuted
+    #[arg(long)]
+    verify: bool,
+}
+
+impl EngineArgs {
+    pub fn options(&self) -> Options {
+        let args = self.clone();
+        Options {
+            rules: args.rules,
+            no_builtin_rules: args.no_builtin_rules,
+            disabled: args.disable,
+            trust_rules: args.trust_rules,
+            verify: args.verify,
+            effort: args.effort,
+            cost: args.cost.unwrap_or_default(),
+            functions: args
+                .function
+                .iter()
+                .map(|name| name.strip_prefix('@').unwrap_or(name).to_owned())
+                .collect(),
+            jobs: args.jobs,
+            rewrite_limit: args.rewrite_limit,
+        }
+    }
+}
+
+/// Reads pass parameters such as `effort=max;no-builtin-rules`. Of two values the later wins.
+pub fn parse_plugin_options(text: &str) -> Result<EngineArgs, String> {
+    #[derive(Parser)]
+    #[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
+    struct Parameters {
+        #[command(flatten)]
+        engine: EngineArgs,
+    }
+    let words =
+        text.split(';').map(|word| word.trim().trim_start_matches('-')).filter(|word| !word.is_empty());
+    let parsed = Parameters::try_parse_from(words.map(|word| format!("--{word}")));
+    parsed.map(|parameters| parameters.engine).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        format!("bad options `{}`: {cause}", text.trim_matches(';'))
+    })
+}

@@ -1,0 +1,108 @@
+// The pass that LLVM's pass manager sees. ../host.rs is the other side.
+#include "shim.h"
+
+#include <llvm/Analysis/BlockFrequencyInfo.h>
+#include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/Passes/PassBuilder.h>
+
+using namespace llvm;
+
+using Changed = SmallVector<Function *>;
+
+struct Callbacks {
+  void *(*Create)(const char *Parameters, size_t Size, bool IsAutomatic);
+  void (*Run)(void *State, Module *M, Function *Only, const TTI *Info, Changed *Out);
+  void (*Destroy)(void *State);
+  const char *Cleanup;
+};
+
+namespace {
+
+PreservedAnalyses preservedByEdits() {
+  auto Preserved = PreservedAnalyses::allInSet<CFGAnalyses>();
+  // These go by a successor's position, and an edit may swap two.
+  Preserved.abandon<BranchProbabilityAnalysis>();
+  Preserved.abandon<BlockFrequencyAnalysis>();
+  return Preserved;
+}
+
+class EqoptPass : public PassInfoMixin<EqoptPass> {
+  const Callbacks *Rust;
+  std::shared_ptr<void> State;
+
+public:
+  // Runs on each function that changed.
+  FunctionPassManager Cleanup;
+
+  EqoptPass(const Callbacks *Rust, StringRef Parameters, bool IsAutomatic)
+      : Rust(Rust), State(Rust->Create(Parameters.data(), Parameters.size(), IsAutomatic), Rust->Destroy) {}
+
+  static StringRef name() { return "eqopt"; }
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    Changed Functions;
+    Rust->Run(State.get(), F.getParent(), &F, &Analyses.getResult<TargetIRAnalysis>(F), &Functions);
+    return Functions.empty() ? PreservedAnalyses::all() : preservedByEdits();
+  }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
+    auto First = find_if(M, [](Function &F) { return !F.empty(); });
+    if (First == M.end())
+      return PreservedAnalyses::all();
+    auto &Analyses = ModuleAnalyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    Changed Functions;
+    Rust->Run(State.get(), &M, nullptr, &Analyses.getResult<TargetIRAnalysis>(*First), &Functions);
+    if (Functions.empty())
+      return PreservedAnalyses::all();
+    for (Function *F : Functions) {
+      Analyses.invalidate(*F, preservedByEdits());
+      Cleanup.run(*F, Analyses);
+    }
+    auto Preserved = PreservedAnalyses::allInSet<AllAnalysesOn<Function>>();
+    Preserved.preserve<FunctionAnalysisManagerModuleProxy>();
+    return Preserved;
+  }
+};
+
+template <typename Manager> void registerName(PassBuilder &Builder, const Callbacks *Rust) {
+  Builder.registerPipelineParsingCallback([Rust](StringRef Name, Manager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+    if (!Name.consume_front("eqopt") || !(Name.empty() || (Name.consume_front("<") && Name.consume_back(">"))))
+      return false;
+    Passes.addPass(EqoptPass(Rust, Name, /*IsAutomatic=*/false));
+    return true;
+  });
+}
+
+} // namespace
+
+extern "C" {
+
+void eqopt_register(PassBuilder &Builder, const Callbacks *Rust) {
+  registerName<ModulePassManager>(Builder, Rust);
+  registerName<FunctionPassManager>(Builder, Rust);
+  auto AddLast = [&Builder, Rust](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+    if (Level == OptimizationLevel::O0)
+      return;
+    EqoptPass Pass(Rust, "", /*IsAutomatic=*/true);
+    cantFail(Builder.parsePassPipeline(Pass.Cleanup, Rust->Cleanup));
+    Passes.addPass(std::move(Pass));
+  };
+  Builder.registerOptimizerLastEPCallback(AddLast);
+  // A full-LTO link skips the hook above.
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(AddLast);
+}
+
+void eqopt_note_change(Changed *Out, Function *F, const char *Remark, size_t Size) {
+  Out->push_back(F);
+  OptimizationRemarkEmitter(F, nullptr).emit([&] {
+    return OptimizationRemark("eqopt", "Optimized", F) << StringRef(Remark, Size);
+  });
+}
+
+void eqopt_diagnose(Module *M, bool IsError, const char *Message, size_t Size) {
+  M->getContext().diagnose(DiagnosticInfoGeneric(StringRef(Message, Size), IsError ? DS_Error : DS_Warning));
+}
+}
