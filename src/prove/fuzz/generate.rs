@@ -1,0 +1,210 @@
+//! Random functions: branches, switches and loops around expressions and rule patterns.
+
+use super::builder::Builder;
+use super::program::{Program, Token, Value, word};
+use crate::ir::{Flags, Int, Op, Type};
+use crate::rules::Rule;
+
+const MAX_NESTING: usize = 2;
+
+/// The last block of a path, and the values that it gives to phis.
+type Arm = (usize, Vec<Value>);
+
+/// `families` groups the rules whose patterns may appear.
+pub fn generate(seed: u64, families: &[&[Rule]]) -> Program {
+    let mut builder = Builder::new(seed);
+    let count = 1 + builder.below(5);
+    builder.statements(count, families, 0);
+    let result = builder.scope.last().map(|last| last.value.clone());
+    let result = result.filter(|value| builder.program.return_type == Type::VOID || value.ty == builder.program.return_type);
+    builder.finish(result, 0);
+    if builder.chance(20) {
+        builder.program.return_attributes = builder.promises(builder.program.return_type, 60);
+    }
+    builder.program
+}
+
+impl Builder {
+    fn new_block(&mut self) -> usize {
+        self.program.blocks.push(Vec::new());
+        self.program.blocks.len() - 1
+    }
+
+    fn jump(&mut self, target: usize) {
+        self.statement(vec![word("br"), Token::Label(target)]);
+    }
+
+    fn branch(&mut self, mut targets: [usize; 2]) {
+        let condition = self.condition(0);
+        targets.rotate_left(self.below(2));
+        let [first, second] = targets.map(Token::Label);
+        self.statement(vec![word("br"), Token::Typed(condition), word(","), first, word(","), second]);
+    }
+
+    pub fn assume(&mut self, condition: Value) {
+        self.statement(vec![word("call void @llvm.assume("), Token::Typed(condition), word(")")]);
+    }
+
+    /// Makes most of the unused values from `start` on in the scope matter, except those in `kept`.
+    fn observe_unused(&mut self, start: usize, kept: &[Value]) {
+        let mut lines: Vec<_> = self.program.blocks.concat();
+        let used: Vec<Value> = lines.iter_mut().flat_map(|line| &mut line.tokens).filter_map(|token| token.value_mut().cloned()).collect();
+        for defined in self.scope.clone().split_off(start) {
+            if !used.contains(&defined.value) && !kept.contains(&defined.value) && self.chance(92) {
+                self.observe(&defined.value);
+            }
+        }
+    }
+
+    fn finish(&mut self, result: Option<Value>, scope_start: usize) {
+        if self.program.return_type == Type::VOID {
+            self.program.return_type = result.as_ref().map_or_else(|| self.int_type(), |value| value.ty);
+        }
+        let result = result.unwrap_or_else(|| self.operand(self.program.return_type, 20));
+        self.observe_unused(scope_start, std::slice::from_ref(&result));
+        self.statement(vec![word("ret"), Token::Typed(result)]);
+    }
+
+    fn statements(&mut self, count: usize, families: &[&[Rule]], depth: usize) {
+        for _ in 0..count {
+            match self.below(if depth < MAX_NESTING { 24 } else { 18 }) {
+                0..=5 if !families.is_empty() => {
+                    let family = self.pick(families);
+                    let rule = &family[self.below(family.len())];
+                    self.pattern(rule).unwrap_or_else(|| self.expression());
+                }
+                0..=16 => {
+                    for _ in 0..1 + self.below(3) {
+                        self.expression();
+                    }
+                }
+                17 => {
+                    let condition = self.condition(0);
+                    self.assume(condition);
+                }
+                18..=20 => self.conditional(families, depth + 1),
+                21 => self.early_exit(families, depth + 1),
+                _ => self.repeat(families, depth + 1),
+            }
+        }
+    }
+
+    /// Two to four paths that meet again, with a phi for each value that `arm` gives on them.
+    pub fn diamond(&mut self, arm: &mut dyn FnMut(&mut Self) -> Vec<Value>) -> Vec<Value> {
+        let is_switch = self.chance(20);
+        let mut arms: Vec<Arm> = Vec::new();
+        let mut targets: Vec<usize> = (0..2 + usize::from(is_switch)).map(|_| self.new_block()).collect();
+        let (blocks, join) = (targets.clone(), self.new_block());
+        if self.chance(35) {
+            let values = arm(self);
+            arms.push((self.block, values));
+            targets.insert(0, join);
+            targets.remove(1);
+        }
+        if is_switch { self.switch(&targets) } else { self.branch([targets[0], targets[1]]) }
+        for block in blocks.into_iter().filter(|block| targets.contains(block)) {
+            let outer = self.scope.len();
+            self.block = block;
+            let values = arm(self);
+            self.observe_unused(outer, &values);
+            self.jump(join);
+            arms.push((self.block, values));
+            self.scope.truncate(outer);
+        }
+        self.block = join;
+        let phi = |index: usize| {
+            let (ty, incoming) = (arms[0].1[index].ty, arms.iter().map(|(from, values)| Token::Incoming(values[index].clone(), *from)));
+            self.define(ty, [word(format!("phi {ty}"))].into_iter().chain(incoming).collect(), None)
+        };
+        (0..arms[0].1.len()).map(phi).collect()
+    }
+
+    /// Only the last target may have several cases, since it is never a block with phis.
+    fn switch(&mut self, targets: &[usize]) {
+        let ty = Type::int(self.pick(&self.widths.clone()));
+        let tested = match self.below(4) {
+            0 => self.common(ty),
+            1 => self.cast(ty),
+            _ => self.variable(ty),
+        };
+        let mut cases: Vec<Int> = Vec::new();
+        while cases.len() < 2 || cases.len() < 4 && self.chance(30) {
+            cases.extend(Some(self.number(ty.width())).filter(|number| !cases.contains(number)));
+        }
+        let mut targets = targets.to_vec();
+        targets[..2].rotate_left(self.below(2));
+        let mut tokens = vec![word("switch"), Token::Typed(tested), word(","), Token::Label(targets[0]), word("[")];
+        for (index, number) in cases.iter().enumerate() {
+            tokens.extend([word(format!("{ty} {number},")), Token::Label(targets[index.min(1) + 1])]);
+        }
+        self.statement([tokens, vec![word("]")]].concat());
+    }
+
+    fn phi_types(&mut self, least: usize) -> Vec<Type> {
+        (0..least + self.below(3)).map(|_| if self.chance(10) { self.pointer } else { self.int_type() }).collect()
+    }
+
+    fn conditional(&mut self, families: &[&[Rule]], depth: usize) {
+        let (types, are_casts) = (self.phi_types(0), self.chance(20));
+        self.diamond(&mut |builder| {
+            let count = builder.below(3);
+            builder.statements(count, families, depth);
+            let value = |&ty: &Type| match () {
+                () if are_casts && ty.is_int() && builder.chance(70) => builder.cast(ty),
+                () if builder.chance(25) => builder.common(ty),
+                () => builder.operand(ty, 35),
+            };
+            types.iter().map(value).collect()
+        });
+    }
+
+    fn early_exit(&mut self, families: &[&[Rule]], depth: usize) {
+        let [exit, rest] = [(); 2].map(|()| self.new_block());
+        self.branch([exit, rest]);
+        let (outer, count) = (self.scope.len(), self.below(2));
+        self.block = exit;
+        self.statements(count, families, depth);
+        if self.chance(10) { self.statement(vec![word("unreachable")]) } else { self.finish(None, outer) }
+        self.scope.truncate(outer);
+        self.block = rest;
+    }
+
+    /// A loop that tests at its top or at its bottom.
+    fn repeat(&mut self, families: &[&[Rule]], depth: usize) {
+        let types = self.phi_types(1);
+        let initial: Vec<Value> = types.iter().map(|&ty| self.operand(ty, 55)).collect();
+        let (entry, header, exit) = (self.block, self.new_block(), self.new_block());
+        self.jump(header);
+        self.block = header;
+        let phi = |value: Value| self.define(value.ty, vec![word(format!("phi {}", value.ty)), Token::Incoming(value, entry)], None);
+        let phis: Vec<Value> = initial.into_iter().map(phi).collect();
+        let tests_first = self.chance(35);
+        if tests_first {
+            let body = self.new_block();
+            self.branch([body, exit]);
+            self.block = body;
+        }
+        let (outer, count, stride) = (self.scope.len(), self.below(3), self.pick(&[1, 1, 1, -1, 2]));
+        self.statements(count, families, depth);
+        let step = |phi: &Value| match self.below(5) {
+            0..=2 if phi.ty.is_int() => {
+                let stride = self.constant_near(phi.ty, &Int::signed(phi.ty.width(), stride));
+                self.apply(Op::Add, Flags::empty(), phi.ty, &[phi.clone(), stride])
+            }
+            3 => self.common(phi.ty),
+            _ => self.operand(phi.ty, 15),
+        };
+        let next: Vec<Value> = phis.iter().map(step).collect();
+        if tests_first {
+            self.observe_unused(outer, &next);
+            self.jump(header);
+            self.scope.truncate(outer);
+        } else {
+            self.branch([header, exit]);
+        }
+        for (line, value) in self.program.blocks[header].iter_mut().zip(next) {
+            line.tokens.push(Token::Incoming(value, self.block));
+        }
+        self.block = exit;
+    }
+}
