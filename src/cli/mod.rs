@@ -2,10 +2,12 @@
 
 mod files;
 mod flags;
+mod fuzz;
 mod optimize;
 pub(crate) mod options;
 mod plugin_file;
 mod rules_check;
+mod verify;
 
 use std::error::Error;
 use std::fmt::Display;
@@ -41,6 +43,8 @@ enum Command {
     /// Work with rules
     #[command(subcommand)]
     Rules(RulesCommand),
+    Verify(verify::Args),
+    Fuzz(fuzz::Args),
     Flags(flags::Args),
     /// Print a completion script for a shell
     Completions {
@@ -59,6 +63,8 @@ fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
     let Some(command) = cli.command else { return optimize::run(cli.optimize) };
     match command {
         Command::Rules(RulesCommand::Check(args)) => rules_check::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Fuzz(args) => fuzz::run(args),
         Command::Flags(args) => flags::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,7 +1,6 @@
 //! `eqopt rules check`: proves rules, or refutes them with a counterexample.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -56,11 +55,6 @@ fn parse_widths(text: &str) -> Result<BTreeSet<u32>, String> {
     }
 }
 
-fn default_cache() -> Option<PathBuf> {
-    let folder = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(folder.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("eqopt/proofs.json"))
-}
-
 fn select<'a>(rules: &'a [Rule], names: &[String]) -> Result<Vec<&'a Rule>, RuleError> {
     let is_named = |rule: &Rule, name: &String| rule.name == *name || rule.set == *name;
     if let Some(unknown) = names.iter().find(|name| !rules.iter().any(|rule| is_named(rule, name))) {
@@ -82,13 +76,14 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let default_widths = if args.quick { &QUICK_WIDTHS[..] } else { &ALL_WIDTHS };
     let widths: Vec<u32> = args.widths.map_or(default_widths.to_vec(), Vec::from_iter);
     let solver = (!args.quick).then(|| Solver::new(Duration::from_millis(args.timeout)));
-    let cache = args.cache.or_else(default_cache).filter(|_| !args.quick && !args.no_cache).map(Cache::open);
+    let cache = args.cache.or_else(|| Some(super::files::cache_folder()?.join("proofs.json")));
+    let cache = cache.filter(|_| !args.quick && !args.no_cache).map(Cache::open);
 
     let checker = Checker { widths: &widths, solver: solver.as_ref(), cache: cache.as_ref() };
     let reports: Vec<Report> =
         rules.par_iter().with_max_len(1).map(|rule| checker.check(rule)).collect::<Result<_, _>>()?;
     if let Some(Err(error)) = cache.map(|cache| cache.save()) {
-        eprintln!("warning: the proofs are not cached: {error}");
+        super::warn(format!("the proofs are not cached: {error}"));
     }
 
     let mut out = io::stdout().lock();

@@ -1,9 +1,10 @@
 //! Proofs of rules, and checks of optimized functions.
 
 mod functions;
+pub mod fuzz;
 mod logic;
 pub mod rules;
 
-pub use functions::{Subject, Verdict, test_pair, verify, verify_pair};
+pub use functions::{Verdict, is_unchanged, verify, verify_pair};
 pub use logic::{Solver, SolverMissing};
 pub use rules::quick_check;

@@ -10,7 +10,7 @@ mod trace;
 mod values;
 mod version;
 
-pub use pair::Subject;
+pub use pair::{Subject, check_alike, is_unchanged};
 
 use self::execute::{Method, Shape, execute};
 use self::pair::Pair;
@@ -44,23 +44,23 @@ pub fn verify(before: &Function, after: &Function, solver: &Solver) -> Result<Ve
 
 /// Decides whether the second function refines the first.
 pub fn verify_pair(pair: Pair, solver: &Solver) -> Result<Verdict, SolverMissing> {
-    let validator = match Validator::new(pair, solver, true) {
-        Ok(validator) => validator,
-        Err(verdict) => return Ok(verdict),
-    };
-    if validator.shape.is_reducible() {
-        match validator.decide(Method::Induction)? {
-            Verdict::Refuted(_) => {}
-            Verdict::Undecided(_) if validator.shape.has_loops() => {}
-            verdict => return Ok(verdict),
-        }
+    if is_unchanged(pair) {
+        return Ok(Verdict::Proved);
     }
-    validator.follow_executions()
+    if let Err(reason) = check_alike(pair) {
+        return Ok(Verdict::Undecided(reason));
+    }
+    Ok(match (Validator { pair, shape: Shape::new(pair), solver, is_thorough: true }).prove()? {
+        Verdict::Proved if !pair::have_one_signature(pair) => {
+            Verdict::Undecided("the functions' attributes or types differ".to_owned())
+        }
+        verdict => verdict,
+    })
 }
 
-/// Evaluates both functions on many inputs. Quicker than a proof, and undecided unless it tried them all.
+/// Evaluates two functions that are alike on many inputs. Undecided unless it could try them all.
 pub fn test_pair(pair: Pair, solver: &Solver) -> Result<Verdict, SolverMissing> {
-    Validator::new(pair, solver, false).map_or_else(Ok, |validator| validator.follow_executions())
+    Validator { pair, shape: Shape::new(pair), solver, is_thorough: false }.follow_executions()
 }
 
 struct Validator<'a> {
@@ -70,14 +70,19 @@ struct Validator<'a> {
     is_thorough: bool,
 }
 
-impl<'a> Validator<'a> {
-    /// The error is a verdict that needs no reasoning.
-    fn new(pair: Pair<'a>, solver: &'a Solver, is_thorough: bool) -> Result<Self, Verdict> {
-        pair::check_alike(pair).map_err(Verdict::Undecided)?;
-        if pair::is_unchanged(pair) {
-            return Err(Verdict::Proved);
+impl Validator<'_> {
+    fn prove(&self) -> Result<Verdict, SolverMissing> {
+        if !self.shape.is_reducible() {
+            return self.follow_executions();
         }
-        Ok(Self { pair, shape: Shape::new(pair), solver, is_thorough })
+        Ok(match self.decide(Method::Induction)? {
+            Verdict::Refuted(_) => self.follow_executions()?,
+            undecided @ Verdict::Undecided(_) if self.shape.has_loops() => match self.follow_executions()? {
+                Verdict::Undecided(_) => undecided,
+                verdict => verdict,
+            },
+            verdict => verdict,
+        })
     }
 
     fn follow_executions(&self) -> Result<Verdict, SolverMissing> {

@@ -2,19 +2,26 @@
 
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Flags, Function, Op, Scalar, Type, ValueId};
+use crate::llvm::Descriptions;
 
 /// A function, and what its opaque instructions, symbols and annotations are.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub function: &'a Function,
     /// `None` where both versions share their value ids, which then serve as descriptions.
-    pub descriptions: Option<&'a HashMap<ValueId, String>>,
+    pub descriptions: Option<&'a Descriptions>,
+}
+
+impl<'a> From<&'a (Function, Descriptions)> for Subject<'a> {
+    fn from((function, descriptions): &'a (Function, Descriptions)) -> Self {
+        Self { function, descriptions: Some(descriptions) }
+    }
 }
 
 impl Subject<'_> {
     pub(super) fn describe(&self, id: ValueId) -> String {
         match self.descriptions {
-            Some(descriptions) => descriptions.get(&id).cloned().unwrap_or_default(),
+            Some(descriptions) => descriptions.values.get(&id).cloned().unwrap_or_default(),
             None => format!("#{}", id.0),
         }
     }
@@ -90,7 +97,12 @@ pub fn check_alike(pair: Pair) -> Result<(), String> {
     Ok(())
 }
 
-/// Whether two functions that are alike differ in nothing but names.
+pub fn have_one_signature(pair: Pair) -> bool {
+    let [old, new] = pair.map(|subject| subject.descriptions.map(|each| &each.signature));
+    old == new
+}
+
+/// Whether two functions differ in nothing but names.
 pub fn is_unchanged(pair: Pair) -> bool {
     let [before, after] = pair.map(|subject| subject.function);
     let same_block = |block: BlockId| {
@@ -99,7 +111,7 @@ pub fn is_unchanged(pair: Pair) -> bool {
             && old.predecessors == new.predecessors
             && before.instructions(block).count() == after.instructions(block).count()
     };
-    if !before.blocks().all(same_block) {
+    if check_alike(pair).is_err() || !have_one_signature(pair) || !before.blocks().all(same_block) {
         return false;
     }
     let [old, new] =

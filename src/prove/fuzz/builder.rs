@@ -8,8 +8,18 @@ use super::program::{Line, Program, Token, Value, word};
 use crate::ir::{Constant, Flags, Int, Lane, Op, Scalar, Type};
 
 /// Narrow, main and wide. Most are small enough to try every input.
-const WIDTHS: [[u32; 3]; 10] =
-    [[2, 3, 5], [2, 4, 8], [2, 4, 8], [3, 4, 6], [3, 5, 8], [4, 8, 16], [4, 8, 16], [8, 16, 32], [8, 32, 64], [32, 65, 128]];
+const WIDTHS: [[u32; 3]; 10] = [
+    [2, 3, 5],
+    [2, 4, 8],
+    [2, 4, 8],
+    [3, 4, 6],
+    [3, 5, 8],
+    [4, 8, 16],
+    [4, 8, 16],
+    [8, 16, 32],
+    [8, 32, 64],
+    [32, 65, 128],
+];
 
 /// A lane-wise instruction, kept so that a near twin can follow.
 #[derive(Clone)]
@@ -47,7 +57,11 @@ impl Builder {
         let mut pick = |items: &[u32]| items[random.random_range(..items.len())];
         let widths = WIDTHS[pick(&[0, 1, 2, 3, 4, 5, 6, 1, 2, 3, 5, 6, 7, 8, 9]) as usize];
         let bits = widths[2].next_power_of_two().clamp(8, 64);
-        let legal = if pick(&[0, 1, 1]) == 1 { format!("-n{}:{}", widths[pick(&[0, 1]) as usize], widths[2]) } else { String::new() };
+        let legal = if pick(&[0, 1, 1]) == 1 {
+            format!("-n{}:{}", widths[pick(&[0, 1]) as usize], widths[2])
+        } else {
+            String::new()
+        };
         let program = Program {
             layout: format!("{}-p:{bits}:8{legal}", if pick(&[0, 0, 0, 1]) == 1 { "E" } else { "e" }),
             declarations: Default::default(),
@@ -96,7 +110,8 @@ impl Builder {
 
     pub fn int_type(&mut self) -> Type {
         let [narrow, main, wide] = self.widths;
-        Type::int(self.pick(&[main, main, main, main, main, main, narrow, wide, 1])).with_lanes(self.some_lanes())
+        Type::int(self.pick(&[main, main, main, main, main, main, narrow, wide, 1]))
+            .with_lanes(self.some_lanes())
     }
 
     pub fn number(&mut self, width: u32) -> Int {
@@ -143,7 +158,10 @@ impl Builder {
             Scalar::Ptr { .. } if !ty.is_vector() => Some(self.pick(&["nonnull", "align 4"]).to_owned()),
             _ => None,
         };
-        self.maybe(noundef_percent, "noundef").into_iter().chain(bound.and_then(|bound| self.maybe(12, &bound))).collect()
+        self.maybe(noundef_percent, "noundef")
+            .into_iter()
+            .chain(bound.and_then(|bound| self.maybe(12, &bound)))
+            .collect()
     }
 
     pub fn input_promises(&mut self, ty: Type) -> Vec<Token> {
@@ -154,7 +172,8 @@ impl Builder {
     pub fn variable(&mut self, ty: Type) -> Value {
         let parameters = self.program.parameters.iter().filter_map(|line| line.result.clone());
         let parameters: Vec<Value> = parameters.filter(|value| value.ty == ty).collect();
-        let instructions: Vec<Value> = self.scope.iter().map(|each| each.value.clone()).filter(|value| value.ty == ty).collect();
+        let instructions: Vec<Value> =
+            self.scope.iter().map(|each| each.value.clone()).filter(|value| value.ty == ty).collect();
         let earlier = self.pick_recent(&instructions).filter(|_| self.chance(60));
         earlier.unwrap_or_else(|| match self.chance([100, 45, 12, 0][parameters.len()]) {
             true => {
@@ -166,7 +185,11 @@ impl Builder {
     }
 
     pub fn operand(&mut self, ty: Type, constant_percent: u32) -> Value {
-        if self.chance(if ty.is_ptr() { constant_percent / 4 } else { constant_percent }) { self.constant(ty) } else { self.variable(ty) }
+        if self.chance(if ty.is_ptr() { constant_percent / 4 } else { constant_percent }) {
+            self.constant(ty)
+        } else {
+            self.variable(ty)
+        }
     }
 
     pub fn statement(&mut self, tokens: Vec<Token>) {
@@ -185,25 +208,46 @@ impl Builder {
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
         let extra = op.allowed_flags().iter().filter(|_| self.chance(self.flag_percent));
         let flags = extra.fold(flags, Flags::union);
-        let named = Flags::NAMES.iter().filter(|&&(_, flag)| flags.contains(flag) && flag != Flags::EDGE_POISON);
-        let spell = |name: &str| Token::Optional(if op == Op::Gep && name == "nsw" { "nusw" } else { name }.to_owned());
+        let named =
+            Flags::NAMES.iter().filter(|&&(_, flag)| flags.contains(flag) && flag != Flags::EDGE_POISON);
+        let spell = |name: &str| {
+            Token::Optional(if op == Op::Gep && name == "nsw" { "nusw" } else { name }.to_owned())
+        };
         let flag_tokens: Vec<Token> = named.map(|&(name, _)| spell(name)).collect();
-        let (first, last) = (Token::Typed(operands[0].clone()), Token::Bare(operands[operands.len() - 1].clone()));
+        let (first, last) =
+            (Token::Typed(operands[0].clone()), Token::Bare(operands[operands.len() - 1].clone()));
         let tokens = match op {
             Op::Icmp(_) => [vec![word("icmp")], flag_tokens, vec![word(op), first, word(","), last]].concat(),
             Op::Select => [vec![word(op)], list(operands)].concat(),
             Op::Gep => {
                 let scale = operands[2].text.parse::<u8>().ok().filter(|&scale| scale < 64).unwrap_or(1);
-                [vec![word("getelementptr")], flag_tokens, vec![word(format!("[{scale} x i8],"))], list(&operands[..2])].concat()
+                [
+                    vec![word("getelementptr")],
+                    flag_tokens,
+                    vec![word(format!("[{scale} x i8],"))],
+                    list(&operands[..2]),
+                ]
+                .concat()
             }
             Op::Overflows(checked) => return self.overflow(Op::WithOverflow(checked), operands),
             _ if op.is_cast() => [vec![word(op)], flag_tokens, vec![first, word("to"), word(ty)]].concat(),
             _ if op <= Op::Xor => [vec![word(op)], flag_tokens, vec![first, word(","), last]].concat(),
             _ => {
-                let edge = op.allowed_flags().contains(Flags::EDGE_POISON).then(|| word(format!(", i1 {}", !flags.is_empty())));
-                let promises = if self.chance(self.flag_percent) { self.promises(ty, 10) } else { Vec::new() };
+                let edge = op
+                    .allowed_flags()
+                    .contains(Flags::EDGE_POISON)
+                    .then(|| word(format!(", i1 {}", !flags.is_empty())));
+                let promises =
+                    if self.chance(self.flag_percent) { self.promises(ty, 10) } else { Vec::new() };
                 let call = vec![word(format!("{ty} @llvm.{op}("))];
-                [vec![word("call")], promises, call, list(operands), edge.into_iter().chain([word(")")]).collect()].concat()
+                [
+                    vec![word("call")],
+                    promises,
+                    call,
+                    list(operands),
+                    edge.into_iter().chain([word(")")]).collect(),
+                ]
+                .concat()
             }
         };
         self.define(ty, tokens, Some(Recipe { op, operands: operands.to_vec() }))
@@ -213,10 +257,12 @@ impl Builder {
     fn overflow(&mut self, op: Op, operands: &[Value]) -> Value {
         let ty = operands[0].ty;
         let checked = Type { scalar: Scalar::Checked(ty.width()), ..ty };
-        let call = [vec![word(format!("call {checked} @llvm.{op}("))], list(operands), vec![word(")")]].concat();
+        let call =
+            [vec![word(format!("call {checked} @llvm.{op}("))], list(operands), vec![word(")")]].concat();
         let pair = self.define(checked, call, None);
         self.scope.pop();
-        let field = |number: u32| vec![word("extractvalue"), Token::Typed(pair.clone()), word(format!(", {number}"))];
+        let field =
+            |number: u32| vec![word("extractvalue"), Token::Typed(pair.clone()), word(format!(", {number}"))];
         if self.chance(60) {
             self.define(ty, field(0), None);
         }
@@ -227,7 +273,9 @@ impl Builder {
     pub fn observe(&mut self, value: &Value) {
         let (stem, attributes) = self.pick(&[("use", ""), ("note", " nounwind willreturn")]);
         let name = format!("@{stem}.{}", suffix(value.ty));
-        self.program.declarations.insert(name.clone(), format!("declare void {name}({}){attributes}", value.ty));
+        self.program
+            .declarations
+            .insert(name.clone(), format!("declare void {name}({}){attributes}", value.ty));
         let noundef = self.maybe(10, "noundef");
         let call = [word(format!("call void {name}(")), word(value.ty)].into_iter().chain(noundef);
         self.statement(call.chain([Token::Bare(value.clone()), word(")")]).collect());

@@ -21,17 +21,28 @@ impl Builder {
 
     pub fn predicate(&mut self) -> Op {
         let equality = self.pick(&[Pred::Eq, Pred::Ne]);
-        if self.chance(20) { Op::Icmp(equality) } else { self.operation_where(|op| matches!(op, Op::Icmp(_))) }
+        if self.chance(20) {
+            Op::Icmp(equality)
+        } else {
+            self.operation_where(|op| matches!(op, Op::Icmp(_)))
+        }
     }
 
     fn earlier(&mut self, suits: impl Fn(&Value, &Recipe) -> bool) -> Option<(Value, Recipe)> {
         let with_recipe = |Defined { value, recipe }: &Defined| Some((value.clone(), recipe.clone()?));
-        let found: Vec<_> = self.scope.iter().filter_map(with_recipe).filter(|(value, recipe)| suits(value, recipe)).collect();
+        let found: Vec<_> = self
+            .scope
+            .iter()
+            .filter_map(with_recipe)
+            .filter(|(value, recipe)| suits(value, recipe))
+            .collect();
         self.pick_recent(&found)
     }
 
     fn compare(&mut self, lanes: u32) -> Value {
-        let earlier = self.earlier(|value, recipe| value.ty.lanes == lanes && matches!(recipe.op, Op::Icmp(_) | Op::Add | Op::Sub));
+        let earlier = self.earlier(|value, recipe| {
+            value.ty.lanes == lanes && matches!(recipe.op, Op::Icmp(_) | Op::Add | Op::Sub)
+        });
         let ty = if self.chance(6) { self.pointer } else { self.int_type() }.with_lanes(lanes);
         let mut operands = match earlier.filter(|_| self.chance(55)) {
             Some((_, recipe)) => recipe.operands,
@@ -65,7 +76,11 @@ impl Builder {
         let mut operands = vec![self.operand(ty, 8)];
         for _ in 1..op.arity() {
             let amount = Int::new(ty.width(), self.below(ty.width() as usize) as u128);
-            operands.push(if op.is_shift() && self.chance(60) { self.constant_near(ty, &amount) } else { self.operand(ty, 45) });
+            operands.push(if op.is_shift() && self.chance(60) {
+                self.constant_near(ty, &amount)
+            } else {
+                self.operand(ty, 45)
+            });
         }
         self.plain(op, ty, &operands)
     }
@@ -78,7 +93,8 @@ impl Builder {
     fn select(&mut self, ty: Type) -> Value {
         let lanes = if self.chance(80) { ty.lanes } else { 0 };
         let condition = self.condition(lanes);
-        let tested = self.earlier(|value, _| *value == condition).map_or(Vec::new(), |(_, recipe)| recipe.operands);
+        let tested =
+            self.earlier(|value, _| *value == condition).map_or(Vec::new(), |(_, recipe)| recipe.operands);
         let [first, second] = [0, 1].map(|index| match tested.get(index).filter(|value| value.ty == ty) {
             Some(value) if self.chance(35) => value.clone(),
             _ if self.chance(40) => self.common(ty),
@@ -89,7 +105,8 @@ impl Builder {
     }
 
     pub fn cast(&mut self, ty: Type) -> Value {
-        let widths: Vec<u32> = self.widths.into_iter().chain([1]).filter(|&width| width != ty.width()).collect();
+        let widths: Vec<u32> =
+            self.widths.into_iter().chain([1]).filter(|&width| width != ty.width()).collect();
         let from = ty.with_width(self.pick(&widths));
         let op = if from.width() > ty.width() { Op::Trunc } else { self.pick(&[Op::ZExt, Op::SExt]) };
         let operand = if from.is_bool() { self.condition(ty.lanes) } else { self.variable(from) };
@@ -121,7 +138,8 @@ impl Builder {
         match self.below(5) {
             0 => self.plain(Op::PtrToInt, ty.with_width(width), &[pointer]),
             1 => {
-                let addresses = [pointer, other].map(|each| self.plain(Op::PtrToInt, ty.with_width(width), &[each]));
+                let addresses =
+                    [pointer, other].map(|each| self.plain(Op::PtrToInt, ty.with_width(width), &[each]));
                 self.plain(Op::Sub, ty.with_width(width), &addresses)
             }
             2 => self.plain(predicate, ty.with_width(1), &[pointer, other]),
@@ -143,7 +161,11 @@ impl Builder {
 
     fn lane_number(&mut self, lanes: u32) -> Value {
         let number = self.below(lanes as usize) + usize::from(self.chance(4));
-        if self.chance(15) { self.variable(Type::int(self.widths[0])) } else { Value { ty: Type::int(32), text: number.to_string() } }
+        if self.chance(15) {
+            self.variable(Type::int(self.widths[0]))
+        } else {
+            Value { ty: Type::int(32), text: number.to_string() }
+        }
     }
 
     fn lane_movement(&mut self, ty: Type) -> Value {
@@ -151,23 +173,43 @@ impl Builder {
         let source = self.operand(vector, 15);
         let (op, result, operands) = match self.below(7) {
             0 | 1 => (Op::ExtractElement, ty.element(), vec![source, self.lane_number(self.lanes)]),
-            2 | 3 => (Op::InsertElement, vector, vec![source, self.operand(ty.element(), 20), self.lane_number(self.lanes)]),
+            2 | 3 => (
+                Op::InsertElement,
+                vector,
+                vec![source, self.operand(ty.element(), 20), self.lane_number(self.lanes)],
+            ),
             4 | 5 => {
                 let (mask_type, sources) = (Type::int(32).with_lanes(self.lanes), self.pick(&[1, 2]));
-                let lane = |_| if self.chance(12) { Lane::Poison } else { Lane::Int(Int::new(32, self.below(sources * vector.lane_count()) as u128)) };
+                let lane = |_| {
+                    if self.chance(12) {
+                        Lane::Poison
+                    } else {
+                        Lane::Int(Int::new(32, self.below(sources * vector.lane_count()) as u128))
+                    }
+                };
                 let mask = Constant::from_lanes((0..vector.lanes).map(lane)).display(mask_type).to_string();
-                let second = if self.chance(30) { Value { ty: vector, text: "poison".to_owned() } } else { self.operand(vector, 30) };
+                let second = if self.chance(30) {
+                    Value { ty: vector, text: "poison".to_owned() }
+                } else {
+                    self.operand(vector, 30)
+                };
                 (Op::Shuffle, vector, vec![source, second, Value { ty: mask_type, text: mask }])
             }
             _ => {
-                let bitcast = |value: Value, to: Type| vec![word("bitcast"), Token::Typed(value), word("to"), word(to)];
+                let bitcast =
+                    |value: Value, to: Type| vec![word("bitcast"), Token::Typed(value), word("to"), word(to)];
                 let whole = Type::int(ty.width() * self.lanes);
                 let mut bits = self.define(whole, bitcast(source, whole), None);
                 if self.chance(50) {
-                    let (op, constant) = (self.pick(&[Op::And, Op::Or, Op::LShr, Op::Shl]), self.constant(whole));
+                    let (op, constant) =
+                        (self.pick(&[Op::And, Op::Or, Op::LShr, Op::Shl]), self.constant(whole));
                     bits = self.plain(op, whole, &[bits, constant]);
                 }
-                return if self.chance(50) { self.plain(Op::Trunc, ty.element(), &[bits]) } else { self.define(vector, bitcast(bits, vector), None) };
+                return if self.chance(50) {
+                    self.plain(Op::Trunc, ty.element(), &[bits])
+                } else {
+                    self.define(vector, bitcast(bits, vector), None)
+                };
             }
         };
         self.define(result, [vec![word(op)], list(&operands)].concat(), None)
@@ -193,7 +235,11 @@ impl Builder {
                 self.arithmetic(op, ty)
             }
             33..=35 => {
-                let is_typed = |op| !matches!(op, Op::Bswap | Op::UCmp | Op::SCmp) || ty.width().is_multiple_of(16) || op != Op::Bswap && !ty.is_bool();
+                let is_typed = |op| {
+                    !matches!(op, Op::Bswap | Op::UCmp | Op::SCmp)
+                        || ty.width().is_multiple_of(16)
+                        || op != Op::Bswap && !ty.is_bool()
+                };
                 let op = self.operation_where(|op| (Op::UMin..=Op::SSubSat).contains(&op) && is_typed(op));
                 self.arithmetic(op, ty)
             }

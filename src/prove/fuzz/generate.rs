@@ -16,7 +16,8 @@ pub fn generate(seed: u64, families: &[&[Rule]]) -> Program {
     let count = 1 + builder.below(5);
     builder.statements(count, families, 0);
     let result = builder.scope.last().map(|last| last.value.clone());
-    let result = result.filter(|value| builder.program.return_type == Type::VOID || value.ty == builder.program.return_type);
+    let result = result
+        .filter(|value| builder.program.return_type == Type::VOID || value.ty == builder.program.return_type);
     builder.finish(result, 0);
     if builder.chance(20) {
         builder.program.return_attributes = builder.promises(builder.program.return_type, 60);
@@ -48,7 +49,11 @@ impl Builder {
     /// Makes most of the unused values from `start` on in the scope matter, except those in `kept`.
     fn observe_unused(&mut self, start: usize, kept: &[Value]) {
         let mut lines: Vec<_> = self.program.blocks.concat();
-        let used: Vec<Value> = lines.iter_mut().flat_map(|line| &mut line.tokens).filter_map(|token| token.value_mut().cloned()).collect();
+        let used: Vec<Value> = lines
+            .iter_mut()
+            .flat_map(|line| &mut line.tokens)
+            .filter_map(|token| token.value_mut().cloned())
+            .collect();
         for defined in self.scope.clone().split_off(start) {
             if !used.contains(&defined.value) && !kept.contains(&defined.value) && self.chance(92) {
                 self.observe(&defined.value);
@@ -101,7 +106,11 @@ impl Builder {
             targets.insert(0, join);
             targets.remove(1);
         }
-        if is_switch { self.switch(&targets) } else { self.branch([targets[0], targets[1]]) }
+        if is_switch {
+            self.switch(&targets)
+        } else {
+            self.branch([targets[0], targets[1]])
+        }
         for block in blocks.into_iter().filter(|block| targets.contains(block)) {
             let outer = self.scope.len();
             self.block = block;
@@ -113,7 +122,10 @@ impl Builder {
         }
         self.block = join;
         let phi = |index: usize| {
-            let (ty, incoming) = (arms[0].1[index].ty, arms.iter().map(|(from, values)| Token::Incoming(values[index].clone(), *from)));
+            let (ty, incoming) = (
+                arms[0].1[index].ty,
+                arms.iter().map(|(from, values)| Token::Incoming(values[index].clone(), *from)),
+            );
             self.define(ty, [word(format!("phi {ty}"))].into_iter().chain(incoming).collect(), None)
         };
         (0..arms[0].1.len()).map(phi).collect()
@@ -133,7 +145,8 @@ impl Builder {
         }
         let mut targets = targets.to_vec();
         targets[..2].rotate_left(self.below(2));
-        let mut tokens = vec![word("switch"), Token::Typed(tested), word(","), Token::Label(targets[0]), word("[")];
+        let mut tokens =
+            vec![word("switch"), Token::Typed(tested), word(","), Token::Label(targets[0]), word("[")];
         for (index, number) in cases.iter().enumerate() {
             tokens.extend([word(format!("{ty} {number},")), Token::Label(targets[index.min(1) + 1])]);
         }
@@ -141,7 +154,9 @@ impl Builder {
     }
 
     fn phi_types(&mut self, least: usize) -> Vec<Type> {
-        (0..least + self.below(3)).map(|_| if self.chance(10) { self.pointer } else { self.int_type() }).collect()
+        (0..least + self.below(3))
+            .map(|_| if self.chance(10) { self.pointer } else { self.int_type() })
+            .collect()
     }
 
     fn conditional(&mut self, families: &[&[Rule]], depth: usize) {
@@ -164,7 +179,11 @@ impl Builder {
         let (outer, count) = (self.scope.len(), self.below(2));
         self.block = exit;
         self.statements(count, families, depth);
-        if self.chance(10) { self.statement(vec![word("unreachable")]) } else { self.finish(None, outer) }
+        if self.chance(10) {
+            self.statement(vec![word("unreachable")])
+        } else {
+            self.finish(None, outer)
+        }
         self.scope.truncate(outer);
         self.block = rest;
     }
@@ -176,7 +195,13 @@ impl Builder {
         let (entry, header, exit) = (self.block, self.new_block(), self.new_block());
         self.jump(header);
         self.block = header;
-        let phi = |value: Value| self.define(value.ty, vec![word(format!("phi {}", value.ty)), Token::Incoming(value, entry)], None);
+        let phi = |value: Value| {
+            self.define(
+                value.ty,
+                vec![word(format!("phi {}", value.ty)), Token::Incoming(value, entry)],
+                None,
+            )
+        };
         let phis: Vec<Value> = initial.into_iter().map(phi).collect();
         let tests_first = self.chance(35);
         if tests_first {

@@ -10,7 +10,8 @@ mod shrink;
 use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Solver, SolverMissing, Subject, Verdict, test_pair};
+use super::functions::{Verdict, check_alike, is_unchanged, test_pair};
+use super::{Solver, SolverMissing};
 use crate::llvm::Module;
 use crate::rules::Rule;
 
@@ -65,7 +66,8 @@ impl<'a> Fuzzer<'a> {
     }
 
     pub fn check(&self, text: &str) -> Result<Outcome, FuzzError> {
-        let read = |text: &str| Module::parse(text.as_bytes(), "module").map(|mut module| module.read_described());
+        let read =
+            |text: &str| Module::parse(text.as_bytes(), "module").map(|mut module| module.read_described());
         let before = read(text).map_err(|error| FuzzError::Invalid(format!("{error}\n{text}")))?;
         let optimized = catch_unwind(AssertUnwindSafe(|| (self.optimize)(text)));
         let optimized = match optimized.unwrap_or_else(|_| Err("the optimizer panicked".to_owned())) {
@@ -74,14 +76,23 @@ impl<'a> Fuzzer<'a> {
         };
         let after = read(&optimized).unwrap_or_default();
         let ([before], [after]) = (&before[..], &after[..]) else {
-            return Ok(Outcome::Failed(format!("the result is no valid module of one function:\n{optimized}")));
+            return Ok(Outcome::Failed(format!(
+                "the result is no valid module of one function:\n{optimized}"
+            )));
         };
-        let pair = [before, after].map(|(function, descriptions)| Subject { function, descriptions: Some(descriptions) });
+        let pair = [before.into(), after.into()];
+        if let Err(reason) = check_alike(pair) {
+            return Ok(Outcome::Failed(format!("{reason}\n\n{optimized}")));
+        }
+        if is_unchanged(pair) {
+            return Ok(Outcome::Unchanged);
+        }
         Ok(match test_pair(pair, self.solver)? {
-            Verdict::Unchanged => Outcome::Unchanged,
             Verdict::Proved => Outcome::Proved,
             Verdict::Undecided(_) => Outcome::Tested,
-            Verdict::Refuted(counterexample) => Outcome::Miscompiled(format!("{counterexample}\n\n{optimized}")),
+            Verdict::Refuted(counterexample) => {
+                Outcome::Miscompiled(format!("{counterexample}\n\n{optimized}"))
+            }
         })
     }
 
@@ -93,7 +104,11 @@ impl<'a> Fuzzer<'a> {
             let same = outcome.filter(|outcome| discriminant(outcome) == discriminant(&smallest));
             same.map(|outcome| smallest = outcome).is_some()
         });
-        let comments = smallest.fault().unwrap_or_default().lines().map(|line| format!("; {line}").trim_end().to_owned());
+        let comments = smallest
+            .fault()
+            .unwrap_or_default()
+            .lines()
+            .map(|line| format!("; {line}").trim_end().to_owned());
         format!("{program}\n; Seed {seed}.\n{}\n", comments.collect::<Vec<_>>().join("\n"))
     }
 }

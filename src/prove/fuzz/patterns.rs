@@ -24,13 +24,20 @@ impl Builder {
             let has_pointers = rule.types.iter().any(|bound| !bound.kinds.contains(Kinds::INT));
             let types = rule.types.iter().map(|bound| match bound.width {
                 Some(width) => Type::int(width),
-                None if !bound.kinds.contains(Kinds::INT) || bound.kinds.contains(Kinds::PTR) && self.chance(8) => self.pointer,
+                None if !bound.kinds.contains(Kinds::INT)
+                    || bound.kinds.contains(Kinds::PTR) && self.chance(8) =>
+                {
+                    self.pointer
+                }
                 None if has_pointers && self.chance(60) => Type::int(self.pointer.width()),
                 None if self.chance(40) => Type::int(self.pick(&self.widths.clone())),
                 None => self.int_type(),
             });
             let types: Vec<Type> = types.map(|ty| ty.with_lanes(lanes)).collect();
-            rule.constraints.iter().all(|constraint| constraint.holds(|ty| types[ty].width())).then_some(types)
+            rule.constraints
+                .iter()
+                .all(|constraint| constraint.holds(|ty| types[ty].width()))
+                .then_some(types)
         })
     }
 
@@ -38,7 +45,8 @@ impl Builder {
     pub fn pattern(&mut self, rule: &Rule) -> Option<Value> {
         let types = self.types_for(rule)?;
         let numbers = values_meeting_guards(rule, types.clone(), |width| self.number(width));
-        let mut binding = Binding { rule, types, numbers, values: vec![None; rule.variables.len()], phis: Vec::new() };
+        let mut binding =
+            Binding { rule, types, numbers, values: vec![None; rule.variables.len()], phis: Vec::new() };
         let phis: Vec<&Term> = rule.pattern.walk().filter(|term| term.kind == Kind::Phi).collect();
         if phis.is_empty() {
             for guard in &rule.guards {
@@ -56,12 +64,15 @@ impl Builder {
                 self.observe(&existing);
             }
         } else {
-            for (index, _) in rule.variables.iter().enumerate().filter(|(_, each)| !each.per_arm && !each.is_name) {
+            for (index, _) in
+                rule.variables.iter().enumerate().filter(|(_, each)| !each.per_arm && !each.is_name)
+            {
                 self.bound(index, &mut binding);
             }
             let joined = self.diamond(&mut |builder| {
                 for (index, variable) in rule.variables.iter().enumerate().filter(|(_, each)| each.per_arm) {
-                    (binding.values[index], binding.numbers[index]) = (None, builder.number(binding.types[variable.ty].width()));
+                    (binding.values[index], binding.numbers[index]) =
+                        (None, builder.number(binding.types[variable.ty].width()));
                 }
                 phis.iter().map(|phi| builder.term(&phi.operands[0], &mut binding)).collect()
             });
@@ -92,7 +103,8 @@ impl Builder {
         {
             return value.clone();
         }
-        let mut operands: Vec<Value> = term.operands.iter().map(|operand| self.term(operand, binding)).collect();
+        let mut operands: Vec<Value> =
+            term.operands.iter().map(|operand| self.term(operand, binding)).collect();
         let value = match term.kind {
             Kind::Variable(index) => return self.bound(index, binding),
             Kind::Named(index) => binding.values[index].insert(operands.remove(0)).clone(),
@@ -101,10 +113,16 @@ impl Builder {
                 Lane::Int(number) => return self.constant_near(ty, &number),
                 lane => return Value { ty, text: Constant::Splat(lane).display(ty).to_string() },
             },
-            Kind::WidthOf(other) => return self.constant_near(ty, &Int::new(ty.width(), binding.types[other].width().into())),
+            Kind::WidthOf(other) => {
+                return self.constant_near(ty, &Int::new(ty.width(), binding.types[other].width().into()));
+            }
             Kind::Resize { .. } if operands[0].ty == ty => operands.remove(0),
-            Kind::Resize { .. } if operands[0].ty.width() > ty.width() => self.apply(Op::Trunc, none, ty, &operands),
-            Kind::Resize { signed } => self.apply(if signed { Op::SExt } else { Op::ZExt }, none, ty, &operands),
+            Kind::Resize { .. } if operands[0].ty.width() > ty.width() => {
+                self.apply(Op::Trunc, none, ty, &operands)
+            }
+            Kind::Resize { signed } => {
+                self.apply(if signed { Op::SExt } else { Op::ZExt }, none, ty, &operands)
+            }
             Kind::Apply(op, flags) => self.disguised(op, flags, ty, operands),
             Kind::InRange => {
                 if self.chance(40) {
@@ -115,7 +133,12 @@ impl Builder {
             }
             Kind::HasBits { negated } => {
                 let masked = self.apply(Op::And, none, operands[0].ty, &operands[..2]);
-                self.apply(Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }), none, ty, &[masked, operands[2].clone()])
+                self.apply(
+                    Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }),
+                    none,
+                    ty,
+                    &[masked, operands[2].clone()],
+                )
             }
         };
         if self.chance(6) {

@@ -59,7 +59,9 @@ pub struct Program {
 
 impl Program {
     pub fn add_parameter(&mut self, ty: Type, attributes: Vec<Token>) -> Value {
-        let is_taken = |name: &String| self.parameters.iter().flat_map(|line| &line.result).any(|value| value.text == *name);
+        let is_taken = |name: &String| {
+            self.parameters.iter().flat_map(|line| &line.result).any(|value| value.text == *name)
+        };
         let text = (0..).map(|number| format!("%a{number}")).find(|name| !is_taken(name)).unwrap_or_default();
         let value = Value { ty, text };
         self.parameters.push(Line { result: Some(value.clone()), tokens: attributes });
@@ -90,7 +92,9 @@ impl fmt::Display for Program {
             }
         }
         writeln!(f, "target datalayout = \"{}\"", self.layout)?;
-        for (_, declaration) in self.declarations.iter().filter(|(name, _)| body.contains(&format!("{name}("))) {
+        for (_, declaration) in
+            self.declarations.iter().filter(|(name, _)| body.contains(&format!("{name}(")))
+        {
             writeln!(f, "{declaration}")?;
         }
         let parameters = self.parameters.iter().filter_map(|Line { result, tokens }| {

@@ -28,7 +28,10 @@ fn smaller(program: &Program) -> Vec<Program> {
         for &target in targets.iter().filter(|_| targets.len() > 1) {
             edit(&|program| jump(program, block, target));
         }
-        let is_only_edge = |target| program.blocks.iter().flat_map(|lines| successors(lines)).filter(|&each| each == target).count() == 1;
+        let is_only_edge = |target| {
+            program.blocks.iter().flat_map(|lines| successors(lines)).filter(|&each| each == target).count()
+                == 1
+        };
         if let [target] = targets[..]
             && target != block
             && is_only_edge(target)
@@ -40,14 +43,17 @@ fn smaller(program: &Program) -> Vec<Program> {
                 edit(&|program| drop(program.blocks[block].remove(index)));
                 continue;
             };
-            let mut operands: Vec<Value> = line.tokens.clone().iter_mut().filter_map(|token| token.value_mut().cloned()).collect();
+            let mut operands: Vec<Value> =
+                line.tokens.clone().iter_mut().filter_map(|token| token.value_mut().cloned()).collect();
             operands.retain(|operand| operand.ty == result.ty && operand != result);
             let zero = Value { ty: result.ty, text: "zeroinitializer".to_owned() };
             for replacement in operands.into_iter().map(Some).chain([None, Some(zero)]) {
                 edit(&|program| {
                     program.blocks[block].remove(index);
                     let new = replacement.clone();
-                    let new = new.unwrap_or_else(|| program.add_parameter(result.ty, vec![Token::Optional("noundef".to_owned())]));
+                    let new = new.unwrap_or_else(|| {
+                        program.add_parameter(result.ty, vec![Token::Optional("noundef".to_owned())])
+                    });
                     replace(program, result, &new);
                 });
             }
@@ -72,7 +78,8 @@ fn smaller(program: &Program) -> Vec<Program> {
 
 /// `noundef` stays, since a failure that needs no undef is the easier one to read.
 fn optional(tokens: &[Token]) -> impl Iterator<Item = usize> {
-    (0..tokens.len()).filter(|&position| matches!(&tokens[position], Token::Optional(text) if text != "noundef"))
+    (0..tokens.len())
+        .filter(|&position| matches!(&tokens[position], Token::Optional(text) if text != "noundef"))
 }
 
 fn successors(block: &[Line]) -> Vec<usize> {

@@ -64,6 +64,21 @@ impl<'a> Claim<'a> {
     }
 }
 
+/// A number from `draw` for each variable. If one of a few draws meets the guards, it is that one.
+pub fn values_meeting_guards(rule: &Rule, instance: Instance, mut draw: impl FnMut(u32) -> Int) -> Vec<Int> {
+    const DRAWS: usize = 12;
+    let (claim, mut numbers) = (Claim::new(rule, instance), Vec::new());
+    for _ in 0..DRAWS {
+        numbers = rule.variables.iter().map(|variable| draw(claim.instance[variable.ty].width())).collect();
+        let inputs = claim.inputs.iter().zip(&numbers);
+        let model = inputs.filter_map(|(word, number)| Some((word.as_ref()?.bits, number.clone()))).collect();
+        if claim.terms.value(claim.applies, &model).is_one() {
+            break;
+        }
+    }
+    numbers
+}
+
 #[derive(Debug, serde::Serialize)]
 pub struct Counterexample {
     pub inputs: Vec<(String, String)>,

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 pub use cache::Cache;
 pub use check::Checker;
+pub use claim::values_meeting_guards;
 pub use report::{Report, Status};
 
 use crate::rules::Rule;

@@ -1,0 +1,126 @@
+//! `eqopt verify`: decides, function by function, whether one module refines another.
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::files::load_module;
+use crate::hash::{HashMap, HashSet};
+use crate::prove::{Solver, Verdict, is_unchanged, verify_pair};
+
+const JSON_VERSION: u32 = 1;
+/// Not 1, which means a counterexample.
+const ERROR_STATUS: u8 = 2;
+
+/// Prove that AFTER refines BEFORE. Exits with 1 for a counterexample, 2 for an error, 3 if undecided
+#[derive(clap::Args)]
+pub struct Args {
+    /// The original module
+    before: PathBuf,
+    /// The optimized module, with the same control flow and side effects
+    after: PathBuf,
+    /// Check only this function; may be repeated
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
+    /// The solver's time limit for each question
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 5000)]
+    timeout: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    name: &'a str,
+    verdict: &'static str,
+    changed: bool,
+    /// The counterexample, or why there is no proof.
+    detail: Option<String>,
+}
+
+impl<'a> Finding<'a> {
+    fn new(name: &'a str, changed: bool, verdict: Verdict) -> Self {
+        let (verdict, detail) = match verdict {
+            Verdict::Proved => ("proved", None),
+            Verdict::Refuted(example) => ("refuted", Some(example)),
+            Verdict::Undecided(reason) => ("undecided", Some(reason)),
+        };
+        Self { name, verdict, changed, detail }
+    }
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    compare(&args).or_else(|error| {
+        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+            return Err(error);
+        }
+        super::complain("error", error);
+        Ok(ExitCode::from(ERROR_STATUS))
+    })
+}
+
+fn compare(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
+    let modules = [load_module(&args.before)?.read_described(), load_module(&args.after)?.read_described()];
+    // Unnamed functions pair up in order, as LLVM numbers them.
+    let [before, after] = modules.each_ref().map(|functions| {
+        let mut numbers = 0u32..;
+        let mut name =
+            |own: &String| if own.is_empty() { numbers.next().unwrap_or(0).to_string() } else { own.clone() };
+        functions.iter().map(|each| (name(&each.0.name), each)).collect::<Vec<_>>()
+    });
+    let mut seen = HashSet::default();
+    let mut names: Vec<&str> =
+        before.iter().chain(&after).map(|(name, _)| &name[..]).filter(|&name| seen.insert(name)).collect();
+    let wanted: Vec<&str> =
+        args.functions.iter().map(|name| name.strip_prefix('@').unwrap_or(name)).collect();
+    if let Some(unknown) = wanted.iter().find(|name| !seen.contains(*name)) {
+        return Err(format!("neither module defines a function named `{unknown}`").into());
+    }
+    names.retain(|name| wanted.is_empty() || wanted.contains(name));
+
+    let [before, after] =
+        [&before, &after].map(|functions| functions.iter().cloned().collect::<HashMap<_, _>>());
+    let solver = Solver::new(Duration::from_millis(args.timeout));
+    let findings = names.par_iter().with_max_len(1).map(|&name| match (before.get(name), after.get(name)) {
+        (Some(&old), Some(&new)) => {
+            let pair = [old.into(), new.into()];
+            verify_pair(pair, &solver).map(|verdict| Finding::new(name, !is_unchanged(pair), verdict))
+        }
+        _ => Ok(Finding::new(name, true, Verdict::Undecided("only one module defines it".to_owned()))),
+    });
+    let findings: Vec<Finding> = findings.collect::<Result<_, _>>()?;
+
+    let count = |verdict: &str| findings.iter().filter(|finding| finding.verdict == verdict).count();
+    let mut out = io::stdout().lock();
+    if args.json {
+        writeln!(out, "{:#}", serde_json::json!({ "version": JSON_VERSION, "functions": findings }))?;
+    } else {
+        for Finding { name, verdict, changed, detail } in &findings {
+            writeln!(
+                out,
+                "{verdict:<9} @{}{}",
+                name.escape_debug(),
+                if *changed { "" } else { " (unchanged)" }
+            )?;
+            detail.iter().flat_map(|text| text.lines()).try_for_each(|line| writeln!(out, "    {line}"))?;
+        }
+        writeln!(
+            out,
+            "\n{} proved, {} refuted, {} undecided",
+            count("proved"),
+            count("refuted"),
+            count("undecided")
+        )?;
+    }
+    Ok(match (count("refuted"), count("undecided")) {
+        (0, 0) => ExitCode::SUCCESS,
+        (0, _) => ExitCode::from(3),
+        _ => ExitCode::from(1),
+    })
+}
