@@ -10,7 +10,7 @@ mod tests;
 mod values;
 
 pub use backward::backward;
-pub use domain::Facts;
+pub use domain::{Facts, low_bits, smear};
 pub use flags::{is_total, proven_flags};
 pub use forward::{decide, forward};
 pub use values::ValueFacts;

@@ -1,10 +1,14 @@
 //! The driver: rounds of engine steps and regions over one function.
 
 mod dead;
+mod demand;
 mod editor;
 mod engine;
+mod flags;
+mod freeze;
 mod numbering;
 mod stats;
+mod vectors;
 
 pub use editor::{Editor, Step};
 pub use engine::{Effort, Engine, Settings};

@@ -1,0 +1,66 @@
+//! Removes work whose result no user reads: bits, lanes, and the provenance of pointers.
+
+mod addresses;
+mod bits;
+mod bypass;
+mod lanes;
+mod reads;
+
+use super::Editor;
+use crate::ir::{Cfg, Function, Op, ValueId};
+
+pub fn run(editor: &mut Editor) {
+    bits::run(editor);
+    lanes::run(editor);
+    addresses::run(editor);
+}
+
+/// The operands with their positions, except those of edges that are never taken.
+fn live_operands<'a>(
+    function: &'a Function,
+    cfg: &'a Cfg,
+    user: ValueId,
+) -> impl Iterator<Item = (usize, ValueId)> {
+    let is_live = move |position: usize| {
+        function[user].op != Op::Phi
+            || cfg.is_reachable(function[function.block_of(user)].predecessors[position])
+    };
+    function[user].operands().iter().copied().enumerate().filter(move |&(position, _)| is_live(position))
+}
+
+/// A backward analysis: which parts of each value, as a bit set, some user reads.
+struct Demand {
+    parts: Vec<u128>,
+    pending: Vec<ValueId>,
+    is_pending: Vec<bool>,
+}
+
+impl Demand {
+    /// Every instruction is visited once, users first, and again whenever its demand grows.
+    fn new(function: &Function, instructions: Vec<ValueId>) -> Self {
+        let mut is_pending = vec![false; function.value_count()];
+        instructions.iter().for_each(|id| is_pending[id.index()] = true);
+        Self { parts: vec![0; function.value_count()], pending: instructions, is_pending }
+    }
+
+    fn of(&self, id: ValueId) -> u128 {
+        self.parts[id.index()]
+    }
+
+    fn next(&mut self) -> Option<ValueId> {
+        self.pending.pop().inspect(|id| self.is_pending[id.index()] = false)
+    }
+
+    fn add(&mut self, function: &Function, id: ValueId, parts: u128) {
+        if parts & !self.of(id) != 0 {
+            self.parts[id.index()] |= parts;
+            if function[id].op.is_pure() && !std::mem::replace(&mut self.is_pending[id.index()], true) {
+                self.pending.push(id);
+            }
+        }
+    }
+}
+
+fn reachable_instructions(editor: &Editor) -> Vec<ValueId> {
+    editor.cfg.preorder().iter().flat_map(|&block| editor.function.instructions(block)).collect()
+}

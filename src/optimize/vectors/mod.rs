@@ -1,0 +1,104 @@
+//! Operations that cross lanes: shuffles, inserts, extracts and bitcasts.
+//!
+//! For each root, a planner traces where its lanes come from, builds candidates, and takes the
+//! cheapest if it adds fewer instructions than it lets die.
+
+mod assemble;
+mod casts;
+mod gather;
+mod identities;
+mod indexed;
+mod lanewise;
+mod term;
+mod trace;
+
+use term::{Planner, Term};
+pub use trace::same_lanes;
+
+use super::{Editor, Step};
+use crate::ir::{Constant, Function, Op, ValueId};
+
+/// Longer vectors are left alone.
+const MAX_LANES: u32 = 256;
+/// How many lane-wise operations under a root may be rebuilt.
+const MAX_DEPTH: u32 = 4;
+
+pub fn run(editor: &mut Editor) {
+    let function = &*editor.function;
+    let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
+    let roots: Vec<ValueId> = instructions.filter(|&id| is_root(function, id)).collect();
+    for root in roots {
+        if editor.function[root].is_erased() {
+            continue;
+        }
+        let plan = Planner::new(editor.function, editor.cfg, &mut editor.facts, root).plan();
+        if let Some(term) = plan.filter(|_| editor.begin(Step::Vectors, root)) {
+            let new = term.build(editor.function, root, &mut Vec::new());
+            editor.function.replace(root, new);
+        }
+    }
+}
+
+fn crosses_lanes(op: Op) -> bool {
+    matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::BitCast)
+}
+
+fn is_root(function: &Function, id: ValueId) -> bool {
+    let value = &function[id];
+    let operands = || value.operands().iter().map(|&operand| &function[operand]);
+    let is_interesting = match value.op {
+        // A chain of inserts is planned once, from its end.
+        Op::InsertElement if value.use_count() == 1 => {
+            let has_fixed_lane = |id: ValueId| function[function[id].operands()[2]].op == Op::Constant;
+            let continues = |user: ValueId| function[user].op == Op::InsertElement && has_fixed_lane(user);
+            !has_fixed_lane(id) || !function.users(id).all(continues)
+        }
+        op if crosses_lanes(op) => true,
+        op if op.is_lanewise() && value.ty.is_vector() => operands().any(|operand| {
+            crosses_lanes(operand.op) || matches!(operand.constant(), Some(Constant::Lanes(_)))
+        }),
+        Op::Trunc => operands().any(|operand| {
+            crosses_lanes(if operand.op.is_shift() { function[operand.operands()[0]].op } else { operand.op })
+        }),
+        Op::And | Op::Or | Op::Xor | Op::Select | Op::Icmp(_) => {
+            operands().any(|operand| operand.op == Op::BitCast)
+        }
+        _ => false,
+    };
+    is_interesting && value.ty.lanes <= MAX_LANES && operands().all(|operand| operand.ty.lanes <= MAX_LANES)
+}
+
+impl Planner<'_> {
+    fn plan(&mut self) -> Option<Term> {
+        let (function, root) = (self.function, &self.function[self.root]);
+        let is_variable = |index: ValueId| function[index].op != Op::Constant;
+        let special = match (root.op, root.operands()) {
+            (Op::BitCast, &[source]) => self.recast(source, root.ty, MAX_DEPTH),
+            (Op::ExtractElement, &[vector, index]) if is_variable(index) => {
+                self.lane_at_index(vector, index, MAX_DEPTH)
+            }
+            (Op::InsertElement, &[vector, scalar, index]) => self.insert_at_index(vector, scalar, index),
+            (op, _) if op.is_lanewise() => {
+                let sunk = if root.ty.is_vector() { self.sink_shuffles() } else { self.compare_all_lanes() };
+                self.cheapest([sunk, self.sink_bitcasts()])
+            }
+            _ => None,
+        };
+        let gathered = self.gather(self.tracer.lanes(self.root), root.ty, MAX_DEPTH);
+        let best = self.cheapest([special, gathered])?;
+        let (before, after) = (self.cost(&Term::Old(self.root)), self.cost(&best));
+        (after < before || (after == before && self.extracts_earlier(&best))).then_some(best)
+    }
+
+    /// Whether `term` replaces an extract by scalar work on earlier vectors, which rules can then see.
+    fn extracts_earlier(&self, term: &Term) -> bool {
+        let root = &self.function[self.root];
+        let mut is_earlier = root.op == Op::ExtractElement;
+        term.walk(|term| match term {
+            Term::Old(id) => is_earlier &= *id != self.root && *id != root.operands()[0],
+            Term::New(node) => is_earlier &= !node.ty.is_vector(),
+            Term::Constant(..) => {}
+        });
+        is_earlier
+    }
+}
