@@ -14,6 +14,8 @@ mod kinds;
 mod module;
 mod read;
 mod target;
+#[cfg(test)]
+mod tests;
 mod types;
 mod write;
 

@@ -1,0 +1,136 @@
+//! Modules as people save them, and files given by mistake.
+
+use rand::{Rng, SeedableRng};
+
+use crate::support::{MODULE, Scratch, body};
+
+const C_SOURCE: &str = "#include <stddef.h>\nint f(int *p, int x) { int y = x + 1; return p[0] * y; }\n";
+
+#[test]
+fn every_encoding_gives_the_same_result() {
+    let scratch = Scratch::new();
+    let clean = MODULE.replace("@first", "@\"größe 1\"") + "; é\n";
+    scratch.write("in.ll", &clean);
+    let expected = scratch.ok("eqopt in.ll -S");
+    assert!(expected.contains(r#"@"gr\C3\B6\C3\9Fe 1""#));
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    for saved in [
+        windows.clone().into_bytes(),
+        clean.replace("  ", "\t").trim_end().into(),
+        [clean.as_bytes(), b"; Latin-1 \xe9"].concat(),
+        utf16(&windows, u16::to_le_bytes),
+        utf16(&windows, u16::to_be_bytes),
+        utf16(&clean, u16::to_le_bytes),
+        utf16(&clean, u16::to_be_bytes),
+    ] {
+        scratch.write("my files/é 1.ll", saved);
+        assert_eq!(body(&scratch.ok("eqopt 'my files/é 1.ll' -S")), body(&expected));
+    }
+    assert!(!scratch.ok("eqopt in.ll -S --function 'größe 1'").contains("dead.first"));
+}
+
+#[test]
+fn an_empty_file_is_an_empty_module() {
+    assert!(Scratch::new().ok("eqopt /dev/null -S").starts_with("; ModuleID"));
+}
+
+#[test]
+fn older_text_is_upgraded_or_its_version_named() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "old.ll",
+        "define i32 @f(i32** %p) {\n%q = load i32*, i32** %p\n%r = bitcast i32* %q to i8*\nret i32 0\n}",
+    );
+    assert!(scratch.ok("eqopt old.ll -S").contains("load ptr, ptr %p"));
+    let removed = "@g = global i64 udiv (i64 ptrtoint (i64* @g to i64), i64 3)\n";
+    for version in [14, 25] {
+        scratch.write("other.ll", format!("{removed}!0 = !{{!\"clang version {version}.0.6\"}}"));
+        scratch.fails("eqopt other.ll -S", &format!("this text is from LLVM {version}"));
+    }
+}
+
+#[test]
+fn text_from_compiler_explorer_is_read_with_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("f.c", C_SOURCE);
+    scratch.ok("clang-22 -O1 -g -S -emit-llvm f.c -o - | grep -v '^!\\|^attributes' >pasted.ll");
+    let (output, warning) = scratch.streams("eqopt pasted.ll -S | opt-22 -S");
+    assert!(output.contains("mul nsw") && warning.contains("undefined metadata"), "{warning}");
+}
+
+#[test]
+fn wrapped_bitcode_is_read() {
+    let scratch = Scratch::new();
+    scratch.ok("opt-22 -mtriple=arm64-apple-macosx in.ll -o apple.bc");
+    assert!(scratch.read("apple.bc").starts_with(b"\xde\xc0\x17\x0b"));
+    let output = scratch.ok("eqopt apple.bc | opt-22 -S");
+    assert!(output.contains("@first") && !output.contains("dead"));
+}
+
+#[test]
+fn other_files_are_named_for_what_they_are() {
+    let scratch = Scratch::new();
+    scratch.write("f.c", C_SOURCE);
+    scratch.ok("clang-22 -c f.c; llvm-ar-22 rc f.a f.o; gzip -k in.ll; head -c 100 /dev/zero >zeros; truncate -s 2G huge");
+    for (input, cause) in [
+        ("f.c", "f.c: this is source code"),
+        ("- <f.c", "<stdin>: this is source code"),
+        ("f.o", "f.o: this is an object file"),
+        ("f.a", "f.a: this is an archive"),
+        ("in.ll.gz", "a compressed file"),
+        ("zeros", "a binary file"),
+        ("huge", "larger than the limit"),
+        ("absent.ll", "cannot read absent.ll: No such file"),
+        (".", "cannot read .: Is a directory"),
+    ] {
+        scratch.fails(&format!("eqopt -S {input}"), cause);
+    }
+}
+
+#[test]
+fn optnone_functions_get_a_hint() {
+    let scratch = Scratch::new();
+    scratch.write("in.ll", MODULE.replace(") {", ") noinline optnone {"));
+    let (output, hint) = scratch.streams("eqopt in.ll -S");
+    assert!(output.contains("dead.first") && hint.contains("-disable-O0-optnone"));
+}
+
+#[test]
+fn invalid_modules_are_refused_even_with_debug_information() {
+    let scratch = Scratch::new();
+    let invalid = "define i8 @f() {\n%a = add i8 %b, 1\n%b = add i8 %a, 1\nret i8 %a\n}\n";
+    let flags = "!llvm.module.flags = !{!0}\n!0 = !{i32 2, !\"Debug Info Version\", i32 3}";
+    for text in [invalid.to_owned(), format!("{invalid}{flags}")] {
+        scratch.write("bad.ll", text);
+        scratch.fails("eqopt bad.ll -S", "bad.ll: invalid module: Instruction does not dominate");
+    }
+}
+
+#[test]
+fn deep_nesting_gets_a_message() {
+    let scratch = Scratch::new();
+    scratch.write("deep.ll", format!("@g = external global {}", "{".repeat(1_000_000)));
+    scratch.fails("ulimit -s 2048; eqopt deep.ll -S", "nested too deeply");
+}
+
+#[test]
+fn damaged_bitcode_is_read_or_refused() {
+    let scratch = Scratch::new();
+    scratch.ok("opt-22 in.ll -o in.bc");
+    scratch.fails("head -c 600 in.bc | eqopt -S", "truncated, damaged, or from an LLVM newer than 22");
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    for _ in 0..30 {
+        let mut bytes = scratch.read("in.bc");
+        let position = random.random_range(4..bytes.len());
+        bytes[position] = random.random();
+        scratch.write("damaged.bc", bytes);
+        let output = scratch.run("ulimit -v 4000000; eqopt damaged.bc -S --no-builtin-rules");
+        let error = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() || error.contains("eqopt: error: damaged.bc"),
+            "byte {position}: {error}"
+        );
+    }
+}

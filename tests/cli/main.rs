@@ -1,0 +1,8 @@
+//! The command and the plugin, as a user runs them.
+
+mod command;
+mod faults;
+mod inputs;
+mod layers;
+mod plugin;
+mod support;

@@ -1,0 +1,121 @@
+//! The plugin under opt, clang, lld and Cargo.
+
+use crate::support::{MODULE, Scratch, large_module};
+
+const OPT: &str = "opt-22 -load-pass-plugin=$PLUGIN -S";
+const CLANG: &str = "clang-22 $(eqopt flags clang --plugin $PLUGIN)";
+
+/// Marks the code that eqopt has seen, in a way that LLVM cannot.
+const MARKING_RULE: &str = "(rule mark (mul x 12345) 77)";
+const MARKING: &str = "export EQOPT_OPTIONS=\"rules=$PWD/mark.rules;trust-rules;no-builtin-rules\"";
+
+/// A program that prints 77 if eqopt ran with the marking rule, and 12345 if not.
+fn with_program() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("mark.rules", MARKING_RULE);
+    scratch.write("scale.c", "int scale(int x) { return x * 12345; }\n");
+    let main = "int printf(const char *, ...), scale(int);\nint main(int n, char **v) { printf(\"%d\", scale(n)); }\n";
+    scratch.write("main.c", main);
+    scratch
+}
+
+#[test]
+fn opt_gives_the_commands_result() {
+    let scratch = Scratch::new();
+    scratch.write("in.ll", large_module(20));
+    let expected = scratch.ok("eqopt in.ll -S");
+    for passes in
+        ["eqopt", "eqopt<jobs=3>", "function(eqopt)", "function(require<domtree>,eqopt,verify<domtree>)"]
+    {
+        assert_eq!(scratch.ok(&format!("{OPT} in.ll -passes='{passes}'")), expected, "{passes}");
+    }
+}
+
+#[test]
+fn parameters_are_the_commands_flags() {
+    let scratch = Scratch::new();
+    for passes in ["eqopt<effort=max;rewrite-limit=1>", "function(eqopt<rewrite-limit=1>)"] {
+        let output = scratch.ok(&format!("EQOPT_OPTIONS=rewrite-limit=0 {OPT} in.ll -passes='{passes}'"));
+        assert!(!output.contains("dead.first") && output.contains("dead.second"));
+    }
+    scratch.fails(&format!("{OPT} in.ll -passes='eqopt<effort=huge>'"), "invalid value 'huge'");
+    scratch.fails(&format!("{OPT} in.ll -passes='eqopt<rules=absent.rules>'"), "absent.rules");
+}
+
+#[test]
+fn optnone_is_respected_and_changes_get_remarks() {
+    let scratch = Scratch::new();
+    scratch.write("in.ll", MODULE.replacen(") {", ") noinline optnone {", 1));
+    let (output, remarks) = scratch.streams(&format!("{OPT} in.ll -passes=eqopt -pass-remarks=eqopt"));
+    assert!(output.contains("dead.first") && !output.contains("dead.second"));
+    assert!(remarks.contains("second: 1 to 0 instructions") && !remarks.contains("first"), "{remarks}");
+}
+
+#[test]
+fn clang_runs_it_when_optimizing() {
+    let scratch = with_program();
+    for (level, printed) in [("-O0", "12345"), ("-O2 -g", "77"), ("-Os", "77")] {
+        assert_eq!(
+            scratch.ok(&format!("{MARKING}; {CLANG} {level} main.c scale.c; ./a.out")),
+            printed,
+            "{level}"
+        );
+    }
+}
+
+#[test]
+fn a_refuted_function_is_kept_with_a_warning() {
+    let scratch = with_program();
+    let (printed, warning) =
+        scratch.streams(&format!("{MARKING}\\;verify; {CLANG} -O2 main.c scale.c; ./a.out"));
+    assert_eq!(printed, "12345");
+    assert!(warning.contains("warning: eqopt: left `scale` unchanged"), "{warning}");
+}
+
+#[test]
+fn lld_runs_it_in_full_and_thin_lto() {
+    let scratch = with_program();
+    for mode in ["full", "thin"] {
+        let line = format!("clang-22 -O2 -flto={mode} main.c scale.c $(eqopt flags lld --plugin $PLUGIN)");
+        assert_eq!(scratch.ok(&format!("{MARKING}; {line}; ./a.out")), "77", "{mode}");
+    }
+}
+
+#[test]
+fn the_thin_lto_cache_follows_the_plugin_and_its_rules() {
+    let scratch = with_program();
+    scratch.ok("clang-22 -O2 -flto=thin -c main.c scale.c");
+    let link = |flags: &str| {
+        scratch.ok(&format!(
+            "{MARKING}; clang-22 -O2 -flto=thin {flags} -Wl,--thinlto-cache-dir=cache *.o; ./a.out"
+        ))
+    };
+    assert_eq!(link("-fuse-ld=lld-22"), "12345");
+    assert_eq!(link("$(eqopt flags lld --plugin $PLUGIN)"), "77");
+    scratch.write("mark.rules", MARKING_RULE.replace("77", "78"));
+    assert_eq!(link("$(eqopt flags lld --plugin $PLUGIN)"), "78");
+}
+
+#[test]
+fn cargo_runs_it_on_dependencies() {
+    let scratch = with_program();
+    let package = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n");
+    scratch.write("Cargo.toml", package("app") + "[workspace]\n[dependencies]\nscale.path = \"scale\"");
+    scratch
+        .write("src/main.rs", "fn main() { print!(\"{}\", scale::scale(std::env::args().count() as u32)) }");
+    scratch.write("scale/Cargo.toml", package("scale"));
+    scratch
+        .write("scale/src/lib.rs", "#[inline(never)] pub fn scale(x: u32) -> u32 { x.wrapping_mul(12345) }");
+    let cargo = "RUSTFLAGS=$(eqopt flags cargo --plugin $PLUGIN) cargo run --release --quiet --offline --target-dir target";
+    assert_eq!(scratch.ok(&format!("{MARKING}; {cargo}")), "77");
+}
+
+#[test]
+fn flags_find_the_plugin_beside_an_installed_copy() {
+    let scratch = Scratch::new();
+    scratch.ok("mkdir bin lib; cp $(command -v eqopt) bin; touch lib/libeqopt.so 'a b.so'");
+    let expected = scratch.path("lib/libeqopt.so").canonicalize().unwrap();
+    assert_eq!(scratch.ok("bin/eqopt flags clang"), format!("-fpass-plugin={}\n", expected.display()));
+    scratch.fails("eqopt flags clang --plugin 'a b.so'", "without spaces");
+    scratch.fails("eqopt flags clang --plugin absent.so", "cannot find absent.so");
+}
