@@ -180,9 +180,11 @@ fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
 /// Gives the operand's other uses to the freeze, so that they can be combined with the freeze's own.
 fn take_over_uses(editor: &mut Editor, freeze: ValueId, operand: ValueId) {
     let function = &*editor.function;
-    // Opaque users may need the value itself: an alloca, or the result of a tail call.
-    let is_movable =
-        |&user: &ValueId| function[user].op.is_pure() && editor.cfg.is_reachable(function.block_of(user));
+    // A side effect may need a pointer itself, such as the alloca of a lifetime marker.
+    let is_movable = |&user: &ValueId| {
+        (function[user].op.is_pure() || function[operand].ty.is_int())
+            && editor.cfg.is_reachable(function.block_of(user))
+    };
     let others: Vec<ValueId> =
         function.users(operand).filter(|&user| user != freeze).filter(is_movable).collect();
     let Some(point) = after_definition(function, operand) else { return };

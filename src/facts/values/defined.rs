@@ -2,7 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{MAX_DEPTH, Query, shuffle_reads};
+use super::lanes::shuffle_reads;
+use super::{MAX_DEPTH, Query};
 use crate::facts::{is_total, proven_flags};
 use crate::ir::{Flags, Lane, Op, ValueId};
 

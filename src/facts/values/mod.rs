@@ -2,6 +2,7 @@
 
 mod conditions;
 mod defined;
+mod lanes;
 mod phis;
 
 use smallvec::SmallVec;
@@ -146,20 +147,8 @@ impl Query<'_> {
                 let op = if field == 0 { checked.parts().0 } else { Op::Overflows(checked) };
                 Some(forward(op, Flags::empty(), width, &self.of_operands(pair, depth)))
             }
-            (Op::ExtractElement, &[vector, _]) => Some(self.facts(vector, depth)),
-            (Op::InsertElement, &[vector, scalar, _]) => {
-                join([vector, scalar].map(|each| self.unless_poison(each, depth)))
-            }
-            (Op::Shuffle, &[first, second, _]) => {
-                let [reads_first, reads_second] = shuffle_reads(function, id);
-                join(
-                    [(first, reads_first), (second, reads_second)].map(|(source, is_read)| {
-                        if is_read { self.unless_poison(source, depth) } else { None }
-                    }),
-                )
-            }
-            (Op::BitCast, &[source]) if function[source].ty.width() == width => {
-                Some(self.facts(source, depth))
+            (Op::ExtractElement | Op::InsertElement | Op::Shuffle | Op::BitCast, _) => {
+                self.across_lanes(id, depth)
             }
             (op, _) if op.is_lanewise() => {
                 let operands = self.of_operands(id, depth);
@@ -205,13 +194,4 @@ impl Query<'_> {
 
 fn join(choices: impl IntoIterator<Item = Option<Facts>>) -> Option<Facts> {
     choices.into_iter().flatten().reduce(|a, b| a.join(&b))
-}
-
-/// Whether a shuffle's mask picks any lane of its first, and of its second operand.
-fn shuffle_reads(function: &Function, shuffle: ValueId) -> [bool; 2] {
-    let operands = function[shuffle].operands();
-    let Some(mask) = function[operands[2]].constant() else { return [true; 2] };
-    let picks = || mask.stored_lanes().iter().filter_map(|lane| Some(lane.as_int()?.saturating_u32()));
-    let lanes = function[operands[0]].ty.lanes;
-    [picks().any(|pick| pick < lanes), picks().any(|pick| pick >= lanes)]
 }

@@ -1,8 +1,8 @@
 //! Bitcasts through the operations that do not care where lanes end.
 
 use super::term::{Planner, Term};
-use super::trace::{Source, total_bits, unit};
-use crate::ir::{Constant, Flags, Int, Op, Pred, Type, ValueId};
+use super::trace::{Source, unit};
+use crate::ir::{Flags, Op, Type, ValueId};
 
 impl Planner<'_> {
     /// `value` as `ty`. Leaving out a bitcast only spreads poison less.
@@ -45,28 +45,5 @@ impl Planner<'_> {
             let operands: Vec<Term> = kept.iter().chain([&a, &b]).map(|&id| self.old(id)).collect();
             self.bitcast(self.node(root.op, ty, Flags::empty(), operands), root.ty)
         })
-    }
-
-    /// Tests all lanes at once without first extending or inverting them.
-    pub fn compare_all_lanes(&self) -> Option<Term> {
-        let (function, root) = (self.function, &self.function[self.root]);
-        let (Op::Icmp(pred @ (Pred::Eq | Pred::Ne)), &[cast, bound]) = (root.op, root.operands()) else {
-            return None;
-        };
-        let (Op::BitCast, &[vector]) = (function[cast].op, function[cast].operands()) else { return None };
-        let bound = function[bound].as_int().filter(|_| !root.ty.is_vector())?;
-        let (inner, flipped) = match (function[vector].op, function[vector].operands()) {
-            (Op::ZExt | Op::SExt, &[narrow]) if bound.is_zero() => (narrow, false),
-            (Op::SExt, &[narrow]) if bound.is_ones() => (narrow, false),
-            (Op::Xor, &[x, mask]) if function[mask].as_int().is_some_and(Int::is_ones) => (x, true),
-            _ => return None,
-        };
-        let ty = Type::int(total_bits(function[inner].ty) as u32);
-        let bound = Constant::from(if flipped { bound.not() } else { bound.resize(ty.width()) });
-        Some(self.plain(
-            Op::Icmp(pred),
-            root.ty,
-            [self.bitcast(self.old(inner), ty), Term::Constant(ty, bound)],
-        ))
     }
 }

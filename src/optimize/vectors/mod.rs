@@ -9,6 +9,7 @@ mod gather;
 mod identities;
 mod indexed;
 mod lanewise;
+mod masks;
 mod term;
 mod trace;
 
@@ -54,6 +55,9 @@ fn is_root(function: &Function, id: ValueId) -> bool {
             !has_fixed_lane(id) || !function.users(id).all(continues)
         }
         op if crosses_lanes(op) => true,
+        Op::Or | Op::Xor if operands().all(|operand| operand.op == Op::And) => {
+            operands().flat_map(|half| half.operands()).any(|&mask| function[mask].op == Op::BitCast)
+        }
         op if op.is_lanewise() && value.ty.is_vector() => operands().any(|operand| {
             crosses_lanes(operand.op) || matches!(operand.constant(), Some(Constant::Lanes(_)))
         }),
@@ -77,10 +81,13 @@ impl Planner<'_> {
             (Op::ExtractElement, &[vector, index]) if is_variable(index) => {
                 self.lane_at_index(vector, index, MAX_DEPTH)
             }
-            (Op::InsertElement, &[vector, scalar, index]) => self.insert_at_index(vector, scalar, index),
+            (Op::InsertElement, &[vector, scalar, index]) => {
+                self.insert_at_index(vector, scalar, index, MAX_DEPTH)
+            }
             (op, _) if op.is_lanewise() => {
                 let sunk = if root.ty.is_vector() { self.sink_shuffles() } else { self.compare_all_lanes() };
-                self.cheapest([sunk, self.sink_bitcasts()])
+                let blend = self.blend_by_mask();
+                self.cheapest([sunk, self.sink_bitcasts(), blend])
             }
             _ => None,
         };

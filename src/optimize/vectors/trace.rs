@@ -140,10 +140,16 @@ impl Tracer<'_> {
                 let of_pick = |pick: u32| from(if pick < count { first } else { second }, pick % count);
                 Some(pick.map_or(POISON, |pick| of_pick(pick.saturating_u32())))
             }
-            (Op::Select, &[condition, then, otherwise]) => Some(match fixed(condition)? {
-                Lane::Poison => POISON,
-                chosen => from(if chosen.as_int().is_some_and(Int::is_one) { then } else { otherwise }, lane),
-            }),
+            (Op::Select, &[condition, then, otherwise]) => match fixed(condition) {
+                Some(Lane::Poison) => Some(POISON),
+                Some(chosen) => {
+                    Some(from(if chosen.as_int().is_some_and(Int::is_one) { then } else { otherwise }, lane))
+                }
+                None => match [then, otherwise].map(|arm| self.origin(arm, lane)) {
+                    [Source::Fixed(Lane::Poison), _] => Some(from(otherwise, lane)),
+                    [first, second] => (first == second || second == POISON).then(|| from(then, lane)),
+                },
+            },
             (op, operands) if op.is_lanewise() && value.ty.is_int() => {
                 let lanes: Vec<Option<Lane>> = operands.iter().map(|&operand| fixed(operand)).collect();
                 if lanes.contains(&Some(Lane::Poison)) {
