@@ -304,5 +304,6 @@ fn descriptions_do_not_depend_on_the_module() {
     let plain = describe("", "call void @g(i1 %c) nounwind");
     assert_eq!(plain, describe("declare void @other() cold", "call void @g(i1 true) nounwind, !note !{}"));
     assert_ne!(plain, describe("", "call void @g(i1 %c)"));
+    assert_eq!(describe("", "%slot = alloca i8, align 4").1, "%result = alloca i8, i32 undef, align 4");
     assert_ne!(plain, describe("", "call void @f(i1 %c) nounwind"));
 }

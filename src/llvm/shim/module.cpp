@@ -37,10 +37,16 @@ bool isDataOperand(const Use &Operand) {
 // Prints a copy without its data operands, or what the module numbers: attribute groups and metadata.
 void describe(Instruction *I, raw_ostream &OS) {
   Instruction *Copy = I->clone();
-  std::unique_ptr<BasicBlock> Nowhere(BasicBlock::Create(I->getContext(), "_"));
+  // The printer needs a module, and takes time in proportion to its size.
+  Module Scratch("", I->getContext());
+  auto *Holder = Function::Create(I->getFunction()->getFunctionType(), Function::ExternalLinkage, "_", Scratch);
+  BasicBlock *Nowhere = BasicBlock::Create(I->getContext(), "_", Holder);
+  Copy->insertInto(Nowhere, Nowhere->end());
+  if (!Copy->getType()->isVoidTy())
+    Copy->setName("result");
   for (Use &Operand : Copy->operands()) {
     if (isa<BasicBlock>(Operand))
-      Operand.set(Nowhere.get());
+      Operand.set(Nowhere);
     else if (isDataOperand(Operand))
       Operand.set(UndefValue::get(Operand->getType()));
   }
@@ -52,7 +58,6 @@ void describe(Instruction *I, raw_ostream &OS) {
   if (Call)
     Call->setAttributes(Call->getAttributes().removeFnAttributes(I->getContext()));
   Copy->print(OS);
-  Copy->deleteValue();
 
   if (auto *Original = dyn_cast<CallBase>(I)) {
     OS << " ; " << Original->getAttributes().getFnAttrs().getAsString();
