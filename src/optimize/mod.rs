@@ -1,5 +1,6 @@
 //! The driver: rounds of engine steps and regions over one function.
 
+mod branches;
 mod dead;
 mod demand;
 mod editor;
@@ -7,7 +8,9 @@ mod engine;
 mod flags;
 mod freeze;
 mod numbering;
+mod phi_values;
 mod stats;
+mod twins;
 mod vectors;
 
 pub use editor::{Editor, Step};

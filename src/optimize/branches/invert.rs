@@ -1,0 +1,218 @@
+//! Negates a boolean together with all its users, when that leaves fewer instructions.
+//!
+//! A branch takes the negation for free by swapping its successors, a select by swapping its arms,
+//! and a `not` by going away.
+
+use smallvec::SmallVec;
+
+use crate::hash::HashMap;
+use crate::ir::{Constant, Flags, Function, Int, Op, Operands, Pred, ValueId};
+use crate::optimize::numbering::Shape;
+use crate::optimize::{Editor, Step};
+
+/// How many levels of `and`, `or`, select and phi a negation is pushed through.
+const MAX_DEPTH: u32 = 4;
+const MAX_USES: u32 = 64;
+
+pub fn run(editor: &mut Editor) {
+    let function = &*editor.function;
+    let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
+    let booleans: Vec<ValueId> =
+        instructions.filter(|&id| function[id].ty.is_bool() && function[id].op.is_pure()).collect();
+    let mut compares = HashMap::with_capacity_and_hasher(booleans.len(), Default::default());
+    for id in booleans {
+        if !editor.function[id].is_erased()
+            && !share_inverse(editor, &mut compares, id)
+            && !push_negation(editor, id)
+        {
+            bypass_not(editor, id);
+        }
+    }
+}
+
+fn operand_of_not(function: &Function, id: ValueId) -> Option<ValueId> {
+    let is_ones = |id: ValueId| function[id].as_int().is_some_and(Int::is_ones);
+    match (function[id].op, function[id].operands()) {
+        (Op::Xor, &[operand, ones]) | (Op::Xor, &[ones, operand]) if is_ones(ones) => Some(operand),
+        _ => None,
+    }
+}
+
+/// The users of `id`, if all of them can take its negation for free.
+fn flexible_users(editor: &Editor, id: ValueId) -> Option<SmallVec<[ValueId; 4]>> {
+    let function = &*editor.function;
+    let is_flexible = |user: ValueId| match (function[user].op, function[user].operands()) {
+        (Op::Branch, _) => true,
+        (Op::Select, &[_, then, otherwise]) => then != id && otherwise != id,
+        _ => operand_of_not(function, user) == Some(id),
+    };
+    if function[id].use_count() > MAX_USES || !function.users(id).all(is_flexible) {
+        return None;
+    }
+    let mut users: SmallVec<[ValueId; 4]> = function.users(id).collect();
+    users.sort_unstable();
+    users.dedup();
+    Some(users)
+}
+
+/// Makes flexible users of `old` read `negation` instead. The two may be one instruction, changed in place.
+fn flip_users(function: &mut Function, users: &[ValueId], old: ValueId, negation: ValueId) {
+    let (nots, choices): (Operands, Operands) =
+        users.iter().copied().partition(|&user| function[user].op == Op::Xor);
+    for user in choices {
+        if let &[_, then, otherwise] = function[user].operands() {
+            function.set_operands(user, &[negation, otherwise, then]);
+        } else {
+            function.set_operand(user, 0, negation);
+            function.swap_successors(function.block_of(user));
+        }
+    }
+    for not in nots {
+        function.replace(not, negation);
+    }
+    function.erase_if_dead(old);
+}
+
+/// Branches read past a `not` even if it has other users.
+fn bypass_not(editor: &mut Editor, not: ValueId) {
+    let function = &*editor.function;
+    let Some(operand) = operand_of_not(function, not) else { return };
+    let mut branches: Operands =
+        function.users(not).filter(|&user| function[user].op == Op::Branch).collect();
+    branches.sort_unstable();
+    branches.dedup();
+    if !branches.is_empty() && editor.begin(Step::Branches, not) {
+        flip_users(editor.function, &branches, not, operand);
+    }
+}
+
+/// Two compares with opposite answers become one. `compares` holds the latest of each shape.
+fn share_inverse(editor: &mut Editor, compares: &mut HashMap<Shape, ValueId>, id: ValueId) -> bool {
+    let Op::Icmp(pred) = editor.function[id].op else { return false };
+    let (shape, inverse) =
+        (compare_shape(editor.function, id, pred), compare_shape(editor.function, id, pred.inverse()));
+    let function = &*editor.function;
+    let is_usable = |&earlier: &ValueId| editor.cfg.is_available(function, earlier, id);
+    let earlier = compares.get(&inverse).copied().filter(is_usable);
+    // Its predicate or operands may have changed since it was entered.
+    let earlier = earlier.filter(|&earlier| match editor.function[earlier].op {
+        Op::Icmp(pred) => compare_shape(editor.function, earlier, pred) == inverse,
+        _ => false,
+    });
+    if let Some(earlier) = earlier {
+        if let Some(users) = flexible_users(editor, id) {
+            if editor.begin(Step::Branches, id) {
+                editor.function.set_flags(earlier, Flags::empty());
+                flip_users(editor.function, &users, id, earlier);
+                return true;
+            }
+        } else if let Some(users) = flexible_users(editor, earlier)
+            && editor.begin(Step::Branches, id)
+        {
+            let function = &mut *editor.function;
+            let (op, ty, operands) =
+                (function[id].op, function[id].ty, Operands::from_slice(function[id].operands()));
+            let shared = function.insert_before(earlier, op, ty, Flags::empty(), &operands);
+            function.replace(id, shared);
+            flip_users(function, &users, earlier, shared);
+            compares.insert(shape, shared);
+            return true;
+        }
+    }
+    compares.insert(shape, id);
+    false
+}
+
+/// The shape of a compare under `pred`, with `x <= 4` spelled `x < 5`.
+fn compare_shape(function: &mut Function, compare: ValueId, pred: Pred) -> Shape {
+    let (pred, operands) = strict_form(function, pred, [0, 1].map(|at| function[compare].operands()[at]));
+    Shape::new(Op::Icmp(pred), function[compare].ty, &operands)
+}
+
+fn strict_form(function: &mut Function, pred: Pred, [a, b]: [ValueId; 2]) -> (Pred, [ValueId; 2]) {
+    let ty = function[b].ty;
+    let Some(bound) = function[b].as_int().filter(|_| ty.is_int()) else { return (pred, [a, b]) };
+    let (width, one) = (ty.width(), Int::new(ty.width(), 1));
+    let (strict, moved) = match pred {
+        Pred::Ule if !bound.is_ones() => (Pred::Ult, bound.add(&one)),
+        Pred::Uge if !bound.is_zero() => (Pred::Ugt, bound.sub(&one)),
+        Pred::Sle if *bound != Int::signed_max(width) => (Pred::Slt, bound.add(&one)),
+        Pred::Sge if *bound != Int::signed_min(width) => (Pred::Sgt, bound.sub(&one)),
+        _ => return (pred, [a, b]),
+    };
+    (strict, [a, function.constant(ty, moved)])
+}
+
+fn push_negation(editor: &mut Editor, id: ValueId) -> bool {
+    let Some(users) = flexible_users(editor, id) else { return false };
+    let function = &*editor.function;
+    let nots = users.iter().filter(|&&user| function[user].op == Op::Xor).count() as i32;
+    if saving(function, id, id, MAX_DEPTH).is_none_or(|saved| saved + nots <= 0)
+        || !editor.begin(Step::Branches, id)
+    {
+        return false;
+    }
+    let negation = negate(editor.function, id);
+    flip_users(editor.function, &users, id, negation);
+    true
+}
+
+/// The instructions saved by computing the negation of `id` in its place. `None` if that takes a `not`.
+fn saving(function: &Function, root: ValueId, id: ValueId, depth: u32) -> Option<i32> {
+    // Round a loop, the root would stay alive as an operand of its own negation.
+    if function[id].operands().contains(&root) {
+        return None;
+    }
+    if operand_of_not(function, id).is_some() {
+        return Some(1);
+    }
+    let of_operand = |&operand: &ValueId| match function[operand].constant() {
+        Some(constant) => (!constant.has_undef()).then_some(0),
+        None if function[operand].use_count() == 1 => saving(function, root, operand, depth.checked_sub(1)?),
+        None => operand_of_not(function, operand).filter(|&inner| inner != root).map(|_| 0),
+    };
+    match (function[id].op, function[id].operands()) {
+        (Op::Icmp(_), _) => Some(0),
+        (Op::And | Op::Or | Op::Phi, operands) | (Op::Select, [_, operands @ ..]) => {
+            operands.iter().map(of_operand).sum()
+        }
+        _ => None,
+    }
+}
+
+/// Builds the negation that `saving` has priced, which bounds the depth.
+fn negate(function: &mut Function, id: ValueId) -> ValueId {
+    let (op, ty, mut operands) =
+        (function[id].op, function[id].ty, Operands::from_slice(function[id].operands()));
+    if let Some(operand) = operand_of_not(function, id) {
+        return operand;
+    }
+    if let Some(constant) = function[id].constant() {
+        let negated: Constant = constant.map(Int::not);
+        return function.constant(ty, negated);
+    }
+    if let Op::Icmp(pred) = op {
+        let (pred, strict) = strict_form(function, pred.inverse(), [operands[0], operands[1]]);
+        let flags =
+            if strict[1] == operands[1] { function[id].flags & Flags::SAMESIGN } else { Flags::empty() };
+        return function.insert_before(id, Op::Icmp(pred), ty, flags, &strict);
+    }
+    for operand in &mut operands[usize::from(op == Op::Select)..] {
+        *operand = negate(function, *operand);
+    }
+    // A logical `and` turns into a logical `or`, which has its constant in the other arm.
+    if let (Op::Select, &[condition, then, otherwise]) = (op, &operands[..])
+        && (function[then].as_int().is_some_and(Int::is_zero)
+            || function[otherwise].as_int().is_some_and(Int::is_one))
+        && matches!(function[condition].op, Op::Icmp(_))
+        && function[condition].use_count() == 1
+    {
+        operands = Operands::from_slice(&[negate(function, condition), otherwise, then]);
+    }
+    let dual = match op {
+        Op::And => Op::Or,
+        Op::Or => Op::And,
+        _ => op,
+    };
+    function.insert_before(id, dual, ty, Flags::empty(), &operands)
+}

@@ -1,0 +1,37 @@
+//! The conditions of branches, switches and assumes. Edges stay, though two may trade places.
+
+mod assumes;
+mod invert;
+mod switches;
+mod untaken;
+
+use super::{Editor, Step};
+use crate::ir::{BlockId, Int, Op};
+
+pub fn run(editor: &mut Editor) {
+    for &block in editor.cfg.preorder() {
+        forget_idle_condition(editor, block);
+        while switches::look_through(editor, block) {}
+    }
+    invert::run(editor);
+    assumes::run(editor);
+    untaken::run(editor);
+}
+
+/// A condition that chooses between equal successors need not be computed.
+fn forget_idle_condition(editor: &mut Editor, block: BlockId) {
+    let function = &*editor.function;
+    let (last, successors) = (function.terminator(block), &function[block].successors);
+    let (Op::Branch | Op::Switch, &[condition, ..]) = (function[last].op, function[last].operands()) else {
+        return;
+    };
+    if function[condition].constant().is_none()
+        && successors.iter().all(|&successor| successor == successors[0])
+        && editor.begin(Step::Branches, last)
+    {
+        let ty = editor.function[condition].ty;
+        let zero = editor.function.constant(ty, Int::zero(ty.width()));
+        editor.function.set_operand(last, 0, zero);
+        editor.function.erase_if_dead(condition);
+    }
+}
