@@ -94,7 +94,8 @@ out:
 }
 
 ; CHECK-LABEL: @unreachable_cycle(
-; CHECK: %a = getelementptr i8, ptr %a, i64 0
+; CHECK: nowhere:
+; CHECK: call void @usep(
 define void @unreachable_cycle() {
   ret void
 nowhere:
