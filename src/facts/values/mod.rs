@@ -4,6 +4,8 @@ mod conditions;
 mod defined;
 mod lanes;
 mod phis;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
 
