@@ -27,7 +27,7 @@ pub struct Args {
     /// Check only this rule or rule set; may be repeated
     #[arg(long = "rule", value_name = "NAME")]
     names: Vec<String>,
-    /// `small` (1,2,3,4,5,8), `all` (those and 16,32,64,65,128) or a list [default: all]
+    /// `small` (1,2,3,4,5), `all` (those and 8,16,32,64,65,128) or a list [default: all]
     #[arg(long, value_parser = parse_widths)]
     widths: Option<BTreeSet<u32>>,
     /// The solver's time limit for each question

@@ -335,3 +335,20 @@ b:
   %l = landingpad { ptr, i32 } cleanup
   resume { ptr, i32 } %l
 }
+
+define void @src_undecided_load_skipped(i1 noundef %c, ptr %p) {
+  br i1 %c, label %a, label %j
+a:
+  %unused = load i8, ptr %p
+  br label %j
+j:
+  ret void
+}
+define void @tgt_undecided_load_skipped(i1 noundef %c, ptr %p) {
+  br i1 false, label %a, label %j
+a:
+  %unused = load i8, ptr %p
+  br label %j
+j:
+  ret void
+}

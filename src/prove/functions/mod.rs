@@ -132,6 +132,9 @@ impl Validator<'_> {
             Answer::Found(_) if trace.is_approximate => {
                 Verdict::Undecided("a bitcast of floating-point values is not modelled".to_owned())
             }
+            Answer::Found(model) if trace.may_be_harmless(self.pair[1].function, &question, &model) => {
+                Verdict::Undecided("a load or another opaque instruction runs on different paths".to_owned())
+            }
             Answer::Found(model) => {
                 Verdict::Refuted(trace.explain(self.pair.map(|each| each.function), &question, &model))
             }

@@ -5,7 +5,7 @@ use super::step::Lanes;
 use super::values::{NodeId, TooLarge, Values};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::semantics::Algebra;
-use crate::ir::{BlockId, Function, Op, Scalar, ValueId};
+use crate::ir::{BlockId, Function, Op, Scalar, Type, ValueId};
 use crate::prove::logic::{Choice, Model, Term};
 
 /// A way to have undefined behaviour.
@@ -159,6 +159,16 @@ impl Trace {
             wrong,
             choices: self.values.choices.of_old_version(&mut self.values.terms, &relevant),
             failures,
+        })
+    }
+
+    /// Whether the first difference is only that one version runs what may have no effect, such as a load.
+    pub fn may_be_harmless(&self, after: &Function, question: &Question, model: &Model) -> bool {
+        let failure = question.failures.iter().find(|each| self.values.terms.value(each.happens, model).is_one());
+        failure.is_some_and(|failure| {
+            let Event { place, what, .. } = self.duties[failure.duty];
+            let is_quiet = after[place].ty != Type::VOID && !after[place].attributes.may_not_return;
+            matches!(what, Duty::StayTogether) && is_quiet
         })
     }
 

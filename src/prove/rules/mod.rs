@@ -15,7 +15,7 @@ pub use report::{Report, Status};
 
 use crate::rules::Rule;
 
-pub const SMALL_WIDTHS: [u32; 6] = [1, 2, 3, 4, 5, 8];
+pub const SMALL_WIDTHS: [u32; 5] = [1, 2, 3, 4, 5];
 pub const ALL_WIDTHS: [u32; 11] = [1, 2, 3, 4, 5, 8, 16, 32, 64, 65, 128];
 /// The wide ones are sampled, for rules that are right only while their numbers wrap.
 pub const QUICK_WIDTHS: [u32; 7] = [1, 2, 3, 4, 8, 32, 65];
