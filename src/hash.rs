@@ -2,3 +2,4 @@
 
 pub type HashMap<K, V> = fxhash::FxHashMap<K, V>;
 pub type HashSet<T> = fxhash::FxHashSet<T>;
+pub type BuildHasher = fxhash::FxBuildHasher;

@@ -47,7 +47,8 @@ impl Cfg {
         let mut outermost: Vec<BlockId> = function.blocks().collect();
         let mut enclosing: Vec<Option<BlockId>> = vec![None; outermost.len()];
         for header in self.preorder.clone().into_iter().rev() {
-            let latches = function[header].predecessors.iter().filter(|&&latch| self.dominates(header, latch));
+            let latches =
+                function[header].predecessors.iter().filter(|&&latch| self.dominates(header, latch));
             let mut pending: Vec<BlockId> = latches.copied().collect();
             if !pending.is_empty() {
                 self.innermost_loop[header.index()] = Some(header);
@@ -66,7 +67,8 @@ impl Cfg {
         }
         for &block in &self.preorder {
             let outer = enclosing[block.index()].map_or(0, |header| self.loop_depth[header.index()]);
-            self.loop_depth[block.index()] = outer + u32::from(self.innermost_loop[block.index()] == Some(block));
+            self.loop_depth[block.index()] =
+                outer + u32::from(self.innermost_loop[block.index()] == Some(block));
         }
     }
 
@@ -146,7 +148,8 @@ fn immediate_dominators(function: &Function, order: &[BlockId]) -> Vec<Option<Bl
     while std::mem::take(&mut changed) {
         for (at, &block) in order.iter().enumerate().skip(1) {
             let numbers = function[block].predecessors.iter().map(|predecessor| number[predecessor.index()]);
-            let mut known: Vec<u32> = numbers.filter(|&n| n != UNREACHED && dominator[n as usize] != UNREACHED).collect();
+            let mut known: Vec<u32> =
+                numbers.filter(|&n| n != UNREACHED && dominator[n as usize] != UNREACHED).collect();
             // Deepest first, so that a join of a long chain of guards walks the chain once.
             known.sort_unstable_by(|a, b| b.cmp(a));
             let common = known.into_iter().reduce(|mut a, mut b| {

@@ -106,7 +106,8 @@ impl Constant {
             let lanes = operands.iter().map(|operand| operand.lane(index));
             if op == Op::Select {
                 let condition = operands[0].lane(index).as_int();
-                return condition.map_or(Lane::Poison, |c| operands[if c.is_one() { 1 } else { 2 }].lane(index).clone());
+                return condition
+                    .map_or(Lane::Poison, |c| operands[if c.is_one() { 1 } else { 2 }].lane(index).clone());
             }
             let words: Option<SmallVec<[Word<Concrete>; 3]>> =
                 lanes.map(|lane| lane.as_int().cloned().map(Word::int)).collect();
@@ -129,10 +130,13 @@ impl Constant {
             Lane::Undef => "undef".to_owned(),
         };
         match self {
-            Self::Splat(only @ Lane::Int(_)) if ty.is_vector() => format!("splat ({} {})", ty.element(), lane(only)),
+            Self::Splat(only @ Lane::Int(_)) if ty.is_vector() => {
+                format!("splat ({} {})", ty.element(), lane(only))
+            }
             Self::Splat(only) => lane(only),
             Self::Lanes(lanes) => {
-                let lanes: Vec<String> = lanes.iter().map(|each| format!("{} {}", ty.element(), lane(each))).collect();
+                let lanes: Vec<String> =
+                    lanes.iter().map(|each| format!("{} {}", ty.element(), lane(each))).collect();
                 format!("<{}>", lanes.join(", "))
             }
         }

@@ -201,13 +201,27 @@ impl Function {
     }
 
     /// An instruction at the end of `block`. Operands that come later can wait for `set_operands`.
-    pub fn append(&mut self, block: BlockId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+    pub fn append(
+        &mut self,
+        block: BlockId,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        operands: &[ValueId],
+    ) -> ValueId {
         let id = self.add_instruction(op, ty, flags, operands);
         self.link(id, block, None);
         id
     }
 
-    pub fn insert_before(&mut self, before: ValueId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+    pub fn insert_before(
+        &mut self,
+        before: ValueId,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        operands: &[ValueId],
+    ) -> ValueId {
         let id = self.add_instruction(op, ty, flags, operands);
         self.link(id, self.block_of(before), Some(before));
         id
@@ -300,7 +314,11 @@ impl Function {
 
     /// The instructions that use `id`, oldest first. One may appear more than once.
     pub fn users(&self, id: ValueId) -> impl DoubleEndedIterator<Item = ValueId> {
-        self[id].users.iter().copied().filter(move |&user| self[user].block.is_some() && self[user].operands.contains(&id))
+        self[id]
+            .users
+            .iter()
+            .copied()
+            .filter(move |&user| self[user].block.is_some() && self[user].operands.contains(&id))
     }
 
     /// Instructions that are not terminators, plus switch cases.

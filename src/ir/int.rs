@@ -9,7 +9,10 @@ use num_bigint::BigUint;
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Repr {
     /// Two halves rather than a `u128`, whose alignment would pad every constant.
-    Small { high: u64, low: u64 },
+    Small {
+        high: u64,
+        low: u64,
+    },
     Big(Arc<BigUint>),
 }
 
@@ -145,7 +148,12 @@ impl Int {
     }
 
     #[inline]
-    fn binary(&self, other: &Self, small: fn(u128, u128) -> u128, big: fn(BigUint, BigUint) -> BigUint) -> Self {
+    fn binary(
+        &self,
+        other: &Self,
+        small: fn(u128, u128) -> u128,
+        big: fn(BigUint, BigUint) -> BigUint,
+    ) -> Self {
         debug_assert_eq!(self.width, other.width);
         match (self.small(), other.small()) {
             (Some(a), Some(b)) => Self::new(self.width, small(a, b)),
@@ -262,7 +270,8 @@ impl Int {
     }
 
     pub fn leading_zeros(&self) -> u32 {
-        self.width - self.small().map_or_else(|| self.big().bits() as u32, |value| 128 - value.leading_zeros())
+        self.width
+            - self.small().map_or_else(|| self.big().bits() as u32, |value| 128 - value.leading_zeros())
     }
 
     pub fn trailing_zeros(&self) -> u32 {

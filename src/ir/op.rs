@@ -303,7 +303,9 @@ impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (Self::LANEWISE.iter().find(|(_, op)| op == self), self) {
             (Some((name, _)), _) => f.write_str(name),
-            (_, Self::WithOverflow(checked)) => write!(f, "{}.with.overflow", format!("{checked:?}").to_lowercase()),
+            (_, Self::WithOverflow(checked)) => {
+                write!(f, "{}.with.overflow", format!("{checked:?}").to_lowercase())
+            }
             (_, Self::ExtractValue(_)) => f.write_str("extractvalue"),
             (_, Self::Shuffle) => f.write_str("shufflevector"),
             (_, Self::Branch) => f.write_str("br"),

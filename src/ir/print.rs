@@ -16,13 +16,18 @@ impl Function {
 
     pub fn instruction_text(&self, id: ValueId) -> String {
         let value = &self[id];
-        let mut text = if value.ty == super::Type::VOID { String::new() } else { format!("{} = ", self.operand_text(id)) };
+        let mut text = if value.ty == super::Type::VOID {
+            String::new()
+        } else {
+            format!("{} = ", self.operand_text(id))
+        };
         text += if matches!(value.op, Op::Icmp(_)) { "icmp " } else { "" };
         text += &value.op.to_string();
         for (name, _) in Flags::NAMES.iter().filter(|(_, flag)| value.flags.contains(*flag)) {
             text += &format!(" {name}");
         }
-        let operands = value.operands().iter().map(|&each| format!(" {} {}", self[each].ty, self.operand_text(each)));
+        let operands =
+            value.operands().iter().map(|&each| format!(" {} {}", self[each].ty, self.operand_text(each)));
         text += &operands.collect::<Vec<_>>().join(",");
         match value.op {
             Op::ExtractValue(field) => format!("{text}, {field}"),

@@ -49,7 +49,13 @@ impl<A: Algebra> Clone for Word<A> {
 }
 
 /// The result of a lane-wise `op`, `width` bits wide, and whether running it is undefined behaviour.
-pub fn apply<A: Algebra>(algebra: &mut A, op: Op, flags: Flags, width: u32, operands: &[Word<A>]) -> (Word<A>, A::Bool) {
+pub fn apply<A: Algebra>(
+    algebra: &mut A,
+    op: Op,
+    flags: Flags,
+    width: u32,
+    operands: &[Word<A>],
+) -> (Word<A>, A::Bool) {
     let never = algebra.truth(false);
     if op == Op::Select {
         let set = is(algebra, &operands[0].bits, Int::from_bool(true));
@@ -71,7 +77,8 @@ pub fn apply<A: Algebra>(algebra: &mut A, op: Op, flags: Flags, width: u32, oper
         }
         _ => (step.integer(op, width, operands), None),
     };
-    let undefined = if op.is_division() { division_traps(step.algebra, op, &operands[0], &operands[1]) } else { never };
+    let undefined =
+        if op.is_division() { division_traps(step.algebra, op, &operands[0], &operands[1]) } else { never };
     (Word { bits, poison: step.poison, object }, undefined)
 }
 
@@ -177,7 +184,8 @@ impl<A: Algebra> Step<'_, A> {
         let amount = self.algebra.binary(Op::URem, amount, &width);
         let rest = self.algebra.binary(Op::Sub, &width, &amount);
         let (left, right) = if op == Op::Fshl { (&amount, &rest) } else { (&rest, &amount) };
-        let (high, low) = (self.algebra.binary(Op::Shl, high, left), self.algebra.binary(Op::LShr, low, right));
+        let (high, low) =
+            (self.algebra.binary(Op::Shl, high, left), self.algebra.binary(Op::LShr, low, right));
         self.algebra.binary(Op::Or, &high, &low)
     }
 
@@ -185,7 +193,8 @@ impl<A: Algebra> Step<'_, A> {
         let width = self.algebra.width(a);
         let limit = if signed {
             let negative = self.test(Pred::Slt, a, 0);
-            let [min, max] = [Int::signed_min(width), Int::signed_max(width)].map(|end| self.algebra.constant(end));
+            let [min, max] =
+                [Int::signed_min(width), Int::signed_max(width)].map(|end| self.algebra.constant(end));
             self.algebra.choose(&negative, &min, &max)
         } else {
             self.number(a, if op == Op::Add { -1 } else { 0 })
@@ -219,7 +228,8 @@ impl<A: Algebra> Step<'_, A> {
             Op::Add | Op::Sub | Op::Mul => self.wrapping(op, a, b),
             Op::UDiv | Op::SDiv => {
                 self.promise(Flags::EXACT, |step| {
-                    let remainder = step.algebra.binary(if op == Op::UDiv { Op::URem } else { Op::SRem }, a, b);
+                    let remainder =
+                        step.algebra.binary(if op == Op::UDiv { Op::URem } else { Op::SRem }, a, b);
                     step.test(Pred::Ne, &remainder, 0)
                 });
                 self.algebra.binary(op, a, b)

@@ -7,7 +7,10 @@ use std::fmt;
 pub enum Scalar {
     Int(u32),
     /// An integral pointer whose index is as wide as its address. Other pointers are `Other`.
-    Ptr { space: u32, bits: u16 },
+    Ptr {
+        space: u32,
+        bits: u16,
+    },
     /// The `{iN, i1}` result of overflow arithmetic.
     Checked(u32),
     /// Any other first-class type, by its number in the module. It is only moved, never computed with.

@@ -6,7 +6,8 @@ use crate::ir::ValueId;
 pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
     let mut live = vec![false; function.value_count()];
-    let mut pending: Vec<ValueId> = function.all_instructions().filter(|&id| !function[id].op.is_pure()).collect();
+    let mut pending: Vec<ValueId> =
+        function.all_instructions().filter(|&id| !function[id].op.is_pure()).collect();
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut live[id.index()], true) {
             pending.extend(function[id].operands().iter().filter(|operand| !live[operand.index()]));

@@ -57,14 +57,23 @@ pub struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     pub fn new(function: &'a mut Function, cfg: &'a Cfg) -> Self {
-        Self { function, cfg, facts: ValueFacts::new(), stats: Stats::default(), allowance: None, observer: None }
+        Self {
+            function,
+            cfg,
+            facts: ValueFacts::new(),
+            stats: Stats::default(),
+            allowance: None,
+            observer: None,
+        }
     }
 
     /// Announces an edit at `value`. If this says no, the edit is not made. Ask for no facts
     /// between this and the end of the edit.
     #[must_use]
     pub fn begin(&mut self, step: Step, value: ValueId) -> bool {
-        let take = |left: &AtomicU64| left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1));
+        let take = |left: &AtomicU64| {
+            left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
+        };
         if self.allowance.is_some_and(|left| take(left).is_err()) {
             return false;
         }

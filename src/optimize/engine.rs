@@ -4,10 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
-use super::{Editor, Stats, Step, dead};
+use super::editor::EditObserver;
+use super::memo::Memo;
+use super::regions::{RegionWatcher, Regions};
+use super::{
+    Editor, Stats, Step, branches, dead, demand, flags, freeze, numbering, phi_values, twins, vectors,
+};
 use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
-use crate::saturate::{CostModel, InstructionCount};
+use crate::saturate::{CostModel, InstructionCount, Limits, RuleIndex};
 
 const MAX_ROUNDS: usize = 16;
 
@@ -34,41 +39,109 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { rules: Arc::default(), effort: Effort::Default, cost: Arc::new(InstructionCount), rewrite_limit: None }
+        Self {
+            rules: Arc::default(),
+            effort: Effort::Default,
+            cost: Arc::new(InstructionCount),
+            rewrite_limit: None,
+        }
     }
 }
 
-const STEPS: &[(Step, fn(&mut Editor))] = &[(Step::DeadCode, dead::run)];
+impl Effort {
+    /// The limits of each stage, cheapest first.
+    fn stages(self) -> &'static [Limits] {
+        &[Limits::FAST, Limits::DEFAULT, Limits::MAX][..=self as usize]
+    }
+}
+
+type Run = fn(&mut Editor);
+
+/// One round. `None` stands for the regions.
+const ROUND: &[(Step, Option<Run>)] = &[
+    (Step::DeadCode, Some(dead::run)),
+    (Step::Numbering, Some(numbering::run)),
+    (Step::Freeze, Some(freeze::run)),
+    (Step::Vectors, Some(vectors::run)),
+    (Step::Region, None),
+    (Step::Demand, Some(demand::run)),
+    (Step::PhiValues, Some(phi_values::run)),
+    (Step::Twins, Some(twins::run)),
+    (Step::Branches, Some(branches::run)),
+    (Step::Flags, Some(flags::run)),
+];
+
+/// Who looks on while a function is optimized. A watched region is never taken from the memo table.
+#[derive(Default)]
+pub struct Onlookers<'a> {
+    pub edits: Option<EditObserver<'a>>,
+    pub regions: Option<&'a mut dyn RegionWatcher>,
+}
 
 pub struct Engine {
     settings: Settings,
+    index: RuleIndex,
+    memo: Memo,
     allowance: Option<AtomicU64>,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
-        Self { allowance: settings.rewrite_limit.map(AtomicU64::new), settings }
+        let (index, allowance) =
+            (RuleIndex::new(settings.rules.clone()), settings.rewrite_limit.map(AtomicU64::new));
+        Self { settings, index, memo: Memo::new(), allowance }
     }
 
     pub fn optimize(&self, function: &mut Function) -> Stats {
+        self.optimize_watched(function, Onlookers::default())
+    }
+
+    pub fn optimize_watched(&self, function: &mut Function, mut onlookers: Onlookers) -> Stats {
         let cfg = Cfg::new(function);
         let mut editor = Editor::new(function, &cfg);
         editor.allowance = self.allowance.as_ref();
+        editor.observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
-        for _ in 0..MAX_ROUNDS {
-            let edits = editor.stats.edit_count();
-            editor.stats.rounds += 1;
-            for (step, run) in STEPS.iter().filter(|(step, _)| self.settings.rules.allows_step(step.name())) {
-                let started = Instant::now();
-                run(&mut editor);
-                *editor.stats.microseconds.entry(step.name()).or_default() += started.elapsed().as_micros() as u64;
-            }
-            if editor.stats.edit_count() == edits {
-                break;
-            }
+        for limits in self.settings.effort.stages() {
+            let watcher = onlookers.regions.as_deref_mut();
+            self.settle(
+                &mut editor,
+                Regions {
+                    index: &self.index,
+                    memo: &self.memo,
+                    limits,
+                    model: &*self.settings.cost,
+                    watcher,
+                },
+            );
         }
         editor.stats.instructions_after = editor.function.size() as u64;
         editor.stats
+    }
+
+    /// Goes round until every step has seen the function as it stands and left it so.
+    fn settle(&self, editor: &mut Editor, mut regions: Regions) {
+        let mut idle = 0;
+        for _ in 0..MAX_ROUNDS {
+            editor.stats.rounds += 1;
+            editor.function.refresh_users();
+            for &(step, run) in ROUND {
+                let (edits, started) = (editor.stats.edit_count(), Instant::now());
+                editor.facts.invalidate();
+                match run {
+                    Some(run) if self.settings.rules.allows_step(step.name()) => run(editor),
+                    Some(_) => {}
+                    None => regions.run(editor),
+                }
+                *editor.stats.microseconds.entry(step.name()).or_default() +=
+                    started.elapsed().as_micros() as u64;
+                idle = if editor.stats.edit_count() == edits { idle + 1 } else { 0 };
+                if idle == ROUND.len() {
+                    return;
+                }
+            }
+        }
+        editor.stats.hit_limit("rounds");
     }
 }

@@ -1,14 +1,17 @@
 //! The driver: rounds of engine steps and regions over one function.
 
 mod branches;
+mod commit;
 mod dead;
 mod demand;
 mod editor;
 mod engine;
 mod flags;
 mod freeze;
+mod memo;
 mod numbering;
 mod phi_values;
+mod regions;
 mod stats;
 mod twins;
 mod vectors;

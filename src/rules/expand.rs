@@ -28,7 +28,9 @@ impl Definitions {
         match call(form) {
             Some(("version", [number])) if show(number) == FORMAT_VERSION.to_string() => {}
             Some(("version", _)) => {
-                return Err(Fault::new(format!("this eqopt reads rule files of version {FORMAT_VERSION} only")));
+                return Err(Fault::new(format!(
+                    "this eqopt reads rule files of version {FORMAT_VERSION} only"
+                )));
             }
             Some(("family", [Sexp::String(name), Sexp::List(members)])) => {
                 self.families.insert(name.clone(), members.clone());
@@ -44,7 +46,12 @@ impl Definitions {
         Ok(rules)
     }
 
-    fn collect_rules(&mut self, form: &Sexp, path: &mut Vec<usize>, rules: &mut Vec<(Vec<usize>, Sexp)>) -> Result<(), Fault> {
+    fn collect_rules(
+        &mut self,
+        form: &Sexp,
+        path: &mut Vec<usize>,
+        rules: &mut Vec<(Vec<usize>, Sexp)>,
+    ) -> Result<(), Fault> {
         match call(form) {
             Some(("rule", _)) => rules.push((path.clone(), form.clone())),
             Some(("for", [variables, members, body @ ..])) if !body.is_empty() => {
@@ -53,7 +60,13 @@ impl Definitions {
                     let values = match (variables, member) {
                         (Sexp::String(_), _) => std::slice::from_ref(member),
                         (_, Sexp::List(values)) if values.len() == names.len() => values,
-                        _ => return Err(Fault::new(format!("`{}` does not fit `{}`", show(member), show(variables)))),
+                        _ => {
+                            return Err(Fault::new(format!(
+                                "`{}` does not fit `{}`",
+                                show(member),
+                                show(variables)
+                            )));
+                        }
                     };
                     let substitution: Vec<_> = names.iter().copied().zip(values).collect();
                     for (position, inner) in body.iter().enumerate() {
@@ -66,7 +79,10 @@ impl Definitions {
             }
             Some(("for", _)) => return Err(Fault::at("for", "expected (for VARIABLES MEMBERS RULE...)")),
             Some((word, _)) => {
-                return Err(Fault::at(word, format!("expected `rule`, `for`, `family` or `define`, not `{word}`")));
+                return Err(Fault::at(
+                    word,
+                    format!("expected `rule`, `for`, `family` or `define`, not `{word}`"),
+                ));
             }
             None => return Err(Fault::new(format!("expected a rule, not `{}`", show(form)))),
         }
@@ -75,9 +91,11 @@ impl Definitions {
 
     fn members(&self, members: &Sexp) -> Result<Vec<Sexp>, Fault> {
         match members {
-            Sexp::String(name) => {
-                self.families.get(name).cloned().ok_or_else(|| Fault::at(name, format!("unknown family `{name}`")))
-            }
+            Sexp::String(name) => self
+                .families
+                .get(name)
+                .cloned()
+                .ok_or_else(|| Fault::at(name, format!("unknown family `{name}`"))),
             Sexp::List(members) if !members.is_empty() => Ok(members.clone()),
             _ => Err(Fault::new("a family needs a member")),
         }

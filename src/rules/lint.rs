@@ -40,7 +40,8 @@ impl Shape<'_> {
         if !self.seen.contains(&index) {
             self.seen.push(index);
         }
-        let (variable, position) = (&self.rule.variables[index], self.seen.iter().position(|&seen| seen == index));
+        let (variable, position) =
+            (&self.rule.variables[index], self.seen.iter().position(|&seen| seen == index));
         format!("{position:?} {} {}", variable.is_constant, variable.per_arm)
     }
 

@@ -16,13 +16,21 @@ const MAX_FIXED_WIDTH: u32 = 1024;
 /// The type of both sides is the first that a rule's inference makes.
 const ROOT_TYPE: TypeVar = 0;
 
-pub fn rule(form: &Sexp, definitions: &mut Definitions, set: &str, location: &Location) -> Result<Rule, Fault> {
+pub fn rule(
+    form: &Sexp,
+    definitions: &mut Definitions,
+    set: &str,
+    location: &Location,
+) -> Result<Rule, Fault> {
     let usage = || Fault::at("rule", "expected (rule NAME [exact] [costly] PATTERN RESULT [(if GUARD...)])");
     let Some((_, [Sexp::String(name), rest @ ..])) = call(form) else { return Err(usage()) };
-    let marks: Vec<&str> = rest.iter().map_while(atom).take_while(|word| ["exact", "costly"].contains(word)).collect();
+    let marks: Vec<&str> =
+        rest.iter().map_while(atom).take_while(|word| ["exact", "costly"].contains(word)).collect();
     let (pattern, result, written_guards) = match &rest[marks.len()..] {
         [pattern, result] => (pattern, result, &[][..]),
-        [pattern, result, guards] => (pattern, result, call(guards).filter(|(word, _)| *word == "if").ok_or_else(usage)?.1),
+        [pattern, result, guards] => {
+            (pattern, result, call(guards).filter(|(word, _)| *word == "if").ok_or_else(usage)?.1)
+        }
         _ => return Err(usage()),
     };
 
@@ -31,7 +39,10 @@ pub fn rule(form: &Sexp, definitions: &mut Definitions, set: &str, location: &Lo
     debug_assert_eq!(root, ROOT_TYPE);
     let pattern = parser.term(&definitions.expand_macros(pattern, 0)?, root)?;
     if !matches!(pattern.kind, Kind::Apply(..) | Kind::Phi | Kind::InRange | Kind::HasBits { .. }) {
-        return Err(Fault::at(name, "a pattern is an operation on at least one variable that is not a constant"));
+        return Err(Fault::at(
+            name,
+            "a pattern is an operation on at least one variable that is not a constant",
+        ));
     }
     if pattern.walk().count() > MAX_PATTERN_TERMS {
         return Err(Fault::at(name, format!("a pattern has at most {MAX_PATTERN_TERMS} terms")));
@@ -65,7 +76,10 @@ pub fn rule(form: &Sexp, definitions: &mut Definitions, set: &str, location: &Lo
         constraints: Vec::new(),
     };
     if !parser.types.finish(&mut rule) {
-        return Err(Fault::at(name, "the pattern leaves a type open; fix it with (as VARIABLE TERM) or (as i32 TERM)"));
+        return Err(Fault::at(
+            name,
+            "the pattern leaves a type open; fix it with (as VARIABLE TERM) or (as i32 TERM)",
+        ));
     }
     Ok(rule)
 }
@@ -125,13 +139,22 @@ impl Parser {
 
     fn declare(&mut self, name: &str, ty: TypeVar, is_name: bool) -> Result<usize, Fault> {
         if !name.starts_with(char::is_alphabetic) {
-            return Err(Fault::at(name, format!("`{name}` is neither a name nor a number that fits 128 bits")));
+            return Err(Fault::at(
+                name,
+                format!("`{name}` is neither a name nor a number that fits 128 bits"),
+            ));
         }
         let is_constant = !is_name && name.starts_with(char::is_uppercase);
         if is_constant {
             self.restrict(name, ty, Kinds::INT)?;
         }
-        self.variables.push(Variable { name: name.into(), ty, is_constant, per_arm: name.ends_with('*'), is_name });
+        self.variables.push(Variable {
+            name: name.into(),
+            ty,
+            is_constant,
+            per_arm: name.ends_with('*'),
+            is_name,
+        });
         Ok(self.variables.len() - 1)
     }
 
@@ -150,7 +173,10 @@ impl Parser {
             found => found?,
         };
         if self.variables[index].per_arm && !self.in_phi && self.place != Place::Guard {
-            return Err(Fault::at(word, format!("`{word}` has a value for each arm, so it belongs inside a phi")));
+            return Err(Fault::at(
+                word,
+                format!("`{word}` has a value for each arm, so it belongs inside a phi"),
+            ));
         }
         self.unify(word, ty, self.variables[index].ty)?;
         let named = self.named.iter().find(|term| term.kind == Kind::Named(index));
@@ -165,9 +191,14 @@ impl Parser {
         if let Some(word) = atom(sexp) {
             return self.word(sexp, word, ty);
         }
-        let (head, operands) = call(sexp).ok_or_else(|| Fault::new(format!("`{}` names no operation", show(sexp))))?;
+        let (head, operands) =
+            call(sexp).ok_or_else(|| Fault::new(format!("`{}` names no operation", show(sexp))))?;
         if self.place == Place::Pattern && head != "as" && head != "phi" && is_computed(sexp) {
-            let name = Sexp::String(format!("Computed#{}{}", self.computed.len(), if self.in_phi { "*" } else { "" }));
+            let name = Sexp::String(format!(
+                "Computed#{}{}",
+                self.computed.len(),
+                if self.in_phi { "*" } else { "" }
+            ));
             self.computed.push(Sexp::List(vec![Sexp::String("eq".into()), name.clone(), sexp.clone()]));
             return self.term(&name, ty);
         }
@@ -208,7 +239,8 @@ impl Parser {
                     return Err(Fault::at(head, format!("the last two operands of `{head}` are constants")));
                 }
                 self.boolean(head, ty)?;
-                let kind = if head == "in" { Kind::InRange } else { Kind::HasBits { negated: head == "not-bits" } };
+                let kind =
+                    if head == "in" { Kind::InRange } else { Kind::HasBits { negated: head == "not-bits" } };
                 (kind, vec![self.types.fresh(Kinds::INT); 3])
             }
             ("as" | "let" | "phi" | "width-of" | "zcast" | "scast" | "in" | "bits" | "not-bits", _) => {
@@ -219,7 +251,13 @@ impl Parser {
         self.build(kind, ty, operands, operand_types)
     }
 
-    fn build(&mut self, kind: Kind, ty: TypeVar, operands: &[Sexp], types: Vec<TypeVar>) -> Result<Term, Fault> {
+    fn build(
+        &mut self,
+        kind: Kind,
+        ty: TypeVar,
+        operands: &[Sexp],
+        types: Vec<TypeVar>,
+    ) -> Result<Term, Fault> {
         let operands = operands.iter().zip(types).map(|(operand, ty)| self.term(operand, ty));
         Ok(Term { kind, ty, operands: operands.collect::<Result<_, _>>()? })
     }
@@ -237,7 +275,10 @@ impl Parser {
             (flags, operands) = (flags | flag, &operands[1..]);
         }
         if operands.len() != op.arity() {
-            return Err(Fault::at(head, format!("`{head}` takes {} operands, not {}", op.arity(), operands.len())));
+            return Err(Fault::at(
+                head,
+                format!("`{head}` takes {} operands, not {}", op.arity(), operands.len()),
+            ));
         }
         if op == Op::Gep && self.place == Place::Result && !is_computed(&operands[2]) {
             return Err(Fault::at(head, "the scale of a `gep` is a constant"));
@@ -302,7 +343,9 @@ impl Parser {
                 };
                 Guard::Implies(self.variable(premise, bit)?, expected, self.term(conclusion, bit)?)
             }
-            Some((word @ ("constant" | "varying"), [variable])) => Guard::IsConstant(self.known(variable)?, word == "constant"),
+            Some((word @ ("constant" | "varying"), [variable])) => {
+                Guard::IsConstant(self.known(variable)?, word == "constant")
+            }
             Some(("may-resize", [from, to])) => Guard::MayResize(self.type_of(from)?, self.type_of(to)?),
             _ => {
                 let bit = self.types.fixed(1);
@@ -321,7 +364,9 @@ fn literal(word: &str) -> Option<Literal> {
         "width" => Literal::Width,
         "top" => Literal::Top,
         "poison" => Literal::Poison,
-        _ => Literal::Number(word.strip_prefix("0x").map_or(word.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?),
+        _ => Literal::Number(
+            word.strip_prefix("0x").map_or(word.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?,
+        ),
     })
 }
 
@@ -336,7 +381,9 @@ fn flag(word: &str) -> Option<Flags> {
 /// Made of constants alone.
 fn is_computed(sexp: &Sexp) -> bool {
     match (atom(sexp), call(sexp)) {
-        (Some(word), _) => word.starts_with(char::is_uppercase) || literal(word).is_some() || flag(word).is_some(),
+        (Some(word), _) => {
+            word.starts_with(char::is_uppercase) || literal(word).is_some() || flag(word).is_some()
+        }
         (_, Some(("width-of", _))) => true,
         (_, Some(("as", [_, term]))) => is_computed(term),
         (_, Some((head, operands))) => head != "phi" && operands.iter().all(is_computed),

@@ -25,7 +25,9 @@ pub struct TypeBound {
 impl TypeBound {
     pub fn admits(self, scalar: Scalar) -> bool {
         match scalar {
-            Scalar::Int(width) => self.kinds.contains(Kinds::INT) && self.width.is_none_or(|fixed| fixed == width),
+            Scalar::Int(width) => {
+                self.kinds.contains(Kinds::INT) && self.width.is_none_or(|fixed| fixed == width)
+            }
             Scalar::Ptr { .. } => self.kinds.contains(Kinds::PTR),
             Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => self.kinds.contains(Kinds::OTHER),
         }
@@ -103,14 +105,18 @@ pub enum Kind {
     /// A lane-wise operation. A division that traps counts as poison.
     Apply(Op, Flags),
     /// Extends, truncates or leaves alone, as the widths require.
-    Resize { signed: bool },
+    Resize {
+        signed: bool,
+    },
     /// A phi whose every arm is the one operand, each with its own `per_arm` variables.
     /// All phis of a rule belong to one block.
     Phi,
     /// `x, low, high`: `x - low <=u high - low`.
     InRange,
     /// `x, mask, bits`: `x & mask == bits`, or `!=` if negated.
-    HasBits { negated: bool },
+    HasBits {
+        negated: bool,
+    },
 }
 
 impl Term {

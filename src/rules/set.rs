@@ -18,8 +18,20 @@ macro_rules! builtin {
 }
 
 const BUILTIN: &[(&str, &str)] = &builtin![
-    "arithmetic", "bitwise", "shifts", "division", "casts", "compares", "ranges", "implications", "selects", "phis",
-    "pointers", "extremes", "counts", "overflow"
+    "arithmetic",
+    "bitwise",
+    "shifts",
+    "division",
+    "casts",
+    "compares",
+    "ranges",
+    "implications",
+    "selects",
+    "phis",
+    "pointers",
+    "extremes",
+    "counts",
+    "overflow"
 ];
 
 /// Which rules to use.
@@ -47,8 +59,17 @@ pub struct RuleSet {
 impl RuleSet {
     /// The engine steps that can be turned off like a rule set.
     pub const STEPS: [&str; 11] = [
-        "numbering", "truth-tables", "reassociation", "flags", "demand", "vectors", "freeze", "phi-values",
-        "twins", "branches", "uses",
+        "numbering",
+        "truth-tables",
+        "reassociation",
+        "flags",
+        "demand",
+        "vectors",
+        "freeze",
+        "phi-values",
+        "twins",
+        "branches",
+        "uses",
     ];
 
     pub fn load(selection: &Selection) -> Result<Self, RuleError> {
@@ -69,7 +90,8 @@ impl RuleSet {
                 return Err(RuleError::UnknownName(name.clone()));
             }
         }
-        set.rules.retain(|rule| !selection.disabled.iter().any(|name| rule.name == *name || rule.set == *name));
+        set.rules
+            .retain(|rule| !selection.disabled.iter().any(|name| rule.name == *name || rule.set == *name));
         // The built-in rules are linted by a test, which spares every run the time.
         if !selection.paths.is_empty() {
             lint::check_shadowing(&set.rules)?;
@@ -123,7 +145,8 @@ struct Loader {
 
 impl Loader {
     fn new() -> Result<Self, RuleError> {
-        let mut loader = Self { prelude: Definitions::default(), rules: Vec::new(), names: HashMap::default() };
+        let mut loader =
+            Self { prelude: Definitions::default(), rules: Vec::new(), names: HashMap::default() };
         loader.prelude = loader.add(&"prelude".into(), "prelude", include_str!("prelude.rules"))?;
         Ok(loader)
     }
@@ -131,9 +154,13 @@ impl Loader {
     fn add_file(&mut self, path: &Path) -> Result<(), RuleError> {
         let unreadable = |source| RuleError::Unreadable { path: path.to_owned(), source };
         let mut bytes = Vec::new();
-        std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(unreadable)?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(unreadable(std::io::Error::other(format!("larger than the limit of {MAX_FILE_BYTES} bytes"))));
+            return Err(unreadable(std::io::Error::other(format!(
+                "larger than the limit of {MAX_FILE_BYTES} bytes"
+            ))));
         }
         let file = path.to_string_lossy().into();
         self.add(&file, &set_name(path), &source::decode(&file, &bytes)?).map(drop)
@@ -148,14 +175,20 @@ impl Loader {
         Ok(definitions)
     }
 
-    fn add_form(&mut self, form: &source::Form, definitions: &mut Definitions, set: &str) -> Result<(), Fault> {
+    fn add_form(
+        &mut self,
+        form: &source::Form,
+        definitions: &mut Definitions,
+        set: &str,
+    ) -> Result<(), Fault> {
         let mut written: HashMap<String, Vec<usize>> = HashMap::default();
         for (place, sexp) in definitions.expand_form(&form.sexp)? {
             let rule = parse::rule(&sexp, definitions, set, &form.location)?;
             if let Some(&first) = self.names.get(&rule.name)
                 && written.get(&rule.name) != Some(&place)
             {
-                let message = format!("a rule named `{}` is already at {}", rule.name, self.rules[first].location);
+                let message =
+                    format!("a rule named `{}` is already at {}", rule.name, self.rules[first].location);
                 return Err(Fault::at(&rule.name, message));
             }
             if self.rules.len() == MAX_RULES {
@@ -197,7 +230,10 @@ mod tests {
             ("(rule a (and nsw x 0) x)", "my.rules:1:14: `and` cannot be `nsw`"),
             ("(rule a (add x null) x)", "my.rules:1:16: `null` has the wrong type"),
             ("(rule a (add x 0) (trunc (zext x)))", "leaves a type open"),
-            ("(rule a (add x 0) x)\n(rule a (sub x 0) x)", "my.rules:2:7: a rule named `a` is already at my.rules:1:1"),
+            (
+                "(rule a (add x 0) x)\n(rule a (sub x 0) x)",
+                "my.rules:2:7: a rule named `a` is already at my.rules:1:1",
+            ),
             ("(rule a (add x 0) x)\n(rule b (add 0 y) y)", "rule `b` repeats `a`"),
             ("(rule a (add x 0) x)\n(rule b (add x 0) x (if (ne x 1)))", "rule `b` is shadowed by `a`"),
             ("(rule a (zext (phi x*)) (zext x*))", "belongs inside a phi"),
@@ -211,7 +247,8 @@ mod tests {
 
     #[test]
     fn families_share_a_name() {
-        let set = RuleSet::parse("my.rules", "(for op (add sub) (for f (nuw nsw) (rule a (op f x 0) x)))").unwrap();
+        let set =
+            RuleSet::parse("my.rules", "(for op (add sub) (for f (nuw nsw) (rule a (op f x 0) x)))").unwrap();
         let texts: Vec<&str> = set.rules().iter().map(|rule| rule.text.as_str()).collect();
         assert_eq!((texts.len(), texts[3]), (4, "(rule a (sub nsw x 0) x)"));
     }

@@ -27,7 +27,8 @@ impl Form {
 /// UTF-8, or UTF-16 as Windows editors save it, with or without a byte order mark.
 pub fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, RuleError> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.chunks(2).map(|pair| unit([pair[0], *pair.last().unwrap_or(&0)])).collect();
+        let units: Vec<u16> =
+            bytes.chunks(2).map(|pair| unit([pair[0], *pair.last().unwrap_or(&0)])).collect();
         String::from_utf16_lossy(&units)
     };
     let text = match bytes {
@@ -38,15 +39,20 @@ pub fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, RuleError> {
     };
     if text.contains('\0') {
         let location = Location { file: file.clone(), line: 1, column: 1 };
-        return Err(RuleError::Invalid { location, message: "this is a binary file, not a rule file".into() });
+        return Err(RuleError::Invalid {
+            location,
+            message: "this is a binary file, not a rule file".into(),
+        });
     }
     Ok(text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub fn forms(file: &Arc<str>, text: &str) -> Result<Vec<Form>, RuleError> {
-    let invalid = |location: &Location, message: String| RuleError::Invalid { location: location.clone(), message };
+    let invalid =
+        |location: &Location, message: String| RuleError::Invalid { location: location.clone(), message };
     let mut forms = Vec::new();
-    let (mut clean, mut words, mut open) = (String::new(), Vec::<(String, Location)>::new(), Vec::<Location>::new());
+    let (mut clean, mut words, mut open) =
+        (String::new(), Vec::<(String, Location)>::new(), Vec::<Location>::new());
     for (row, line) in text.lines().enumerate() {
         let mut in_word = false;
         for (column, character) in line.chars().take_while(|&character| character != ';').enumerate() {
@@ -61,7 +67,8 @@ pub fn forms(file: &Arc<str>, text: &str) -> Result<Vec<Form>, RuleError> {
                     clean += if clean.is_empty() { "(" } else { " (" };
                 }
                 ')' => {
-                    let location = open.pop().ok_or_else(|| invalid(&here(), "this `)` closes nothing".into()))?;
+                    let location =
+                        open.pop().ok_or_else(|| invalid(&here(), "this `)` closes nothing".into()))?;
                     clean.push(')');
                     if open.is_empty() {
                         let parsed = symbolic_expressions::parser::parse_str(&std::mem::take(&mut clean));

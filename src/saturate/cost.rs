@@ -16,7 +16,10 @@ impl Add for Cost {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { main: self.main.saturating_add(other.main), tie_break: self.tie_break.saturating_add(other.tie_break) }
+        Self {
+            main: self.main.saturating_add(other.main),
+            tie_break: self.tie_break.saturating_add(other.tie_break),
+        }
     }
 }
 
@@ -56,7 +59,8 @@ impl CostModel for InstructionCount {
             And | Or | Xor | Add | Shl | LShr | Icmp(_) | Gep | Phi => 8,
             Sub | AShr => 9,
             UMin | UMax | SMin | SMax | Abs | Select | ExtractElement | InsertElement | Shuffle => 11,
-            Bswap | Fshl | Fshr | UAddSat | USubSat | Ctlz | Cttz | Ctpop | WithOverflow(_) | Overflows(_) => 13,
+            Bswap | Fshl | Fshr | UAddSat | USubSat | Ctlz | Cttz | Ctpop | WithOverflow(_)
+            | Overflows(_) => 13,
             Mul | UCmp | SCmp | SAddSat | SSubSat | BitReverse => 16,
             UDiv | URem => 60,
             SDiv | SRem => 64,

@@ -1,5 +1,32 @@
-//! Regions, their e-graphs, matching and extraction.
+//! Regions, their e-graphs, matching and extraction. `docs/design.md` has the soundness argument.
 
+mod bit_set;
+mod chains;
+mod constraints;
 mod cost;
+pub mod extract;
+pub mod graph;
+mod guards;
+mod index;
+mod instantiate;
+mod interval;
+mod limits;
+pub mod lower;
+pub mod matcher;
+pub mod plan;
+mod propagate;
+mod reason;
+pub mod region;
+mod search;
+pub mod shapes;
+mod sums;
+mod truth_tables;
+mod watch;
+mod witness;
+mod worlds;
 
 pub use cost::{Cost, CostModel, InstructionCount, Operation};
+pub use index::RuleIndex;
+pub use limits::Limits;
+pub use search::{Outcome, Search, Verdict};
+pub use watch::Watcher;

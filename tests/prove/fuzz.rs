@@ -4,7 +4,8 @@ use crate::{eqopt, run, write};
 fn random_functions_are_optimized_correctly() {
     let folder = tempfile::tempdir().unwrap();
     let result = run(eqopt(&["fuzz", "--seed", "1", "--count", "500", "-o"]).arg(folder.path()));
-    let failures = folder.path().read_dir().unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+    let failures =
+        folder.path().read_dir().unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
     assert_eq!(result.status, Some(0), "{}{}", result.err, failures.collect::<String>());
     let changed: u32 = result.out.split_whitespace().nth(2).unwrap().parse().unwrap();
     assert!(changed >= 250, "{}", result.out);
@@ -14,7 +15,8 @@ fn random_functions_are_optimized_correctly() {
 fn a_wrong_rule_is_found_and_shrunk() {
     let folder = tempfile::tempdir().unwrap();
     let rules = write(&folder, "my.rules", "(rule lost-flag (lshr (shl x y) y) x)");
-    let mut command = eqopt(&["fuzz", "--no-builtin-rules", "--trust-rules", "--count", "50", "--max-failures", "1"]);
+    let mut command =
+        eqopt(&["fuzz", "--no-builtin-rules", "--trust-rules", "--count", "50", "--max-failures", "1"]);
     let result = run(command.arg("--rules").arg(rules).arg("-o").arg(folder.path()));
     assert_eq!(result.status, Some(1), "{}{}", result.out, result.err);
     let (_, path) = result.out.lines().next().unwrap().split_once(" miscompiled: ").unwrap();
@@ -25,6 +27,7 @@ fn a_wrong_rule_is_found_and_shrunk() {
 
 #[test]
 fn a_seed_gives_one_function() {
-    let [first, again, other] = ["7", "7", "8"].map(|seed| run(&mut eqopt(&["fuzz", "--print", "--count", "1", "--seed", seed])).out);
+    let [first, again, other] =
+        ["7", "7", "8"].map(|seed| run(&mut eqopt(&["fuzz", "--print", "--count", "1", "--seed", seed])).out);
     assert!(first.contains("define ") && first == again && first.split_once('\n') != other.split_once('\n'));
 }

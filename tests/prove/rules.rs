@@ -26,14 +26,19 @@ fn every_wrong_rule_is_caught_with_and_without_the_solver() {
         for rule in result.json("rules") {
             let (name, status) = (rule["name"].as_str().unwrap(), rule["status"].as_str().unwrap());
             assert!(name.starts_with(status), "{mode}: {name} is {status}");
-            assert_eq!(rule["counterexample"].is_object(), ["refuted", "not-exact"].contains(&status), "{name}");
+            assert_eq!(
+                rule["counterexample"].is_object(),
+                ["refuted", "not-exact"].contains(&status),
+                "{name}"
+            );
         }
     }
 }
 
 #[test]
 fn a_refutation_gives_the_place_the_inputs_and_both_results() {
-    let result = run(eqopt(&["rules", "check", "--quick", "--rule", "refuted-lost-flag"]).arg(data("wrong.rules")));
+    let result =
+        run(eqopt(&["rules", "check", "--quick", "--rule", "refuted-lost-flag"]).arg(data("wrong.rules")));
     let expected = "wrong.rules:5:1: rule `refuted-lost-flag` is refuted
     (rule refuted-lost-flag (lshr (shl x y) y) x)
     x = i2 -2
@@ -60,7 +65,9 @@ fn reports_give_widths_and_hint_at_exact_marks() {
     let text = "(rule a (sub (add x y) y) x) (rule b (add x 0) x) (rule c exact (bswap (bswap x)) x)";
     let mut command = eqopt(&["rules", "check", "--json", "--no-cache", "--widths", "3,65"]);
     let result = run(command.args(PATIENT).arg(write(&folder, "my.rules", text)));
-    let summary = |rule: &serde_json::Value| format!("{} {} {}", rule["status"], rule["proved_widths"], rule["could_be_exact"]);
+    let summary = |rule: &serde_json::Value| {
+        format!("{} {} {}", rule["status"], rule["proved_widths"], rule["could_be_exact"])
+    };
     let summaries: Vec<String> = result.json("rules").iter().map(summary).collect();
     assert_eq!(summaries, [r#""proved" [3,65] false"#, r#""proved" [3,65] true"#, r#""proved" [16] false"#]);
 }
@@ -70,7 +77,11 @@ fn the_cache_spares_the_solver_until_a_rule_changes_its_meaning() {
     let folder = tempfile::tempdir().unwrap();
     let cache = write(&folder, "proofs.json", "damaged");
     let check = |undo: &str, solver: &str| {
-        let path = write(&folder, "my.rules", &format!("(define (undo x y) ({undo} x y)) (rule a (undo (add x y) y) x)"));
+        let path = write(
+            &folder,
+            "my.rules",
+            &format!("(define (undo x y) ({undo} x y)) (rule a (undo (add x y) y) x)"),
+        );
         let mut command = eqopt(&["rules", "check", "--widths", "64", "--cache"]);
         run(command.arg(&cache).arg(path).args(PATIENT).env("EQOPT_Z3", solver))
     };

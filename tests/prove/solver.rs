@@ -23,7 +23,11 @@ fn a_faulty_solver_leaves_a_rule_undecided_and_no_process_behind() {
         let mut command = eqopt(&["rules", "check", "--no-cache", "--widths", "64", "--timeout", "1500"]);
         let result = run(command.arg(rules).env("EQOPT_Z3", solver).current_dir(folder.path()));
         assert_eq!(result.status, Some(3), "{behaviour}: {}", result.err);
-        assert!(result.out.starts_with("undecided") && result.out.contains(reason), "{behaviour}: {}", result.out);
+        assert!(
+            result.out.starts_with("undecided") && result.out.contains(reason),
+            "{behaviour}: {}",
+            result.out
+        );
         let is_alive = run(Command::new("sh").args(["-c", "kill -0 $(cat pid)"]).current_dir(folder.path()));
         assert_ne!(is_alive.status, Some(0), "{behaviour}");
     }

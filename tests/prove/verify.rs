@@ -15,11 +15,16 @@ fn verdicts(path: &Path, after: &str) -> Vec<(String, String)> {
     let text = std::fs::read_to_string(path).unwrap();
     let definition = Regex::new(r"(?ms)^(define [^@]*@)(src|tgt|bad)(.*?^\}$)").unwrap();
     let keep = |kind: &str| {
-        definition.replace_all(&text, |part: &Captures| if &part[2] == kind { format!("{}f{}", &part[1], &part[3]) } else { String::new() })
+        definition.replace_all(&text, |part: &Captures| {
+            if &part[2] == kind { format!("{}f{}", &part[1], &part[3]) } else { String::new() }
+        })
     };
     let functions = verify(&keep("src"), &keep(after), &["--json"]).json("functions");
     assert!(!functions.is_empty());
-    functions.iter().map(|each| ["name", "verdict"].map(|field| each[field].as_str().unwrap().to_owned()).into()).collect()
+    functions
+        .iter()
+        .map(|each| ["name", "verdict"].map(|field| each[field].as_str().unwrap().to_owned()).into())
+        .collect()
 }
 
 #[test]
@@ -53,15 +58,25 @@ fn the_exit_status_tells_the_worst_verdict() {
         (module("ret i9 0"), 2, ""),
     ] {
         let result = verify(&before, &after, &[]);
-        assert!(result.status == Some(status) && result.out.starts_with(expected), "{}{}", result.out, result.err);
+        assert!(
+            result.status == Some(status) && result.out.starts_with(expected),
+            "{}{}",
+            result.out,
+            result.err
+        );
     }
     assert!(verify(&before, &before, &["--function", "g"]).err.contains("a function named `g`"));
 }
 
 #[test]
 fn a_long_chain_of_shared_values_ends_in_a_verdict() {
-    let chain: String = (1..=20_000).map(|number| format!("%v{number} = mul i32 %v{0}, %v{0}\n", number - 1)).collect();
+    let chain: String =
+        (1..=20_000).map(|number| format!("%v{number} = mul i32 %v{0}, %v{0}\n", number - 1)).collect();
     let module = |last: &str| format!("define i32 @f(i32 %v0) {{\n{chain}%r = {last}\nret i32 %r\n}}");
     let result = verify(&module("add i32 %v20000, 0"), &module("or i32 %v20000, 0"), &[]);
-    assert!(result.out.contains("proved unless an input is undef: the function is too large"), "{}", result.out);
+    assert!(
+        result.out.contains("proved unless an input is undef: the function is too large"),
+        "{}",
+        result.out
+    );
 }

@@ -164,7 +164,8 @@ impl Trace {
 
     /// Whether the first difference is only that one version runs what may have no effect, such as a load.
     pub fn may_be_harmless(&self, after: &Function, question: &Question, model: &Model) -> bool {
-        let failure = question.failures.iter().find(|each| self.values.terms.value(each.happens, model).is_one());
+        let failure =
+            question.failures.iter().find(|each| self.values.terms.value(each.happens, model).is_one());
         failure.is_some_and(|failure| {
             let Event { place, what, .. } = self.duties[failure.duty];
             let is_quiet = after[place].ty != Type::VOID && !after[place].attributes.may_not_return;

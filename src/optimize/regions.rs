@@ -1,0 +1,253 @@
+//! Walks a function in dominator order, and searches a region at each value and at each use that
+//! knows more than the value's definition did.
+
+use super::commit::Commit;
+use super::memo::Memo;
+use super::{Editor, Step};
+use crate::ir::{BlockId, Flags, Function, Op, ValueId};
+use crate::saturate::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
+use crate::saturate::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
+
+/// How often the instructions that one rewrite adds are searched in turn, within one round.
+const MAX_FOLLOW_UPS: usize = 3;
+
+/// A watcher that is also told which region it is looking at, and what became of it.
+pub trait RegionWatcher: Watcher {
+    fn lowered(&mut self, function: &Function, site: Site, lowered: &Lowered);
+
+    /// `committed` is false for a plan that the function's own costs or placement ruled out.
+    fn finished(&mut self, outcome: &Outcome, committed: bool);
+}
+
+pub struct Regions<'r, 'w> {
+    pub index: &'r RuleIndex,
+    pub memo: &'r Memo,
+    pub limits: &'r Limits,
+    pub model: &'r dyn CostModel,
+    pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
+}
+
+struct Walk<'w, 'r, 'x, 'e> {
+    regions: &'w mut Regions<'r, 'x>,
+    editor: &'w mut Editor<'e>,
+    conditions: Conditions,
+    /// How many conditions were in force where each value was searched.
+    searched_at: Vec<u32>,
+    searches_uses: bool,
+}
+
+impl Regions<'_, '_> {
+    pub fn run(&mut self, editor: &mut Editor) {
+        let cfg = editor.cfg;
+        let searches_uses = self.index.set.allows_step(Step::Uses.name());
+        let mut walk = Walk {
+            regions: self,
+            editor,
+            conditions: Conditions::default(),
+            searched_at: Vec::new(),
+            searches_uses,
+        };
+        let mut open: Vec<(BlockId, usize)> = Vec::new();
+        for &block in cfg.preorder() {
+            while let Some((_, depth)) = open.pop_if(|(outer, _)| !cfg.dominates(*outer, block)) {
+                walk.conditions.leave(depth);
+            }
+            open.push((block, walk.conditions.depth()));
+            walk.block(block);
+        }
+    }
+}
+
+impl Walk<'_, '_, '_, '_> {
+    fn block(&mut self, block: BlockId) {
+        self.conditions.push_entry(self.editor.function, self.editor.cfg, block);
+        for id in self.editor.function.instructions(block).collect::<Vec<_>>() {
+            if !self.editor.function[id].is_erased() {
+                self.instruction(id);
+            }
+        }
+        if self.searches_uses {
+            self.phi_operands(block);
+        }
+    }
+
+    fn instruction(&mut self, id: ValueId) {
+        let function = &*self.editor.function;
+        let op = function[id].op;
+        if self.searches_uses && op != Op::Phi && lanewise_operands(function, id).is_empty() {
+            for position in 0..if op == Op::Switch { 1 } else { function[id].operands().len() } {
+                self.operand(id, position, id);
+            }
+        }
+        self.value(id, MAX_FOLLOW_UPS);
+        if let (Op::Assume, &[test]) = (op, self.editor.function[id].operands()) {
+            self.conditions.push_test(self.editor.function, test, true, Condition::Tested);
+        }
+    }
+
+    fn value(&mut self, id: ValueId, follow_ups: usize) {
+        let function = &*self.editor.function;
+        self.searched_at.resize(function.value_count(), 0);
+        self.searched_at[id.index()] = self.conditions.depth() as u32;
+        let point = match function[id].op {
+            _ if function[id].is_erased() || function[id].use_count() == 0 => None,
+            Op::Phi => {
+                function.insertion_point(function.block_of(id)).filter(|_| is_promising_phi(function, id))
+            }
+            _ => Some(id).filter(|_| is_promising(function, id)),
+        };
+        let Some(point) = point else { return };
+        match self.search(Site { root: id, point, only_use: None }) {
+            Some(added) if follow_ups > 0 => {
+                added.into_iter().for_each(|new| self.value(new, follow_ups - 1))
+            }
+            None if self.searches_uses && self.editor.function[id].op == Op::Select => self.select_arms(id),
+            _ => {}
+        }
+    }
+
+    fn select_arms(&mut self, select: ValueId) {
+        for (position, outcome) in [(1, true), (2, false)] {
+            let (function, depth) = (&*self.editor.function, self.conditions.depth());
+            let (test, arm) = (function[select].operands()[0], function[select].operands()[position]);
+            if !lanewise_operands(function, arm).is_empty() {
+                self.conditions.push_test(function, test, outcome, Condition::Selected);
+                if self.conditions.are_news_about(function, arm, depth) || function[arm].ty.is_bool() {
+                    self.search(Site { root: arm, point: select, only_use: Some((select, position)) });
+                }
+                self.conditions.leave(depth);
+            }
+        }
+    }
+
+    fn phi_operands(&mut self, from: BlockId) {
+        let point = self.editor.function.terminator(from);
+        for to in self.editor.function[from].successors.clone() {
+            let function = &*self.editor.function;
+            if function.phis(to).next().is_none() || function[to].predecessors.len() > Limits::PHI_ARMS {
+                continue;
+            }
+            let mut edges = function[to].predecessors.iter().enumerate().filter(|(_, block)| **block == from);
+            let (Some((position, _)), None) = (edges.next(), edges.next()) else { continue };
+            let depth = self.conditions.depth();
+            self.conditions.push_edge(function, from, to);
+            for phi in function.phis(to).collect::<Vec<_>>() {
+                if !self.editor.function[phi].is_erased() {
+                    self.operand(phi, position, point);
+                }
+            }
+            self.conditions.leave(depth);
+        }
+    }
+
+    /// Searches one use, if conditions have come in since its value was searched.
+    fn operand(&mut self, user: ValueId, position: usize, point: ValueId) {
+        let function = &*self.editor.function;
+        let root = function[user].operands()[position];
+        let value = &function[root];
+        let may_fold = value.ty.is_bool() && value.op != Op::Constant && value.op != Op::Phi;
+        let may_die = value.use_count() == 1 && is_promising(function, root);
+        let depth = self.searched_at.get(root.index()).map_or(0, |&depth| depth as usize);
+        if (may_fold || may_die) && self.conditions.are_news_about(function, root, depth) {
+            self.search(Site { root, point, only_use: Some((user, position)) });
+        }
+    }
+
+    /// Returns the instructions added at the site's point, if it was rewritten.
+    fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
+        let mut split = Vec::new();
+        loop {
+            let (Regions { limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
+            let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
+            let lowered = Lowering {
+                function,
+                cfg,
+                facts: &mut editor.facts,
+                conditions,
+                limits,
+                model: *model,
+                site,
+                split: &split,
+            }
+            .lower()?;
+            let outcome = self.outcome(site, &lowered);
+            let (mut added, edits) = (None, self.editor.stats.edit_count());
+            match &outcome.verdict {
+                Verdict::Keep | Verdict::Reread(_) => {}
+                Verdict::AddFlags(flags) => self.add_flags(site.root, *flags),
+                Verdict::Replace(plan) => {
+                    added = Commit { lowered: &lowered, plan, site }.apply(self.editor, self.regions.model)
+                }
+                Verdict::Tripped(rules) => self.warn(site.root, rules),
+            }
+            if let Some(watcher) = &mut self.regions.watcher {
+                watcher.finished(&outcome, self.editor.stats.edit_count() > edits);
+            }
+            let Verdict::Reread(leaves) = &outcome.verdict else { return added };
+            let count = split.len();
+            for value in leaves.iter().filter_map(|&leaf| lowered.values[leaf]) {
+                split.extend((!split.contains(&value)).then_some(value));
+            }
+            (split.len() > count).then_some(())?;
+        }
+    }
+
+    fn outcome(&mut self, site: Site, lowered: &Lowered) -> Outcome {
+        let (Regions { index, memo, limits, model, watcher }, region) = (&mut *self.regions, &lowered.region);
+        let (outcome, remembered) = match watcher {
+            Some(watcher) => {
+                watcher.lowered(self.editor.function, site, lowered);
+                (Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }.run(), false)
+            }
+            None => memo.outcome(region, limits, || {
+                Search { region, index, limits, model: *model, watcher: None }.run()
+            }),
+        };
+        let stats = &mut self.editor.stats;
+        stats.regions += 1;
+        stats.memo_hits += u64::from(remembered);
+        stats.nodes += outcome.nodes as u64;
+        outcome.limits_hit.iter().for_each(|limit| stats.hit_limit(limit));
+        outcome
+    }
+
+    fn add_flags(&mut self, id: ValueId, flags: Flags) {
+        if !matches!(self.editor.function[id].op, Op::ExtractValue(_)) && self.editor.begin(Step::Flags, id) {
+            self.editor.function.set_flags(id, self.editor.function[id].flags | flags);
+        }
+    }
+
+    fn warn(&mut self, root: ValueId, rules: &[String]) {
+        let function = &*self.editor.function;
+        let warning = format!(
+            "@{}: `{}` is left unchanged, because these rules merged two different values: {}",
+            function.name,
+            function.instruction_text(root),
+            rules.join(", ")
+        );
+        if !self.editor.stats.warnings.contains(&warning) {
+            self.editor.stats.warnings.push(warning);
+        }
+    }
+}
+
+/// Dismisses the commonest instruction, the address of a field of something opaque.
+fn is_promising(function: &Function, id: ValueId) -> bool {
+    let operands = lanewise_operands(function, id);
+    let is_offset = |&step: &ValueId| function[step].as_int().is_some_and(|int| !int.is_zero());
+    match operands {
+        [base, steps @ ..] if function[id].op == Op::Gep && steps.iter().all(is_offset) => {
+            matches!(function[*base].op, Op::Gep | Op::Select | Op::Constant | Op::IntToPtr)
+        }
+        _ => !operands.is_empty(),
+    }
+}
+
+/// A phi gains only if its varying arms are alike.
+fn is_promising_phi(function: &Function, phi: ValueId) -> bool {
+    let mut arms = function[phi].operands().iter().copied().filter(|&arm| function[arm].op != Op::Constant);
+    let Some(first) = arms.next() else { return true };
+    arms.all(|arm| {
+        arm == first || (function[first].op.is_lanewise() && function[arm].op == function[first].op)
+    }) && function[first].op.is_lanewise()
+}

@@ -1,0 +1,267 @@
+//! Picks the cheapest form of each class, paying once for what is shared and not at all for what
+//! stays alive anyway.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::bit_set::BitSet;
+use super::graph::{Graph, Node};
+use super::region::{Content, ItemId, Places, Region};
+use super::worlds::Worlds;
+use super::{Cost, CostModel, Operation};
+use crate::ir::{Int, Op, Type};
+
+/// A class keeps several forms, since the cheapest may be unsafe or out of reach where it is needed.
+const MAX_FORMS: usize = 4;
+const MAX_PASSES: usize = 12;
+const MAX_COMBINATIONS: usize = 8;
+
+/// An index into `Extraction::forms`.
+pub type FormId = usize;
+
+pub enum Choice<'g> {
+    Existing(ItemId),
+    Constant,
+    Build(&'g Node, SmallVec<[FormId; 3]>),
+    /// A boolean `and` or `or` as a select on the first form, which hides the poison of the second.
+    Logical(&'g Node, [FormId; 2]),
+}
+
+/// Cost, then the number of operations under the value, free ones included.
+pub type Price = (Cost, usize);
+
+pub struct Form<'g> {
+    pub class: Id,
+    pub choice: Choice<'g>,
+    pub price: Price,
+    /// The items and nodes that the form is made of, as indexes into `part_costs`.
+    parts: BitSet,
+    safe: BitSet,
+    places: Places,
+}
+
+pub struct Extraction<'g> {
+    region: &'g Region,
+    graph: &'g Graph,
+    pub worlds: Worlds,
+    pub forms: Vec<Form<'g>>,
+    by_class: Vec<SmallVec<[FormId; MAX_FORMS]>>,
+    /// A cost, and whether the part is an operation.
+    part_costs: Vec<(Cost, bool)>,
+    /// What the root costs as it stands.
+    pub original: Price,
+}
+
+/// The cost of a new instruction.
+pub fn cost_of(model: &dyn CostModel, op: Op, ty: Type, operand: Type, by_constant: bool) -> Cost {
+    let cost = |op: Op| model.cost(Operation { op, ty, operand, by_constant });
+    match op {
+        Op::Overflows(checked) => cost(Op::WithOverflow(checked)) + cost(Op::ExtractValue(1)),
+        _ => cost(op),
+    }
+}
+
+impl<'g> Extraction<'g> {
+    /// `classes` gives each item's class, and `reachable` those under the root, parents first.
+    pub fn new(
+        region: &'g Region,
+        graph: &'g Graph,
+        classes: &[Id],
+        reachable: &[Id],
+        model: &dyn CostModel,
+    ) -> Self {
+        let is_operation = |content: &Content| matches!(content, Content::Apply(..));
+        let mut extraction = Self {
+            region,
+            graph,
+            worlds: Worlds::new(region, graph, classes),
+            forms: Vec::with_capacity(2 * graph.id_count()),
+            by_class: vec![SmallVec::new(); graph.id_count()],
+            part_costs: region.items.iter().map(|item| (item.saving, is_operation(&item.content))).collect(),
+            original: Price::default(),
+        };
+        for id in graph.classes().filter(|&id| graph[id].constant.is_some()) {
+            let (parts, safe) = (BitSet::default(), extraction.worlds.all.clone());
+            extraction.offer(id, Choice::Constant, parts, safe, Places::EVERYWHERE);
+        }
+        extraction.offer_items(classes);
+        extraction.offer_nodes(reachable, model);
+        extraction
+    }
+
+    /// The cheapest form that can stand for the root.
+    pub fn best(&self, root: Id) -> Option<FormId> {
+        let fits = |&form: &FormId| {
+            self.forms[form].places.includes(Places::ROOT)
+                && self.worlds.all.is_subset(&self.forms[form].safe)
+        };
+        self.by_class[usize::from(self.graph.find(root))].iter().copied().find(fits)
+    }
+
+    fn price(&self, parts: &BitSet) -> Price {
+        let add =
+            |(cost, count): Price, (more, counts): (Cost, bool)| (cost + more, count + usize::from(counts));
+        parts.members().map(|part| self.part_costs[part]).fold(Price::default(), add)
+    }
+
+    /// Keeps a form unless another is as good in every way.
+    fn offer(&mut self, class: Id, choice: Choice<'g>, parts: BitSet, safe: BitSet, places: Places) {
+        let form = Form { class, choice, price: self.price(&parts), parts, safe, places };
+        let covers = |a: &Form, b: &Form| {
+            a.price <= b.price && a.places.includes(b.places) && b.safe.is_subset(&a.safe)
+        };
+        let (forms, kept) = (&self.forms, &mut self.by_class[usize::from(class)]);
+        if places.0 == 0 || kept.iter().any(|&old| covers(&forms[old], &form)) {
+            return;
+        }
+        kept.retain(|old| !covers(&form, &forms[*old]));
+        let position = kept.partition_point(|&old| forms[old].price <= form.price);
+        if position < MAX_FORMS {
+            // The dearest is the likeliest to be usable everywhere, so the one before it makes room.
+            if kept.len() == MAX_FORMS {
+                kept.remove((MAX_FORMS - 2).max(position.min(MAX_FORMS - 1)));
+            }
+            kept.insert(position, forms.len());
+            self.forms.push(form);
+        }
+    }
+
+    fn offer_items(&mut self, classes: &[Id]) {
+        let mut done: Vec<(BitSet, BitSet)> = Vec::with_capacity(classes.len());
+        for (id, item) in self.region.items.iter().enumerate() {
+            let mut parts = BitSet::default();
+            parts.insert(id);
+            item.operands.iter().for_each(|&operand| parts.add_all(&done[operand].0));
+            // An instruction can shed its flags, so it is also safe wherever its operands are.
+            let mut safe = self.worlds.needed[id].clone();
+            if let (&Content::Apply(op, _), false) = (&item.content, self.worlds.all.is_subset(&safe)) {
+                let condition = (op == Op::Select)
+                    .then(|| self.worlds.table(self.graph, classes[item.operands[0]]))
+                    .flatten();
+                safe.add_all(&self.worlds.safe(
+                    op,
+                    condition.as_ref(),
+                    item.operands.iter().map(|&operand| &done[operand].1),
+                ));
+            }
+            if id == self.region.root {
+                self.original = self.price(&parts);
+            }
+            let class = self.graph.find(classes[id]);
+            if self.graph[class].constant.is_none() {
+                self.offer(class, Choice::Existing(id), parts.clone(), safe.clone(), item.places);
+            }
+            done.push((parts, safe));
+        }
+    }
+
+    fn offer_nodes(&mut self, reachable: &[Id], model: &dyn CostModel) {
+        let graph = self.graph;
+        let is_emittable =
+            |node: &&Node| node.op != Op::Gep || graph.int(node.children[2]).is_some_and(is_usable_scale);
+        let mut nodes = Vec::new();
+        for &class in reachable.iter().rev() {
+            for node in graph.proper_nodes(class).filter(is_emittable) {
+                let by_constant = node.children.iter().any(|&child| graph[child].constant.is_some());
+                let cost =
+                    |op: Op| (cost_of(model, op, node.ty, graph[node.children[0]].ty, by_constant), true);
+                nodes.push((class, node, self.part_costs.len(), 0));
+                self.part_costs.push(cost(node.op));
+                self.part_costs.extend(
+                    (node.ty.is_bool() && matches!(node.op, Op::And | Op::Or)).then(|| cost(Op::Select)),
+                );
+            }
+        }
+        for _ in 0..MAX_PASSES {
+            let count = self.forms.len();
+            for (class, node, part, seen) in &mut nodes {
+                let is_new =
+                    |child: &Id| self.by_class[usize::from(*child)].iter().any(|&form| form >= *seen);
+                if node.children.iter().any(is_new) {
+                    *seen = self.forms.len();
+                    self.offer_node(*class, node, *part);
+                }
+            }
+            if self.forms.len() == count {
+                break;
+            }
+        }
+    }
+
+    fn offer_node(&mut self, class: Id, node: &'g Node, part: usize) {
+        let choices: SmallVec<[SmallVec<[FormId; MAX_FORMS]>; 3]> =
+            node.children.iter().map(|&child| self.by_class[usize::from(child)].clone()).collect();
+        if node.op == Op::Phi {
+            let pick = |(arm, forms): (usize, &SmallVec<[FormId; MAX_FORMS]>)| {
+                let edge = self.worlds.reaching(Op::Phi, arm, None)?;
+                forms.iter().copied().find(|&form| {
+                    self.forms[form].places.includes(Places::arm(arm))
+                        && edge.is_subset(&self.forms[form].safe)
+                })
+            };
+            if let Some(operands) = choices.iter().enumerate().map(pick).collect::<Option<SmallVec<_>>>() {
+                let parts = self.parts(part, &operands);
+                self.offer(
+                    class,
+                    Choice::Build(node, operands),
+                    parts,
+                    self.worlds.all.clone(),
+                    Places::ROOT,
+                );
+            }
+            return;
+        }
+        for combination in 0..choices.iter().map(|forms| forms.len()).product::<usize>().min(MAX_COMBINATIONS)
+        {
+            let mut rest = combination;
+            let next = |forms: &SmallVec<[FormId; MAX_FORMS]>| {
+                let form = forms[rest % forms.len()];
+                rest /= forms.len();
+                form
+            };
+            self.offer_operands(class, node, part, choices.iter().map(next).collect());
+        }
+    }
+
+    fn parts(&self, own: usize, operands: &[FormId]) -> BitSet {
+        let mut parts = BitSet::default();
+        parts.insert(own);
+        operands.iter().for_each(|&operand| parts.add_all(&self.forms[operand].parts));
+        parts
+    }
+
+    fn offer_operands(&mut self, class: Id, node: &'g Node, part: usize, operands: SmallVec<[FormId; 3]>) {
+        let (graph, all) = (self.graph, &self.worlds.all);
+        let places =
+            Places(operands.iter().fold(u64::MAX, |places, &operand| places & self.forms[operand].places.0));
+        let is_safe = operands.iter().all(|&operand| all.is_subset(&self.forms[operand].safe));
+        let condition =
+            (node.op == Op::Select && !is_safe).then(|| self.worlds.table(graph, node.children[0])).flatten();
+        let safe = self.worlds.safe(
+            node.op,
+            condition.as_ref(),
+            operands.iter().map(|&operand| &self.forms[operand].safe),
+        );
+        if !is_safe && node.ty.is_bool() && matches!(node.op, Op::And | Op::Or) {
+            for [first, second] in [[operands[0], operands[1]], [operands[1], operands[0]]] {
+                let Some(table) = self.worlds.table(graph, self.forms[first].class) else { continue };
+                let hidden = if node.op == Op::And { self.worlds.all.without(&table) } else { table };
+                let safe = self.forms[first].safe.and(&self.forms[second].safe.or(&hidden));
+                self.offer(
+                    class,
+                    Choice::Logical(node, [first, second]),
+                    self.parts(part + 1, &operands),
+                    safe,
+                    places,
+                );
+            }
+        }
+        let parts = self.parts(part, &operands);
+        self.offer(class, Choice::Build(node, operands), parts, safe, places);
+    }
+}
+
+/// A scale becomes the size of an array type.
+fn is_usable_scale(scale: &Int) -> bool {
+    !scale.is_negative() && (1..u32::MAX).contains(&scale.saturating_u32())
+}

@@ -1,0 +1,239 @@
+//! Judges a rule's guards: exactly on constants, and by the analysis on anything else.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::graph::{Graph, Node};
+use super::matcher::Bindings;
+use super::propagate::truth;
+use super::reason::Reasoner;
+use super::shapes::Operand;
+use crate::facts::{self, Facts};
+use crate::ir::{Constant, Flags, Int, Layout, Op, Pred, Type};
+use crate::rules::{Guard, Kind, Rule, Term};
+
+pub struct Judge<'g> {
+    graph: &'g Graph,
+    layout: &'g Layout,
+    arms: usize,
+    plain: Reasoner<'g>,
+    suppositions: Vec<((Id, bool), Reasoner<'g>)>,
+}
+
+impl<'g> Judge<'g> {
+    pub fn new(graph: &'g Graph, layout: &'g Layout, arms: usize) -> Self {
+        Self { graph, layout, arms, plain: Reasoner::new(graph), suppositions: Vec::new() }
+    }
+
+    pub fn limit_hits(&self) -> u64 {
+        self.suppositions
+            .iter()
+            .map(|(_, reasoner)| reasoner)
+            .chain([&self.plain])
+            .map(Reasoner::limit_hits)
+            .sum()
+    }
+
+    pub fn has_flags(&mut self, node: &Node, flags: Flags) -> bool {
+        self.plain.node_flags(node, flags) == flags
+    }
+
+    /// The position of the first guard that the analysis cannot confirm.
+    pub fn failed_guard(&mut self, rule: &Rule, bindings: &Bindings) -> Option<usize> {
+        let arms = if rule.variables.iter().any(|variable| variable.per_arm) { self.arms } else { 1 };
+        rule.guards.iter().position(|guard| !(0..arms).all(|arm| self.holds(guard, bindings, arm)))
+    }
+
+    fn holds(&mut self, guard: &Guard, bindings: &Bindings, arm: usize) -> bool {
+        let graph = self.graph;
+        let operand = |term: &Term| match term.kind {
+            Kind::Variable(variable) | Kind::Named(variable) => Some(bindings.value(variable, arm)),
+            _ => None,
+        };
+        let is_true =
+            |reasoner: &mut Reasoner, term: &Term| match (Evaluation { graph, reasoner, bindings, arm })
+                .term(term)
+            {
+                Some(Known::Operand(Operand::Constant(_, constant))) => constant.all(Int::is_one),
+                Some(Known::Operand(Operand::Class(id))) => reasoner.facts(id) == truth(true),
+                Some(Known::Facts(facts)) => facts == truth(true),
+                None => false,
+            };
+        match guard {
+            Guard::Holds(term) => is_true(&mut self.plain, term),
+            Guard::Safe(term) => {
+                Evaluation { graph, reasoner: &mut self.plain, bindings, arm }.term(term).is_some()
+            }
+            Guard::Implies(premise, expected, conclusion) => match operand(premise) {
+                Some(&Operand::Class(id)) => {
+                    let reasoner = self.supposing(id, *expected);
+                    reasoner.is_impossible() || is_true(reasoner, conclusion)
+                }
+                _ => false,
+            },
+            Guard::Defined(term) => operand(term).is_some_and(|operand| match operand {
+                Operand::Class(id) => graph[*id].defined,
+                Operand::Constant(_, constant) => constant.is_well_defined(),
+            }),
+            Guard::IsConstant(variable, wanted) => {
+                bindings.value(*variable, arm).constant().is_some() == *wanted
+            }
+            Guard::MayResize(from, to) => {
+                self.layout.may_resize(bindings.ty(*from).width(), bindings.ty(*to).width())
+            }
+        }
+    }
+
+    fn supposing(&mut self, condition: Id, value: bool) -> &mut Reasoner<'g> {
+        let position =
+            self.suppositions.iter().position(|(known, _)| *known == (condition, value)).unwrap_or_else(
+                || {
+                    self.suppositions.push(((condition, value), self.plain.supposing(condition, value)));
+                    self.suppositions.len() - 1
+                },
+            );
+        &mut self.suppositions[position].1
+    }
+}
+
+/// The value of a term that makes no poison of its own.
+enum Known {
+    Operand(Operand),
+    Facts(Facts),
+}
+
+struct Evaluation<'e, 'g> {
+    graph: &'e Graph,
+    reasoner: &'e mut Reasoner<'g>,
+    bindings: &'e Bindings,
+    arm: usize,
+}
+
+/// The value of a literal or a width.
+pub fn fixed_value(term: &Term, bindings: &Bindings) -> Option<Operand> {
+    let ty = bindings.ty(term.ty);
+    let constant = match term.kind {
+        Kind::Literal(literal) => Constant::Splat(literal.value(ty.width())),
+        Kind::WidthOf(of) => Int::new(ty.width(), bindings.ty(of).width().into()).into(),
+        _ => return None,
+    };
+    Some(Operand::Constant(ty, constant))
+}
+
+/// The cast between two widths, if they differ.
+pub fn resizing(from: u32, to: u32, signed: bool) -> Option<Op> {
+    (from != to).then_some(if to < from {
+        Op::Trunc
+    } else if signed {
+        Op::SExt
+    } else {
+        Op::ZExt
+    })
+}
+
+impl Evaluation<'_, '_> {
+    /// `None` if the term might be poison where its variables are not.
+    fn term(&mut self, term: &Term) -> Option<Known> {
+        let ty = self.bindings.ty(term.ty);
+        if let Kind::Variable(variable) | Kind::Named(variable) = term.kind {
+            return Some(Known::Operand(self.bindings.value(variable, self.arm).clone()));
+        }
+        if let Some(operand) = fixed_value(term, self.bindings) {
+            return (operand.constant() != Some(&Constant::POISON)).then_some(Known::Operand(operand));
+        }
+        let mut operands = SmallVec::<[Known; 3]>::new();
+        for operand in &term.operands {
+            operands.push(self.term(operand)?);
+        }
+        let inner = self.bindings.ty(term.operands[0].ty);
+        let none = Flags::empty();
+        match term.kind {
+            Kind::Apply(op, flags) => {
+                self.apply(op, flags, ty, &operands.iter().collect::<SmallVec<[_; 3]>>())
+            }
+            Kind::Resize { signed } => match resizing(inner.width(), ty.width(), signed) {
+                Some(op) => self.apply(op, none, ty, &[&operands[0]]),
+                None => operands.pop(),
+            },
+            Kind::InRange => {
+                let offset = self.apply(Op::Sub, none, inner, &[&operands[0], &operands[1]])?;
+                let span = self.apply(Op::Sub, none, inner, &[&operands[2], &operands[1]])?;
+                self.apply(Op::Icmp(Pred::Ule), none, ty, &[&offset, &span])
+            }
+            Kind::HasBits { negated } => {
+                let masked = self.apply(Op::And, none, inner, &[&operands[0], &operands[1]])?;
+                self.apply(
+                    Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }),
+                    none,
+                    ty,
+                    &[&masked, &operands[2]],
+                )
+            }
+            _ => None,
+        }
+    }
+
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[&Known]) -> Option<Known> {
+        let named = operands.iter().map(|known| match known {
+            Known::Operand(operand) => Some(operand),
+            Known::Facts(_) => None,
+        });
+        let named: Option<SmallVec<[&Operand; 3]>> = named.collect();
+        let constants = named.as_ref().and_then(|named| {
+            named.iter().map(|operand| operand.constant()).collect::<Option<SmallVec<[_; 3]>>>()
+        });
+        if let Some(constants) = constants {
+            let folded = Constant::fold(op, flags, ty, &constants).filter(Constant::is_well_defined)?;
+            return Some(Known::Operand(Operand::Constant(ty, folded)));
+        }
+        let known: SmallVec<[Facts; 3]> = operands
+            .iter()
+            .map(|known| match known {
+                Known::Operand(operand) => self.reasoner.operand_facts(operand),
+                Known::Facts(facts) => *facts,
+            })
+            .collect();
+        let node = named.as_ref().and_then(|named| self.graph.find_node(op, ty, named));
+        let class = node.as_ref().map(|(_, class)| *class);
+        if !facts::is_total(op, &known) && !class.is_some_and(|class| self.graph[class].defined) {
+            return None;
+        }
+        let proven = match (&node, &named) {
+            _ if flags.is_empty() => flags,
+            (Some((node, _)), _) => self.reasoner.node_flags(node, flags),
+            (_, Some(named)) => self.reasoner.proven_flags(
+                op,
+                ty.width(),
+                &named.iter().copied().cloned().collect::<SmallVec<[_; 3]>>(),
+                flags,
+            ),
+            _ => facts::proven_flags(op, ty.width(), &known) & flags,
+        };
+        if proven != flags {
+            return None;
+        }
+        if let (Op::Icmp(pred), Some(named)) = (op, &named) {
+            let decided = self.reasoner.compare(pred, named[0], named[1]);
+            return Some(Known::Facts(decided.map_or(Facts::unknown(1), truth)));
+        }
+        Some(match class {
+            Some(class) => Known::Operand(Operand::of(self.graph, class)),
+            None => Known::Facts(facts::forward(op, flags, ty.width(), &known)),
+        })
+    }
+}
+
+impl Graph {
+    /// The node of an operation on these operands, and its class, if the graph has it.
+    fn find_node(&self, op: Op, ty: Type, operands: &[&Operand]) -> Option<(Node, Id)> {
+        let lanes =
+            operands.iter().filter_map(|operand| operand.class()).map(|id| self[id].ty.lanes).max()?;
+        let children = operands.iter().map(|operand| match operand {
+            Operand::Class(id) => Some(*id),
+            Operand::Constant(ty, constant) => self.lookup_constant(ty.with_lanes(lanes), constant),
+        });
+        let children: SmallVec<[Id; 3]> = children.collect::<Option<_>>()?;
+        let ty = ty.with_lanes(lanes);
+        Some((Node::new(op, ty, &children), self.lookup(op, ty, &children)?))
+    }
+}

@@ -1,0 +1,201 @@
+//! The conditions in force at a point. They enter and leave as a walk of the dominator tree goes, and
+//! are filed under the values that they mention, so that a region sees only its own.
+
+use smallvec::SmallVec;
+
+use crate::ir::{BlockId, Cfg, Function, Op, Pred, ValueId};
+
+/// How far below a condition a value still counts as mentioned.
+const MENTION_DEPTH: usize = 3;
+const MAX_MENTIONS: usize = 12;
+/// The parts that one and/or tree, or the cases that one switch, may contribute.
+const MAX_PARTS: usize = 16;
+
+pub type Compare = (Pred, ValueId, ValueId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Tested(ValueId, bool),
+    /// From a select, and so about one reading of each undef.
+    Selected(ValueId, bool),
+    Case(Compare),
+    /// The first operand of the fact is the phi.
+    Induction {
+        premise: Option<Compare>,
+        fact: Compare,
+    },
+}
+
+impl Condition {
+    pub fn values(&self) -> SmallVec<[ValueId; 4]> {
+        match *self {
+            Self::Tested(value, _) | Self::Selected(value, _) => smallvec::smallvec![value],
+            Self::Case((_, a, b)) => smallvec::smallvec![a, b],
+            Self::Induction { premise, fact } => {
+                [fact].into_iter().chain(premise).flat_map(|(_, a, b)| [a, b]).collect()
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Conditions {
+    stack: Vec<(Condition, SmallVec<[ValueId; 4]>)>,
+    /// Positions in the stack, by value.
+    by_value: Vec<SmallVec<[u32; 2]>>,
+}
+
+impl Conditions {
+    pub fn depth(&self) -> usize {
+        self.stack.len()
+    }
+
+    pub fn get(&self, position: usize) -> Condition {
+        self.stack[position].0
+    }
+
+    /// The positions of the conditions that mention a value, newest first.
+    pub fn mentioning(&self, value: ValueId) -> impl Iterator<Item = usize> {
+        self.by_value.get(value.index()).into_iter().flatten().rev().map(|&position| position as usize)
+    }
+
+    /// Whether a condition at `depth` or later mentions the value or something that it is made from.
+    pub fn are_news_about(&self, function: &Function, value: ValueId, depth: usize) -> bool {
+        depth < self.depth()
+            && mentions(function, &[value])
+                .iter()
+                .any(|&value| self.mentioning(value).next().is_some_and(|at| at >= depth))
+    }
+
+    pub fn leave(&mut self, depth: usize) {
+        for (_, mentioned) in self.stack.drain(depth..) {
+            for value in mentioned {
+                self.by_value[value.index()].pop();
+            }
+        }
+    }
+
+    pub fn push(&mut self, function: &Function, condition: Condition) {
+        let mentioned = mentions(function, &condition.values());
+        self.by_value.resize(self.by_value.len().max(function.value_count()), SmallVec::new());
+        for value in &mentioned {
+            self.by_value[value.index()].push(self.stack.len() as u32);
+        }
+        self.stack.push((condition, mentioned));
+    }
+
+    /// Splits a true conjunction or a false disjunction into its parts.
+    pub fn push_test(
+        &mut self,
+        function: &Function,
+        test: ValueId,
+        outcome: bool,
+        kind: fn(ValueId, bool) -> Condition,
+    ) {
+        let mut pending: SmallVec<[(ValueId, bool); 4]> = smallvec::smallvec![(test, outcome)];
+        for _ in 0..2 * MAX_PARTS {
+            let Some((test, outcome)) = pending.pop() else { break };
+            let is =
+                |id: ValueId, value: bool| function[id].as_int().is_some_and(|int| int.is_one() == value);
+            let parts = match (function[test].op, function[test].operands(), outcome) {
+                (Op::Constant, ..) => continue,
+                (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => {
+                    [Some((b, outcome)), Some((a, outcome))]
+                }
+                (Op::Select, &[a, b, other], _) if is(other, !outcome) => {
+                    [Some((b, outcome)), Some((a, true))]
+                }
+                (Op::Select, &[a, other, b], _) if is(other, !outcome) => {
+                    [Some((b, outcome)), Some((a, false))]
+                }
+                (Op::Xor, &[a, ones], _) if is(ones, true) => [Some((a, !outcome)), None],
+                _ => {
+                    self.push(function, kind(test, outcome));
+                    continue;
+                }
+            };
+            pending.extend(parts.into_iter().flatten());
+        }
+    }
+
+    /// What taking an edge shows.
+    pub fn push_edge(&mut self, function: &Function, from: BlockId, to: BlockId) {
+        let (terminator, successors) = (&function[function.terminator(from)], &function[from].successors);
+        match (terminator.op, terminator.operands()) {
+            (Op::Branch, &[test]) if successors[0] != successors[1] => {
+                self.push_test(function, test, successors[0] == to, Condition::Tested)
+            }
+            (Op::Switch, &[tested, ref values @ ..])
+                if function[tested].constant().is_none() && values.len() <= MAX_PARTS * MAX_PARTS =>
+            {
+                let cases = |leading_here: bool| {
+                    values
+                        .iter()
+                        .zip(&successors[1..])
+                        .filter(move |(_, case)| (**case == to) == leading_here)
+                        .map(|(value, _)| *value)
+                };
+                if successors[0] == to {
+                    return cases(false)
+                        .take(MAX_PARTS)
+                        .for_each(|value| self.push(function, Condition::Case((Pred::Ne, tested, value))));
+                }
+                let number = |value: &ValueId| function[*value].as_int().cloned();
+                let bounds = match (cases(true).min_by_key(number), cases(true).max_by_key(number)) {
+                    (Some(least), Some(greatest)) if least != greatest => {
+                        [Some((Pred::Uge, least)), Some((Pred::Ule, greatest))]
+                    }
+                    (only, _) => [only.map(|only| (Pred::Eq, only)), None],
+                };
+                bounds
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(pred, value)| self.push(function, Condition::Case((pred, tested, value))));
+            }
+            _ => {}
+        }
+    }
+
+    /// What holds on entering a block, beyond what held at the end of its immediate dominator.
+    pub fn push_entry(&mut self, function: &Function, cfg: &Cfg, block: BlockId) {
+        let mut entering = function[block]
+            .predecessors
+            .iter()
+            .filter(|&&from| cfg.is_reachable(from) && !cfg.dominates(block, from));
+        if let Some(&from) = entering.next()
+            && entering.all(|&other| other == from)
+        {
+            self.push_edge(function, from, block);
+        }
+        if cfg.innermost_loop(block) == Some(block) {
+            for phi in function.phis(block) {
+                super::induction::facts(function, cfg, phi)
+                    .into_iter()
+                    .for_each(|fact| self.push(function, fact));
+            }
+        }
+    }
+}
+
+fn mentions(function: &Function, values: &[ValueId]) -> SmallVec<[ValueId; 4]> {
+    let mut found: SmallVec<[(ValueId, usize); MAX_MENTIONS]> = SmallVec::new();
+    let add = |found: &mut SmallVec<[(ValueId, usize); MAX_MENTIONS]>, value: ValueId, depth: usize| {
+        if function[value].op != Op::Constant
+            && found.len() < MAX_MENTIONS
+            && found.iter().all(|(known, _)| *known != value)
+        {
+            found.push((value, depth));
+        }
+    };
+    values.iter().for_each(|&value| add(&mut found, value, 0));
+    let mut next = 0;
+    while let Some(&(value, depth)) = found.get(next) {
+        next += 1;
+        if depth < MENTION_DEPTH {
+            super::lanewise_operands(function, value)
+                .iter()
+                .for_each(|&operand| add(&mut found, operand, depth + 1));
+        }
+    }
+    found.into_iter().map(|(value, _)| value).collect()
+}

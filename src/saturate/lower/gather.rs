@@ -1,0 +1,197 @@
+//! Chooses the instructions, conditions and seeds of a region.
+
+use smallvec::SmallVec;
+
+use super::{Lowering, Site, lanewise_operands};
+use crate::hash::HashMap;
+use crate::ir::{BlockId, Function, Op, ValueId};
+use crate::saturate::Limits;
+
+/// Operations under a phi's arm, and under a condition.
+const ARM_DEPTH: usize = 2;
+const CONDITION_DEPTH: usize = 4;
+/// A value with more users than this gives no seeds.
+const MAX_SEED_USERS: u32 = 24;
+
+#[derive(Default)]
+pub struct Gathered {
+    /// Every varying value met, nearest the root first.
+    pub values: SmallVec<[ValueId; 16]>,
+    /// Whether the region looks into each.
+    pub opened: HashMap<ValueId, bool>,
+    pub phi_block: Option<BlockId>,
+    /// Positions in the stack of conditions.
+    pub conditions: SmallVec<[usize; 8]>,
+    pub seeds: SmallVec<[ValueId; 4]>,
+}
+
+pub fn gather(lowering: &Lowering) -> Gathered {
+    let mut gathered = Gathered::default();
+    let (limits, conditions) = (lowering.limits, lowering.conditions);
+    gathered.open(lowering, lowering.site.root, limits.depth, limits.instructions, true);
+    let own = gathered.values.len();
+    let mut next = 0;
+    while let Some(&value) =
+        gathered.values.get(next).filter(|_| gathered.conditions.len() < limits.conditions)
+    {
+        next += 1;
+        for position in conditions.mentioning(value).take(limits.conditions) {
+            let is_stale = || {
+                conditions.get(position).values().iter().any(|&value| lowering.function[value].is_erased())
+            };
+            if !gathered.conditions.contains(&position)
+                && gathered.conditions.len() < limits.conditions
+                && !is_stale()
+            {
+                gathered.conditions.push(position);
+                for mentioned in conditions.get(position).values() {
+                    gathered.open(
+                        lowering,
+                        mentioned,
+                        CONDITION_DEPTH.min(limits.depth),
+                        2 * CONDITION_DEPTH,
+                        false,
+                    );
+                }
+            }
+        }
+    }
+    gathered.conditions.sort_unstable();
+    gathered.add_seeds(lowering, own);
+    gathered
+}
+
+fn has_undef_operand(function: &Function, operands: &[ValueId]) -> bool {
+    operands.iter().any(|&operand| function[operand].constant().is_some_and(|constant| constant.has_undef()))
+}
+
+impl Gathered {
+    fn meet(&mut self, function: &Function, value: ValueId) {
+        if function[value].op != Op::Constant {
+            self.opened.entry(value).or_insert_with(|| {
+                self.values.push(value);
+                false
+            });
+        }
+    }
+
+    /// Looks into a value and its operands, breadth first.
+    fn open(&mut self, lowering: &Lowering, top: ValueId, depth: usize, mut budget: usize, under_root: bool) {
+        let function = lowering.function;
+        let mut queue: SmallVec<[(ValueId, usize, bool); 16]> = smallvec::smallvec![(top, depth, under_root)];
+        self.meet(function, top);
+        let mut next = 0;
+        while let Some(&(value, left, may_open_phi)) = queue.get(next) {
+            next += 1;
+            if left == 0 || budget == 0 || self.opened.get(&value) != Some(&false) {
+                continue;
+            }
+            let is_phi = may_open_phi && depth - left <= ARM_DEPTH && self.may_open_phi(lowering, value);
+            let operands =
+                if is_phi { function[value].operands() } else { lanewise_operands(function, value) };
+            // Choosing an undef makes a new instruction, which pays only if the old one dies.
+            let is_ours = under_root && (value == top || function[value].use_count() == 1);
+            if operands.is_empty() || (!is_ours && has_undef_operand(function, operands)) {
+                continue;
+            }
+            self.opened.insert(value, true);
+            budget -= 1;
+            if is_phi {
+                self.phi_block = function[value].block();
+                budget += ARM_DEPTH * operands.len();
+            }
+            for &operand in operands {
+                self.meet(function, operand);
+                queue.push((operand, if is_phi { ARM_DEPTH } else { left - 1 }, may_open_phi && !is_phi));
+            }
+        }
+    }
+
+    /// Only a phi that can die, or is all constants, is worth its arms.
+    fn may_open_phi(&self, lowering: &Lowering, id: ValueId) -> bool {
+        let (function, phi) = (lowering.function, &lowering.function[id]);
+        let Some(block) =
+            phi.block().filter(|_| phi.op == Op::Phi && phi.operands().len() <= Limits::PHI_ARMS)
+        else {
+            return false;
+        };
+        let is_constant = |&operand: &ValueId| function[operand].op == Op::Constant;
+        self.phi_block.is_none_or(|chosen| chosen == block)
+            && (id == lowering.site.root || phi.use_count() == 1 || phi.operands().iter().all(is_constant))
+            && function[block].predecessors.iter().all(|&from| lowering.cfg.is_reachable(from))
+    }
+
+    /// Adds earlier instructions that are made of the root's values alone.
+    fn add_seeds(&mut self, lowering: &Lowering, own: usize) {
+        let (function, Site { root, point, .. }) = (lowering.function, lowering.site);
+        let mut sources: SmallVec<[ValueId; 16]> = self.values[1..own].into();
+        let mut next = 0;
+        while let Some(&source) = sources.get(next) {
+            next += 1;
+            if !(2..=MAX_SEED_USERS).contains(&function[source].use_count()) && !self.seeds.contains(&source)
+                || lowering.split.contains(&source)
+            {
+                continue;
+            }
+            for user in function.users(source).take(MAX_SEED_USERS as usize) {
+                let operands = lanewise_operands(function, user);
+                let is_ours =
+                    |operand: &ValueId| function[*operand].op == Op::Constant || sources.contains(operand);
+                // A field's address is free for a back end, and no start for another.
+                let is_field = function[user].op == Op::Gep
+                    && operands.iter().skip(1).all(|&operand| function[operand].op == Op::Constant);
+                let is_useful = user != root
+                    && !operands.is_empty()
+                    && !is_field
+                    && self.opened.get(&user) != Some(&true);
+                if is_useful
+                    && operands.iter().all(is_ours)
+                    && !has_undef_operand(function, operands)
+                    && lowering.cfg.is_available(function, user, point)
+                {
+                    if self.seeds.len() == lowering.limits.seeds {
+                        return;
+                    }
+                    self.opened.insert(user, true);
+                    self.seeds.push(user);
+                    sources.push(user);
+                }
+            }
+        }
+    }
+}
+
+/// The pure instructions that die when the site gives up its root, unless `is_kept`. Only those that
+/// pass `follow` free their operands.
+pub fn dying_values(
+    function: &Function,
+    site: Site,
+    is_kept: impl Fn(ValueId) -> bool,
+    follow: impl Fn(ValueId) -> bool,
+) -> SmallVec<[ValueId; 8]> {
+    let mut dying = SmallVec::<[ValueId; 8]>::new();
+    if !is_kept(site.root) && (site.only_use.is_none() || function[site.root].use_count() == 1) {
+        dying.push(site.root);
+    }
+    let mut lost_uses: HashMap<ValueId, u32> = HashMap::default();
+    let mut next = 0;
+    while let Some(&value) = dying.get(next) {
+        next += 1;
+        for &operand in function[value]
+            .operands()
+            .iter()
+            .filter(|&&operand| function[operand].op.is_pure() && follow(value))
+        {
+            let uses = function[operand].use_count();
+            let is_last = uses == 1 || {
+                let lost = lost_uses.entry(operand).or_default();
+                *lost += 1;
+                *lost == uses
+            };
+            if is_last && operand != site.root && !is_kept(operand) {
+                dying.push(operand);
+            }
+        }
+    }
+    dying
+}

@@ -1,0 +1,102 @@
+//! What a loop's header knows about a phi that only ever moves one way.
+
+use super::conditions::Condition;
+use crate::ir::{BlockId, Cfg, Flags, Function, Int, Op, Pred, ValueId};
+
+/// Dominators of the latch that are searched for the exit test.
+const MAX_EXITS: usize = 8;
+
+pub fn facts(function: &Function, cfg: &Cfg, phi: ValueId) -> Vec<Condition> {
+    let Some(variable) = Variable::at(function, cfg, phi) else { return Vec::new() };
+    let Variable { start, next, ref step, .. } = variable;
+    let (flags, op) = (function[next].flags, function[next].op);
+    let rises = step.is_negative() == (op == Op::Sub);
+    let toward = |pred: Pred| if rises { pred } else { pred.swapped() };
+    let mut facts = Vec::new();
+    let mut add = |premise, fact| facts.push(Condition::Induction { premise, fact });
+    if flags.contains(Flags::NUW) {
+        add(None, (if op == Op::Sub { Pred::Ule } else { Pred::Uge }, phi, start));
+    }
+    if flags.contains(Flags::NSW) {
+        add(None, (toward(if op == Op::Gep { Pred::Uge } else { Pred::Sge }), phi, start));
+    }
+    // A variable that moves by one cannot pass the value that stops the loop.
+    if let Some((tested, limit)) = variable.exit_test(function, cfg).filter(|_| step.abs().is_one()) {
+        let orders = if tested == phi { [Pred::Ule, Pred::Sle] } else { [Pred::Ult, Pred::Slt] };
+        for order in orders.into_iter().filter(|order| !order.is_signed() || op != Op::Gep) {
+            let premise = Some((toward(order), start, limit));
+            add(premise, (toward(order), phi, limit));
+            add(premise, (toward(if order.is_signed() { Pred::Sge } else { Pred::Uge }), phi, start));
+        }
+    }
+    facts
+}
+
+struct Variable {
+    phi: ValueId,
+    start: ValueId,
+    next: ValueId,
+    /// What is added, subtracted or stepped over.
+    step: Int,
+    latch: BlockId,
+}
+
+impl Variable {
+    fn at(function: &Function, cfg: &Cfg, phi: ValueId) -> Option<Self> {
+        let header = function.block_of(phi);
+        let (&[first, second], &[from_first, from_second]) =
+            (function[phi].operands(), &function[header].predecessors[..])
+        else {
+            return None;
+        };
+        let (start, next, latch) =
+            match (cfg.dominates(header, from_first), cfg.dominates(header, from_second)) {
+                (false, true) if cfg.is_reachable(from_first) => (first, second, from_second),
+                (true, false) if cfg.is_reachable(from_second) => (second, first, from_first),
+                _ => return None,
+            };
+        let int = |id: ValueId| function[id].as_int();
+        let step = match (function[next].op, function[next].operands()) {
+            (Op::Add | Op::Sub, &[base, step]) if base == phi => int(step)?.clone(),
+            (Op::Add, &[step, base]) if base == phi => int(step)?.clone(),
+            (Op::Gep, &[base, index, scale]) if base == phi && int(index)?.width() == int(scale)?.width() => {
+                int(index)?.mul(int(scale)?)
+            }
+            _ => return None,
+        };
+        let is_plain = step.width() > 1
+            && step != Int::signed_min(step.width())
+            && !function[phi].ty.is_vector()
+            && is_well_defined(function, start);
+        is_plain.then_some(Self { phi, start, next, step, latch })
+    }
+
+    /// The phi or its next value, and the fixed limit that it differs from whenever the loop goes round.
+    fn exit_test(&self, function: &Function, cfg: &Cfg) -> Option<(ValueId, ValueId)> {
+        let header = function.block_of(self.phi);
+        let is_fixed = |id: ValueId| {
+            is_well_defined(function, id) && cfg.is_available(function, id, function.first(header))
+        };
+        let (mut from, mut to) = (self.latch, header);
+        for _ in 0..MAX_EXITS {
+            let (branch, successors) = (&function[function.terminator(from)], &function[from].successors);
+            if let (Op::Branch, &[test], true) =
+                (branch.op, branch.operands(), to == header || function[to].predecessors.len() == 1)
+                && let (Op::Icmp(pred), &[a, b]) = (function[test].op, function[test].operands())
+                && successors[0] != successors[1]
+                && pred == if successors[0] == to { Pred::Ne } else { Pred::Eq }
+                && let Some(found) = [(a, b), (b, a)]
+                    .into_iter()
+                    .find(|&(tested, limit)| [self.phi, self.next].contains(&tested) && is_fixed(limit))
+            {
+                return Some(found);
+            }
+            (from, to) = (cfg.immediate_dominator(from).filter(|_| from != header)?, from);
+        }
+        None
+    }
+}
+
+fn is_well_defined(function: &Function, id: ValueId) -> bool {
+    function[id].constant().is_none_or(|constant| constant.is_well_defined())
+}

@@ -1,0 +1,252 @@
+//! Finds where a rule's pattern fits, by backtracking over shapes.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::graph::Node;
+use super::index::{extended_variable, needed_head};
+use super::shapes::{Head, Operand, Shape, Shapes, Slot};
+use crate::ir::{Constant, Flags, Int, Op, Scalar, Type};
+use crate::rules::{Constraint, Kind, Literal, Rule, Term, TypeVar};
+
+/// Readings of a phi's first arm that are tried against the other arms.
+const MAX_ARM_READINGS: usize = 4;
+
+#[derive(Clone)]
+pub enum Bound {
+    One(Operand),
+    Arms(Rc<[Operand]>),
+}
+
+/// What a rule's variables and types stand for.
+#[derive(Clone)]
+pub struct Bindings {
+    values: SmallVec<[Bound; 6]>,
+    types: SmallVec<[Type; 4]>,
+}
+
+impl Bindings {
+    pub fn value(&self, variable: usize, arm: usize) -> &Operand {
+        match &self.values[variable] {
+            Bound::One(operand) => operand,
+            Bound::Arms(operands) => &operands[arm],
+        }
+    }
+
+    /// Without lanes.
+    pub fn ty(&self, ty: TypeVar) -> Type {
+        self.types[ty]
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct State<'s> {
+    values: SmallVec<[Option<&'s Operand>; 8]>,
+    arms: Vec<(usize, Rc<[Operand]>)>,
+    types: SmallVec<[Option<Scalar>; 6]>,
+    /// Nodes whose flags the pattern asks for. They are checked last, since that may take the solver.
+    pub flagged: SmallVec<[(&'s Node, Flags); 2]>,
+}
+
+impl State<'_> {
+    /// `None` if the rule is ill-typed at these widths.
+    pub fn bindings(&self, rule: &Rule) -> Option<Bindings> {
+        let matched = |ty: TypeVar| self.types[ty].map(|scalar| Type { scalar, lanes: 0 });
+        let index_of_pointer = |ty: TypeVar| {
+            rule.constraints.iter().find_map(|constraint| match *constraint {
+                Constraint::SameWidth(pointer, index) if index == ty => matched(pointer).map(Type::width),
+                _ => None,
+            })
+        };
+        let types = (0..rule.types.len()).map(|ty| {
+            matched(ty).or_else(|| rule.types[ty].width.or_else(|| index_of_pointer(ty)).map(Type::int))
+        });
+        let types: SmallVec<[Type; 4]> = types.collect::<Option<_>>()?;
+        if !rule.constraints.iter().all(|constraint| constraint.holds(|ty| types[ty].width())) {
+            return None;
+        }
+        let bound = |variable: usize| match self.arms.iter().find(|(known, _)| *known == variable) {
+            Some((_, operands)) => Some(Bound::Arms(operands.clone())),
+            None => self.values[variable].cloned().map(Bound::One),
+        };
+        Some(Bindings { values: (0..self.values.len()).map(bound).collect::<Option<_>>()?, types })
+    }
+}
+
+/// Takes each complete match, and returns true to stop the search.
+type Found<'f, 's> = &'f mut dyn FnMut(&State<'s>) -> bool;
+
+pub struct Matcher<'s> {
+    shapes: &'s Shapes<'s>,
+    state: State<'s>,
+    pending: Vec<(&'s Term, &'s Slot)>,
+    /// The steps left. At zero every search stops.
+    pub fuel: usize,
+}
+
+impl<'s> Matcher<'s> {
+    pub fn new(shapes: &'s Shapes<'s>, fuel: usize) -> Self {
+        Self { shapes, state: State::default(), pending: Vec::new(), fuel }
+    }
+
+    /// Matches a rule whose pattern has the shape's head.
+    pub fn search(&mut self, rule: &'s Rule, shape: &'s Shape<'s>, found: Found<'_, 's>) {
+        if !rule.types[rule.pattern.ty].admits(shape.node.ty.scalar) {
+            return;
+        }
+        self.state.values.clear();
+        self.state.values.resize(rule.variables.len(), None);
+        self.state.types.clear();
+        self.state.types.resize(rule.types.len(), None);
+        self.state.types[rule.pattern.ty] = Some(shape.node.ty.scalar);
+        self.shape(rule, &rule.pattern, shape, found);
+    }
+
+    /// Matches all that is pending. Every step leaves the state as it found it.
+    fn solve(&mut self, rule: &'s Rule, found: Found<'_, 's>) -> bool {
+        let Some(fuel) = self.fuel.checked_sub(1) else { return true };
+        self.fuel = fuel;
+        let Some((term, slot)) = self.pending.pop() else { return found(&self.state) };
+        let known = self.state.types[term.ty];
+        let mut stop = false;
+        if known.map_or_else(|| rule.types[term.ty].admits(slot.scalar), |scalar| scalar == slot.scalar) {
+            self.state.types[term.ty] = Some(slot.scalar);
+            stop = self.term(rule, term, slot, found);
+            self.state.types[term.ty] = known;
+        }
+        self.pending.push((term, slot));
+        stop
+    }
+
+    fn term(&mut self, rule: &'s Rule, term: &'s Term, slot: &'s Slot, found: Found<'_, 's>) -> bool {
+        match (term.kind, &slot.operand) {
+            (Kind::Variable(variable) | Kind::Named(variable), operand) => {
+                if let Some(known) = self.state.values[variable] {
+                    return known == operand && self.solve(rule, found);
+                }
+                if rule.variables[variable].is_constant
+                    && operand.constant().is_none_or(|constant| *constant == Constant::POISON)
+                {
+                    return false;
+                }
+                let depth = self.pending.len();
+                self.state.values[variable] = Some(operand);
+                self.pending.extend(term.operands.first().map(|named| (named, slot)));
+                let stop = self.solve(rule, found);
+                self.pending.truncate(depth);
+                self.state.values[variable] = None;
+                stop
+            }
+            (Kind::Literal(literal), Operand::Constant(ty, Constant::Splat(lane))) => {
+                (ty.width() > 0 || literal == Literal::Poison)
+                    && *lane == literal.value(ty.width())
+                    && self.solve(rule, found)
+            }
+            (kind, Operand::Class(id)) => {
+                let (shapes, head) = (self.shapes, Head::of_kind(kind));
+                shapes
+                    .of_class(*id)
+                    .iter()
+                    .any(|shape| Some(shape.head) == head && self.shape(rule, term, shape, found))
+            }
+            _ => false,
+        }
+    }
+
+    fn shape(&mut self, rule: &'s Rule, term: &'s Term, shape: &'s Shape<'s>, found: Found<'_, 's>) -> bool {
+        let slots = self.shapes.slots(shape);
+        if term.kind == Kind::Phi {
+            return self.phi(rule, &term.operands[0], slots, found);
+        }
+        let pairs = term.operands.iter().zip(slots);
+        if !pairs
+            .clone()
+            .all(|(term, slot)| self.shapes.heads(&slot.operand) & needed_head(rule, term).bit() != 0)
+        {
+            return false;
+        }
+        let (depth, flagged) = (self.pending.len(), self.state.flagged.len());
+        if let Kind::Apply(_, flags) = term.kind
+            && !flags.is_empty()
+        {
+            self.state.flagged.push((shape.node, flags));
+        }
+        self.pending.extend(pairs.rev());
+        let stop = self.solve(rule, found);
+        self.pending.truncate(depth);
+        self.state.flagged.truncate(flagged);
+        stop
+    }
+
+    /// Up to `count` states in which one arm alone matches.
+    fn readings(&mut self, rule: &'s Rule, arm: &'s Term, slot: &'s Slot, count: usize) -> Vec<State<'s>> {
+        let outer = std::mem::replace(&mut self.pending, vec![(arm, slot)]);
+        let mut states = Vec::new();
+        self.solve(rule, &mut |state| {
+            states.push(state.clone());
+            states.len() == count
+        });
+        self.pending = outer;
+        states
+    }
+
+    fn phi(&mut self, rule: &'s Rule, arm: &'s Term, slots: &'s [Slot], found: Found<'_, 's>) -> bool {
+        let needed =
+            needed_head(rule, arm).bit() | extended_variable(arm).map_or(0, |_| Head::CONSTANT.bit());
+        if !slots.iter().all(|slot| self.shapes.heads(&slot.operand) & needed != 0) {
+            return false;
+        }
+        // A wide phi is one match, however many steps its arms take.
+        self.fuel += slots.len();
+        let lead = slots.iter().find(|slot| slot.operand.class().is_some()).unwrap_or(&slots[0]);
+        let before = self.state.clone();
+        let stop = self.readings(rule, arm, lead, MAX_ARM_READINGS).into_iter().any(|start| {
+            self.state = start;
+            self.arms(rule, arm, slots).is_some() && self.solve(rule, found)
+        });
+        self.state = before;
+        stop
+    }
+
+    /// Binds the per-arm variables, taking the first reading of each arm that fits the shared ones.
+    fn arms(&mut self, rule: &'s Rule, arm: &'s Term, slots: &'s [Slot]) -> Option<()> {
+        let mut columns: Vec<(usize, Vec<Operand>)> = Vec::new();
+        for term in arm.walk() {
+            if let Kind::Variable(variable) = term.kind
+                && rule.variables[variable].per_arm
+            {
+                columns.push((variable, Vec::with_capacity(slots.len())));
+            }
+        }
+        for slot in slots {
+            columns.iter().for_each(|(variable, _)| self.state.values[*variable] = None);
+            if let (Some((op, inner, _)), Some(constant), [(_, column)]) =
+                (extended_variable(arm), slot.operand.constant(), &mut columns[..])
+            {
+                let narrow = Type { scalar: self.state.types[inner.ty]?, lanes: 0 };
+                column.push(Operand::Constant(narrow, narrowed(op, constant, narrow.width())?));
+                continue;
+            }
+            self.state = self.readings(rule, arm, slot, 1).pop()?;
+            for (variable, column) in &mut columns {
+                column.push(self.state.values[*variable]?.clone());
+            }
+        }
+        for (variable, column) in columns {
+            self.state.values[variable] = None;
+            match self.state.arms.iter().find(|(known, _)| *known == variable) {
+                Some((_, known)) => (**known == column[..]).then_some(())?,
+                None => self.state.arms.push((variable, column.into())),
+            }
+        }
+        Some(())
+    }
+}
+
+/// The constant whose extension is `wide`.
+fn narrowed(extension: Op, wide: &Constant, width: u32) -> Option<Constant> {
+    let extend = if extension == Op::SExt { Int::sext } else { Int::resize };
+    let fits = *wide == Constant::POISON || wide.all(|int| extend(&int.resize(width), int.width()) == *int);
+    fits.then(|| wide.map(|int| int.resize(width)))
+}

@@ -1,0 +1,171 @@
+//! Carries facts down from what is assumed, and settles the compares that they decide.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::graph::{Cause, Conflict, Graph, Node};
+use super::reason::Reasoner;
+use super::shapes::Operand;
+use crate::facts::{self, Facts};
+use crate::hash::HashSet;
+use crate::ir::{Flags, Int, Op, Pred};
+
+/// Bounds can creep one step at a time around a cycle of compares.
+const MAX_PASSES: usize = 6;
+
+pub fn truth(value: bool) -> Facts {
+    Facts::of_int(&Int::from_bool(value))
+}
+
+/// The operands of a node that is not poison, with what that and its result show about them.
+/// `None` on a contradiction.
+pub fn operand_facts(
+    node: &Node,
+    flags: Flags,
+    result: &Facts,
+    of: impl Fn(Id) -> Facts,
+) -> Option<SmallVec<[(Id, Facts); 3]>> {
+    let mut operands: SmallVec<[Facts; 3]> = node.children.iter().map(|&child| of(child)).collect();
+    if !facts::backward(node.op, flags, result, &mut operands) {
+        return None;
+    }
+    let is_read = |position: usize| {
+        node.op != Op::Select
+            || position == 0
+            || operands[0].as_int().is_some_and(|chosen| chosen.is_one() == (position == 1))
+    };
+    Some(
+        (0..operands.len())
+            .filter(|&position| is_read(position))
+            .map(|position| (node.children[position], operands[position]))
+            .collect(),
+    )
+}
+
+#[derive(Default)]
+struct Findings {
+    facts: Vec<(Id, Facts)>,
+    equal: Vec<(Id, Id)>,
+    contradiction: bool,
+}
+
+impl Findings {
+    fn descend(&mut self, graph: &Graph, node: &Node, flags: Flags, class: Id) {
+        match operand_facts(node, flags, &graph[class].facts, |child| graph[child].facts) {
+            Some(operands) => {
+                self.facts.extend(
+                    operands
+                        .into_iter()
+                        .filter(|(id, facts)| !graph[*id].defined || graph[*id].facts != *facts),
+                );
+            }
+            None => self.contradiction = true,
+        }
+    }
+
+    fn gather(graph: &Graph) -> Self {
+        let mut found = Self::default();
+        for promise in &graph.promises {
+            let operands: SmallVec<[Facts; 3]> =
+                promise.node.children.iter().map(|&child| graph[child].facts).collect();
+            found.facts.push((
+                promise.class,
+                facts::forward(promise.node.op, promise.flags, promise.node.ty.width(), &operands),
+            ));
+            found.descend(graph, &promise.node, promise.flags, promise.class);
+        }
+        for id in graph.classes() {
+            let class = &graph[id];
+            for node in graph.nodes(id).iter().filter(|node| class.defined && node.op.is_lanewise()) {
+                let limits_operand = (node.op.is_shift() || node.op.is_division())
+                    && graph[node.children[1]].constant.is_none();
+                let is_oversized = node.op.is_shift()
+                    && graph[node.children[1]].constant.as_ref().is_some_and(|amount| {
+                        amount.all(|amount| amount.saturating_u32() >= node.ty.width())
+                    });
+                let by_zero = node.op.is_division() && graph.int(node.children[1]).is_some_and(Int::is_zero);
+                found.contradiction |= is_oversized || by_zero;
+                if class.asserted
+                    || limits_operand
+                    || node.children.iter().any(|&child| !graph[child].defined)
+                {
+                    found.descend(graph, node, Flags::empty(), id);
+                }
+                // Pointers with one address may still differ.
+                if let (Op::Icmp(pred @ (Pred::Eq | Pred::Ne)), Some(value)) = (node.op, graph.int(id))
+                    && value.is_one() == (pred == Pred::Eq)
+                    && graph[node.children[0]].ty.is_int()
+                {
+                    found.equal.push((node.children[0], node.children[1]));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Rebuilds the graph and tightens its facts.
+pub fn propagate(graph: &mut Graph) {
+    graph.rebuild();
+    for _ in 0..MAX_PASSES {
+        let (found, changes) = (Findings::gather(graph), graph.changes);
+        if found.contradiction {
+            graph.report(Conflict::Values);
+        }
+        for (id, facts) in &found.facts {
+            graph.assert(*id, facts);
+        }
+        for (a, b) in found.equal {
+            graph.union(a, b, Cause::Facts);
+        }
+        graph.renormalize();
+        if graph.changes == changes {
+            break;
+        }
+        graph.rebuild();
+        if graph.conflict().is_some() {
+            break;
+        }
+    }
+}
+
+/// Asks the reasoner about each compare once.
+#[derive(Default)]
+pub struct Decider {
+    asked: HashSet<Node>,
+    pub limit_hits: u64,
+}
+
+impl Decider {
+    /// Asks again about everything, since more is known.
+    pub fn forget(&mut self) {
+        self.asked.clear();
+    }
+
+    /// True if a compare was decided.
+    pub fn decide(&mut self, graph: &mut Graph) -> bool {
+        let mut reasoner = Reasoner::new(graph);
+        let mut decided = Vec::new();
+        for id in graph
+            .classes()
+            .filter(|&id| graph[id].ty.is_bool() && graph[id].defined && graph[id].constant.is_none())
+        {
+            for node in graph.nodes(id) {
+                if let Op::Icmp(pred) = node.op
+                    && self.asked.insert(node.clone())
+                    && let [a, b] = [0, 1].map(|position| Operand::of(graph, node.children[position]))
+                    && let Some(value) = reasoner.compare(pred, &a, &b)
+                {
+                    decided.push((id, value));
+                    break;
+                }
+            }
+        }
+        self.limit_hits += reasoner.limit_hits();
+        for &(id, value) in &decided {
+            let constant = graph.constant(graph[id].ty, Int::from_bool(value));
+            graph.union(id, constant, Cause::Facts);
+        }
+        !decided.is_empty()
+    }
+}

@@ -1,0 +1,404 @@
+//! Saturates one region and says what should become of its root.
+
+use std::hash::BuildHasher;
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::extract::Extraction;
+use super::graph::{Cause, Conflict, Graph, Node};
+use super::guards::Judge;
+use super::index::RuleIndex;
+use super::instantiate::{Instance, Position};
+use super::matcher::{Bindings, Matcher};
+use super::plan::{Piece, Plan, Planner, reread_leaves, worthwhile_flags};
+use super::propagate::{Decider, propagate, truth};
+use super::reason::Reasoner;
+use super::region::{Assumption, Content, ItemId, Region};
+use super::shapes::Shapes;
+use super::sums::Sums;
+use super::watch::Watcher;
+use super::{CostModel, Limits, chains, truth_tables, witness};
+use crate::facts::Facts;
+use crate::hash::HashSet;
+use crate::ir::{Flags, Op};
+
+/// A change this far below a class can still give a pattern at that class a new match.
+const PATTERN_REACH: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    #[default]
+    Keep,
+    AddFlags(Flags),
+    Replace(Plan),
+    /// The best form reads these leaves twice, and they may be undef.
+    Reread(Vec<ItemId>),
+    /// The named rules merged two different values.
+    Tripped(Vec<String>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub nodes: usize,
+    pub limits_hit: Vec<&'static str>,
+}
+
+pub struct Search<'a> {
+    pub region: &'a Region,
+    pub index: &'a RuleIndex,
+    pub limits: &'a Limits,
+    pub model: &'a dyn CostModel,
+    pub watcher: Option<&'a mut dyn Watcher>,
+}
+
+struct Match {
+    rule: usize,
+    class: Id,
+    bindings: Bindings,
+}
+
+/// The state of one search.
+struct Saturation<'a> {
+    input: Search<'a>,
+    graph: Graph,
+    /// The class of each item.
+    classes: Vec<Id>,
+    decider: Decider,
+    /// Induction facts that wait for their premise.
+    waiting: Vec<(Option<Id>, Id)>,
+    /// A digest of each class as the last iteration saw it.
+    digests: Vec<u64>,
+    reshaped: HashSet<Node>,
+    limits_hit: Vec<&'static str>,
+}
+
+impl Search<'_> {
+    pub fn run(self) -> Outcome {
+        let (graph, classes, decider, waiting, digests, reshaped, limits_hit) = Default::default();
+        let mut saturation =
+            Saturation { input: self, graph, classes, decider, waiting, digests, reshaped, limits_hit };
+        let verdict = saturation.run();
+        if saturation.decider.limit_hits > 0 {
+            saturation.limits_hit.push("constraints");
+        }
+        saturation.limits_hit.sort_unstable();
+        saturation.limits_hit.dedup();
+        Outcome { verdict, nodes: saturation.graph.id_count(), limits_hit: saturation.limits_hit }
+    }
+}
+
+impl Saturation<'_> {
+    fn root(&self) -> Id {
+        self.graph.find(self.classes[self.input.region.root])
+    }
+
+    fn run(&mut self) -> Verdict {
+        self.load();
+        self.settle();
+        // No rule has run, so the root is always poison or is never reached.
+        if self.graph.conflict().is_some() {
+            return self.checked(Plan::poison(self.input.region));
+        }
+        let node_limit =
+            self.input.limits.nodes * self.input.region.arms.div_ceil(8).max(1) + self.graph.id_count();
+        for iteration in 0.. {
+            if let Some(watcher) = &mut self.input.watcher {
+                watcher.iteration(&self.graph, &self.classes);
+            }
+            if self.graph[self.root()].constant.is_some() || self.graph.conflict().is_some() {
+                break;
+            }
+            if iteration == self.input.limits.iterations || self.graph.id_count() >= node_limit {
+                self.limits_hit.push(if self.graph.id_count() >= node_limit {
+                    "nodes"
+                } else {
+                    "iterations"
+                });
+                break;
+            }
+            let before = (self.graph.changes, self.graph.id_count());
+            self.iterate(node_limit);
+            if before == (self.graph.changes, self.graph.id_count()) {
+                break;
+            }
+            self.settle();
+        }
+        match self.graph.conflict() {
+            Some(conflict) => self.after_conflict(conflict),
+            None => self.choose(),
+        }
+    }
+
+    fn load(&mut self) {
+        let (region, graph) = (self.input.region, &mut self.graph);
+        let never_poison = region.never_poison_items();
+        for (id, item) in region.items.iter().enumerate() {
+            let children: SmallVec<[Id; 3]> =
+                item.operands.iter().map(|&operand| self.classes[operand]).collect();
+            let class = match &item.content {
+                Content::Leaf { .. } => graph.leaf(item.ty, id),
+                Content::Constant { constant, .. } => graph.constant(item.ty, constant.clone()),
+                Content::ChosenUndef => children[0],
+                &Content::Apply(op, flags) => graph.add_promised(
+                    op,
+                    if never_poison[id] { flags - Flags::ANNOTATED } else { Flags::empty() },
+                    item.ty,
+                    &children,
+                ),
+            };
+            if matches!(item.content, Content::Leaf { .. })
+                || (never_poison[id] && item.content != Content::ChosenUndef)
+            {
+                graph.assert(class, &item.facts.unwrap_or(Facts::unknown(item.ty.width())));
+            }
+            self.classes.push(class);
+        }
+        for assumption in &region.assumptions {
+            match *assumption {
+                Assumption::Tested(item, value) | Assumption::Selected(item, value) => {
+                    graph.assert(self.classes[item], &truth(value));
+                }
+                Assumption::Induction { phi, premise, fact } if never_poison[phi] => {
+                    self.waiting.push((premise.map(|premise| self.classes[premise]), self.classes[fact]));
+                }
+                Assumption::Induction { .. } => {}
+            }
+        }
+    }
+
+    fn settle(&mut self) {
+        loop {
+            let graph = &mut self.graph;
+            let is_met = |graph: &Graph, premise: Option<Id>| {
+                premise.is_none_or(|premise| graph[premise].facts == truth(true))
+            };
+            let waiting = self.waiting.len();
+            self.waiting.retain(|&(premise, fact)| {
+                !is_met(graph, premise) || {
+                    graph.assert(fact, &truth(true));
+                    false
+                }
+            });
+            if self.waiting.len() < waiting {
+                self.decider.forget();
+            }
+            propagate(graph);
+            let is_ready = self.waiting.iter().any(|&(premise, _)| is_met(graph, premise));
+            if graph.conflict().is_some() || !(is_ready || self.decider.decide(graph)) {
+                break;
+            }
+        }
+    }
+
+    /// The varying classes under the root, parents first.
+    fn reachable(&self) -> Vec<Id> {
+        let mut seen = vec![false; self.graph.id_count()];
+        let mut order = vec![self.root()];
+        seen[usize::from(self.root())] = true;
+        let mut next = 0;
+        while let Some(&id) = order.get(next) {
+            next += 1;
+            for &child in self.graph.proper_nodes(id).flat_map(|node| &node.children) {
+                if !std::mem::replace(&mut seen[usize::from(child)], true)
+                    && self.graph[child].constant.is_none()
+                {
+                    order.push(child);
+                }
+            }
+        }
+        order
+    }
+
+    /// The classes that changed since the last iteration, or have such a class a little below them.
+    fn changed(&mut self, reachable: &[Id]) -> Vec<Id> {
+        let graph = &self.graph;
+        let mut changed = vec![false; graph.id_count()];
+        self.digests.resize(graph.id_count(), 0);
+        for &id in reachable {
+            let class = &graph[id];
+            let digest = crate::hash::BuildHasher::default().hash_one((
+                graph.nodes(id),
+                class.facts,
+                class.defined,
+                graph.promised_in(id),
+            ));
+            changed[usize::from(id)] =
+                std::mem::replace(&mut self.digests[usize::from(id)], digest) != digest;
+        }
+        for _ in 0..PATTERN_REACH {
+            for &id in reachable {
+                changed[usize::from(id)] |= graph
+                    .proper_nodes(id)
+                    .flat_map(|node| &node.children)
+                    .any(|&child| changed[usize::from(child)]);
+            }
+        }
+        reachable.iter().copied().filter(|&id| changed[usize::from(id)]).collect()
+    }
+
+    fn iterate(&mut self, node_limit: usize) {
+        let reachable = self.reachable();
+        let changed = self.changed(&reachable);
+        let matches = self.find_matches(&reachable, &changed);
+        let nodes = changed.iter().flat_map(|&id| self.graph.proper_nodes(id).map(move |node| (id, node)));
+        let unshaped = nodes.filter(|(_, node)| node.op.is_lanewise() && !self.reshaped.contains(*node));
+        let unshaped: Vec<(Id, Node)> = unshaped.map(|(id, node)| (id, node.clone())).collect();
+        self.reshape(unshaped, node_limit);
+        for found in matches {
+            if self.graph.id_count() >= node_limit {
+                break;
+            }
+            let at = Position {
+                lanes: self.graph[found.class].ty.lanes,
+                arm: 0,
+                defined: self.graph[found.class].defined,
+            };
+            let mut instance =
+                Instance { graph: &mut self.graph, bindings: &found.bindings, arms: self.input.region.arms };
+            if let Some(result) = instance.class(&self.input.index.set.rules()[found.rule].result, at) {
+                let merged = self.graph.union(found.class, result, Cause::Rule(found.rule));
+                if let Some(watcher) = &mut self.input.watcher {
+                    watcher.applied(&self.graph, found.rule, &found.bindings, [found.class, result], merged);
+                }
+            }
+        }
+    }
+
+    /// Runs the engine's own algebra, which a list of rules could not do without blowing up.
+    fn reshape(&mut self, nodes: Vec<(Id, Node)>, node_limit: usize) {
+        let (graph, rules) = (&mut self.graph, &self.input.index.set);
+        let (by_table, by_association) =
+            (rules.allows_step("truth-tables"), rules.allows_step("reassociation"));
+        let mut sums = Sums::default();
+        let first_new = graph.id_count();
+        for (class, node) in nodes {
+            if graph.id_count() < node_limit && graph[class].defined {
+                if by_association {
+                    sums.simplify(graph, class, &node);
+                    chains::regroup(graph, class, &node);
+                }
+                if by_table {
+                    truth_tables::simplify(graph, class, &node);
+                }
+            }
+            self.reshaped.insert(node);
+        }
+        // Reshaping its own offers would find the same again in more spellings.
+        self.reshaped.extend(graph.nodes_since(first_new).iter().cloned());
+    }
+
+    fn find_matches(&mut self, reachable: &[Id], roots: &[Id]) -> Vec<Match> {
+        let (graph, Search { region, index, limits, watcher, .. }) = (&self.graph, &mut self.input);
+        let shapes = Shapes::new(graph, reachable.iter().copied());
+        let mut matcher = Matcher::new(&shapes, limits.match_steps);
+        let mut judge = Judge::new(graph, &region.layout, region.arms);
+        let mut matches = Vec::new();
+        for (class, shape) in
+            roots.iter().flat_map(|&class| shapes.of_class(class).iter().map(move |shape| (class, shape)))
+        {
+            let slots = shapes.slots(shape);
+            let heads: [u64; 3] = std::array::from_fn(|position| {
+                slots.get(position).map_or(u64::MAX, |slot| shapes.heads(&slot.operand))
+            });
+            let defined = graph[class].defined;
+            for entry in index.with_head(shape.head) {
+                let fits = (0..3).all(|position| heads[position] & entry.operands[position] != 0);
+                if !fits || !(defined || entry.exact) || (entry.costly && !limits.costly_rules) {
+                    continue;
+                }
+                let rule = &index.set.rules()[entry.rule];
+                matcher.search(rule, shape, &mut |state| {
+                    let Some(bindings) = state.bindings(rule) else { return false };
+                    let has_flags = state.flagged.iter().all(|&(node, flags)| judge.has_flags(node, flags));
+                    match (
+                        has_flags,
+                        has_flags.then(|| judge.failed_guard(rule, &bindings)).flatten(),
+                        &mut *watcher,
+                    ) {
+                        (true, None, _) => matches.push(Match { rule: entry.rule, class, bindings }),
+                        (_, guard, Some(watcher)) => watcher.refused(graph, entry.rule, &bindings, guard),
+                        _ => {}
+                    }
+                    false
+                });
+            }
+        }
+        self.decider.limit_hits += judge.limit_hits();
+        self.limits_hit.extend((matcher.fuel == 0).then_some("matching"));
+        matches
+    }
+
+    fn after_conflict(&self, conflict: Conflict) -> Verdict {
+        let region = self.input.region;
+        if witness::assumptions_can_hold(region) {
+            return Verdict::Tripped(self.suspects());
+        }
+        if conflict == Conflict::Poison { self.checked(Plan::poison(region)) } else { Verdict::Keep }
+    }
+
+    /// The rules whose results are in a constant class, or else all that merged anything.
+    fn suspects(&self) -> Vec<String> {
+        let names = |only_constants: bool| {
+            let merges = self
+                .graph
+                .merges
+                .iter()
+                .filter(move |(_, class, _)| !only_constants || self.graph[*class].constant.is_some());
+            let mut names: Vec<String> = merges
+                .filter_map(|(cause, ..)| match cause {
+                    Cause::Rule(rule) => Some(self.input.index.set.rules()[*rule].name.clone()),
+                    _ => None,
+                })
+                .collect();
+            names.sort();
+            names.dedup();
+            names
+        };
+        Some(names(true)).filter(|names| !names.is_empty()).unwrap_or_else(|| names(false))
+    }
+
+    fn checked(&self, plan: Plan) -> Verdict {
+        let reread = reread_leaves(self.input.region, &plan.pieces);
+        if reread.is_empty() { Verdict::Replace(plan) } else { Verdict::Reread(reread) }
+    }
+
+    fn choose(&mut self) -> Verdict {
+        let (region, graph, root) = (self.input.region, &self.graph, self.root());
+        let extraction = Extraction::new(region, graph, &self.classes, &self.reachable(), self.input.model);
+        let best = extraction.best(root);
+        if let Some(watcher) = &mut self.input.watcher {
+            watcher.extracted(graph, &extraction, best);
+        }
+        match best.filter(|&best| extraction.forms[best].price < extraction.original) {
+            Some(best) => self.checked(Planner::plan(region, graph, &self.classes, &extraction, best)),
+            None => self.new_flags().map_or(Verdict::Keep, Verdict::AddFlags),
+        }
+    }
+
+    /// Flags that the root lacks and the region proves.
+    fn new_flags(&self) -> Option<Flags> {
+        let (region, graph) = (self.input.region, &self.graph);
+        let item = &region.items[region.root];
+        let Content::Apply(op, flags) = item.content else { return None };
+        let wanted = worthwhile_flags(op) - flags;
+        let is_as_written = region.items.iter().all(|item| {
+            !matches!(item.content, Content::ChosenUndef | Content::Constant { refined: true, .. })
+        });
+        if !region.covers_all_uses
+            || op == Op::Gep
+            || wanted.is_empty()
+            || item.places.0 == 0
+            || !is_as_written
+            || !self.input.index.set.allows_step("flags")
+        {
+            return None;
+        }
+        let children: SmallVec<[Id; 3]> =
+            item.operands.iter().map(|&operand| graph.find(self.classes[operand])).collect();
+        let proven = Reasoner::new(graph).node_flags(&Node::new(op, item.ty, &children), wanted);
+        (!proven.is_empty() && reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty())
+            .then_some(proven)
+    }
+}

@@ -1,0 +1,298 @@
+//! The graph as patterns see it in one iteration: each node in every operand order, and each compare
+//! with a constant also as a range test and a bit test.
+
+use std::ops::Range;
+
+use egg::Id;
+
+use super::graph::{Graph, Node};
+use super::interval::Interval;
+use crate::ir::{Checked, Constant, Int, Lane, Op, Pred, Scalar, Type};
+use crate::rules::Kind;
+
+/// A value in a match. A constant need not be in the graph, and its type need not have its lanes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Class(Id),
+    Constant(Type, Constant),
+}
+
+impl Operand {
+    pub fn of(graph: &Graph, id: Id) -> Self {
+        let class = &graph[id];
+        match &class.constant {
+            Some(constant) if constant.is_well_defined() || *constant == Constant::POISON => {
+                Self::Constant(class.ty.element(), constant.clone())
+            }
+            _ => Self::Class(graph.find(id)),
+        }
+    }
+
+    pub fn class(&self) -> Option<Id> {
+        match self {
+            Self::Class(id) => Some(*id),
+            Self::Constant(..) => None,
+        }
+    }
+
+    pub fn constant(&self) -> Option<&Constant> {
+        match self {
+            Self::Class(_) => None,
+            Self::Constant(_, constant) => Some(constant),
+        }
+    }
+
+    pub fn ty(&self, graph: &Graph) -> Type {
+        match self {
+            Self::Class(id) => graph[*id].ty,
+            Self::Constant(ty, _) => *ty,
+        }
+    }
+}
+
+/// What a shape is at its top, as a number below 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Head(pub u8);
+
+impl Head {
+    pub const COUNT: usize = 64;
+    const IN_RANGE: Self = Self(58);
+    const HAS_BITS: Self = Self(59);
+    const LACKS_BITS: Self = Self(60);
+    pub const PHI: Self = Self(61);
+    pub const CONSTANT: Self = Self(62);
+    /// Every class has it, and a plain variable asks for nothing else.
+    pub const ANY: Self = Self(63);
+
+    fn of_op(op: Op) -> Self {
+        use Op::*;
+        const _: () = assert!(Checked::SMul as u8 + 48 < Head::IN_RANGE.0);
+        Self(match op {
+            Icmp(pred) => pred as u8,
+            Overflows(checked) => 48 + checked as u8,
+            Add => 10,
+            Sub => 11,
+            Mul => 12,
+            UDiv => 13,
+            SDiv => 14,
+            URem => 15,
+            SRem => 16,
+            Shl => 17,
+            LShr => 18,
+            AShr => 19,
+            And => 20,
+            Or => 21,
+            Xor => 22,
+            Select => 23,
+            Trunc => 24,
+            ZExt => 25,
+            SExt => 26,
+            PtrToInt => 27,
+            IntToPtr => 28,
+            Gep => 29,
+            UMin => 30,
+            UMax => 31,
+            SMin => 32,
+            SMax => 33,
+            Abs => 34,
+            UCmp => 35,
+            SCmp => 36,
+            Ctpop => 37,
+            Ctlz => 38,
+            Cttz => 39,
+            Bswap => 40,
+            BitReverse => 41,
+            Fshl => 42,
+            Fshr => 43,
+            UAddSat => 44,
+            USubSat => 45,
+            SAddSat => 46,
+            SSubSat => 47,
+            Phi => Self::PHI.0,
+            _ => Self::ANY.0,
+        })
+    }
+
+    /// `None` for a term that is no operation.
+    pub fn of_kind(kind: Kind) -> Option<Self> {
+        match kind {
+            Kind::Apply(op, _) => Some(Self::of_op(op)),
+            Kind::Phi => Some(Self::PHI),
+            Kind::InRange => Some(Self::IN_RANGE),
+            Kind::HasBits { negated } => Some(if negated { Self::LACKS_BITS } else { Self::HAS_BITS }),
+            _ => None,
+        }
+    }
+
+    pub fn bit(self) -> u64 {
+        1 << self.0
+    }
+}
+
+pub struct Slot {
+    pub operand: Operand,
+    pub scalar: Scalar,
+}
+
+pub struct Shape<'g> {
+    pub head: Head,
+    pub node: &'g Node,
+    slots: Range<usize>,
+}
+
+#[derive(Clone, Default)]
+struct ClassShapes {
+    heads: u64,
+    shapes: Range<usize>,
+}
+
+pub struct Shapes<'g> {
+    pub graph: &'g Graph,
+    classes: Vec<ClassShapes>,
+    shapes: Vec<Shape<'g>>,
+    slots: Vec<Slot>,
+}
+
+impl<'g> Shapes<'g> {
+    /// Of the given classes. Others look like leaves.
+    pub fn new(graph: &'g Graph, classes: impl Iterator<Item = Id>) -> Self {
+        let count = graph.id_count();
+        let mut all = Self {
+            graph,
+            classes: vec![ClassShapes::default(); count],
+            shapes: Vec::with_capacity(2 * count),
+            slots: Vec::with_capacity(4 * count),
+        };
+        for id in classes {
+            let start = all.shapes.len();
+            let is_unsorted = |node: &Node| node.op.is_commutative() && node.children[0] > node.children[1];
+            graph.proper_nodes(id).filter(|node| !is_unsorted(node)).for_each(|node| all.add_node(node));
+            let heads = all.shapes[start..].iter().fold(0, |heads, shape| heads | shape.head.bit());
+            all.classes[usize::from(id)] = ClassShapes { heads, shapes: start..all.shapes.len() };
+        }
+        all
+    }
+
+    pub fn of_class(&self, id: Id) -> &[Shape<'g>] {
+        &self.shapes[self.classes[usize::from(id)].shapes.clone()]
+    }
+
+    pub fn slots(&self, shape: &Shape) -> &[Slot] {
+        &self.slots[shape.slots.clone()]
+    }
+
+    /// The heads that a pattern could find in an operand.
+    pub fn heads(&self, operand: &Operand) -> u64 {
+        Head::ANY.bit()
+            | operand.class().map_or(Head::CONSTANT.bit(), |id| self.classes[usize::from(id)].heads)
+    }
+
+    fn push(&mut self, head: Head, node: &'g Node, operands: impl IntoIterator<Item = Operand>) {
+        let start = self.slots.len();
+        self.slots.extend(
+            operands.into_iter().map(|operand| Slot { scalar: operand.ty(self.graph).scalar, operand }),
+        );
+        self.shapes.push(Shape { head, node, slots: start..self.slots.len() });
+    }
+
+    fn add_node(&mut self, node: &'g Node) {
+        let (graph, head) = (self.graph, Head::of_op(node.op));
+        let operands = || node.children.iter().map(|&child| Operand::of(graph, child));
+        self.push(head, node, operands());
+        if node.op.is_commutative() && node.children[0] != node.children[1] {
+            self.push(head, node, operands().rev());
+        }
+        match (node.op, &node.children[..]) {
+            (Op::Icmp(pred), &[a, b]) if graph[a].ty.is_int() => {
+                match (int_constant(graph, a), int_constant(graph, b)) {
+                    (None, Some(bound)) => self.add_tests(node, pred, a, bound),
+                    (Some(bound), None) => self.add_tests(node, pred.swapped(), b, bound),
+                    _ => {}
+                }
+            }
+            (Op::Trunc, &[x]) if node.ty.is_bool() => {
+                let one = Constant::from(Int::new(graph[x].ty.width(), 1));
+                self.add_bit_test(node, false, x, one.clone(), one);
+            }
+            _ => {}
+        }
+    }
+
+    fn push_test(&mut self, head: Head, node: &'g Node, x: Id, constants: [Constant; 2]) {
+        let ty = self.graph[x].ty.element();
+        let constants = constants.map(|constant| Operand::Constant(ty, constant));
+        self.push(head, node, [Operand::of(self.graph, x)].into_iter().chain(constants));
+    }
+
+    fn add_tests(&mut self, node: &'g Node, pred: Pred, x: Id, bound: &Constant) {
+        let graph = self.graph;
+        let ty = graph[x].ty;
+        let fold = |op: Op, a: &Constant, b: &Constant| Constant::fold(op, Default::default(), ty, &[a, b]);
+        let ends = |end: fn(Interval) -> Int| {
+            let lanes = bound
+                .stored_lanes()
+                .iter()
+                .map(|lane| Some(Lane::Int(end(Interval::passing(pred, lane.as_int()?)?))));
+            lanes.collect::<Option<smallvec::SmallVec<[Lane; 1]>>>().map(Constant::from_lanes)
+        };
+        if let Some((low, high)) = ends(|range| range.low).zip(ends(|range| range.high)) {
+            for (base, offset) in with_constant(graph, x, Op::Add) {
+                if let Some((low, high)) = fold(Op::Sub, &low, offset).zip(fold(Op::Sub, &high, offset)) {
+                    self.push_test(Head::IN_RANGE, node, base, [low, high]);
+                }
+            }
+            self.push_test(Head::IN_RANGE, node, x, [low, high]);
+        }
+        let splat = |int: Int| Constant::from(int);
+        let (zero, sign, one) =
+            (splat(Int::zero(ty.width())), splat(Int::signed_min(ty.width())), Int::new(ty.width(), 1));
+        let is_power = |int: &Int| int.count_ones() == 1;
+        let (negated, mask, bits) = match pred {
+            Pred::Eq | Pred::Ne => (pred == Pred::Ne, splat(Int::ones(ty.width())), bound.clone()),
+            Pred::Slt if bound.all(Int::is_zero) => (true, sign, zero),
+            Pred::Sgt if bound.all(Int::is_ones) => (false, sign, zero),
+            Pred::Ult if bound.all(is_power) => (false, bound.map(Int::neg), zero),
+            Pred::Ugt if bound.all(|bound| is_power(&bound.add(&one))) => (true, bound.map(Int::not), zero),
+            Pred::Ult if bound.all(|bound| is_power(&bound.neg())) => (true, bound.clone(), bound.clone()),
+            Pred::Ugt if bound.all(|bound| is_power(&bound.not())) => {
+                let high_bits = bound.map(|bound| bound.add(&one));
+                (false, high_bits.clone(), high_bits)
+            }
+            _ => return,
+        };
+        for (base, inner) in with_constant(graph, x, Op::And) {
+            if let Some(mask) = fold(Op::And, &mask, inner) {
+                self.add_bit_test(node, negated, base, mask, bits.clone());
+            }
+        }
+        self.add_bit_test(node, negated, x, mask, bits);
+    }
+
+    fn add_bit_test(&mut self, node: &'g Node, negated: bool, x: Id, mask: Constant, bits: Constant) {
+        let head = |negated: bool| if negated { Head::LACKS_BITS } else { Head::HAS_BITS };
+        let ty = self.graph[x].ty;
+        // A single bit that is not one value is the other.
+        if mask.all(|mask| mask.count_ones() == 1)
+            && let Some(other) = Constant::fold(Op::Xor, Default::default(), ty, &[&mask, &bits])
+            && (bits == mask || other == mask)
+        {
+            self.push_test(head(!negated), node, x, [mask.clone(), other]);
+        }
+        self.push_test(head(negated), node, x, [mask, bits]);
+    }
+}
+
+/// A constant that a rule can compute with.
+pub fn int_constant(graph: &Graph, id: Id) -> Option<&Constant> {
+    graph[id].constant.as_ref().filter(|constant| constant.is_well_defined())
+}
+
+/// Each way of seeing a class as a commutative `op` of a value and a constant.
+fn with_constant(graph: &Graph, id: Id, op: Op) -> impl Iterator<Item = (Id, &Constant)> {
+    graph.proper_nodes(id).filter(move |node| node.op == op).filter_map(|node| {
+        let (a, b) = (node.children[0], node.children[1]);
+        int_constant(graph, b)
+            .map(|constant| (a, constant))
+            .or_else(|| int_constant(graph, a).map(|constant| (b, constant)))
+    })
+}
