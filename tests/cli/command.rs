@@ -3,7 +3,7 @@
 use crate::support::{Scratch, body, large_module};
 
 const WRONG_RULE: &str = "(rule wrong (add x y) (or x y))";
-const SUM: &str = "define i8 @f(i8 %x, i8 %y) {\n%s = add i8 %x, %y\n%t = or i8 %x, %y\ncall void @use(i8 %t)\nret i8 %s\n}\ndeclare void @use(i8)";
+const SUM: &str = "define i8 @f(i8 %x, i8 %y) {\n%t = or i8 %x, %y\n%s = add i8 %x, %y\ncall void @use(i8 %t)\nret i8 %s\n}\ndeclare void @use(i8)";
 
 #[test]
 fn text_bitcode_files_and_streams_give_one_result() {

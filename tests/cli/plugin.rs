@@ -6,14 +6,14 @@ const OPT: &str = "opt-22 -load-pass-plugin=$PLUGIN -S";
 const CLANG: &str = "clang-22 $(eqopt flags clang --plugin $PLUGIN)";
 
 /// Marks the code that eqopt has seen, in a way that LLVM cannot.
-const MARKING_RULE: &str = "(rule mark (mul x 12345) 77)";
+const MARKING_RULE: &str = "(rule mark (udiv x 12345) 77)";
 const MARKING: &str = "export EQOPT_OPTIONS=\"rules=$PWD/mark.rules;trust-rules;no-builtin-rules\"";
 
-/// A program that prints 77 if eqopt ran with the marking rule, and 12345 if not.
+/// A program that prints 77 if eqopt ran with the marking rule, and 0 if not.
 fn with_program() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("mark.rules", MARKING_RULE);
-    scratch.write("scale.c", "int scale(int x) { return x * 12345; }\n");
+    scratch.write("scale.c", "int scale(int x) { return x / 12345u; }\n");
     let main = "int printf(const char *, ...), scale(int);\nint main(int n, char **v) { printf(\"%d\", scale(n)); }\n";
     scratch.write("main.c", main);
     scratch
@@ -54,7 +54,7 @@ fn optnone_is_respected_and_changes_get_remarks() {
 #[test]
 fn clang_runs_it_when_optimizing() {
     let scratch = with_program();
-    for (level, printed) in [("-O0", "12345"), ("-O2 -g", "77"), ("-Os", "77")] {
+    for (level, printed) in [("-O0", "0"), ("-O2 -g", "77"), ("-Os", "77")] {
         assert_eq!(
             scratch.ok(&format!("{MARKING}; {CLANG} {level} main.c scale.c; ./a.out")),
             printed,
@@ -68,7 +68,7 @@ fn a_refuted_function_is_kept_with_a_warning() {
     let scratch = with_program();
     let (printed, warning) =
         scratch.streams(&format!("{MARKING}\\;verify; {CLANG} -O2 main.c scale.c; ./a.out"));
-    assert_eq!(printed, "12345");
+    assert_eq!(printed, "0");
     assert!(warning.contains("warning: eqopt: left `scale` unchanged"), "{warning}");
 }
 
@@ -90,7 +90,7 @@ fn the_thin_lto_cache_follows_the_plugin_and_its_rules() {
             "{MARKING}; clang-22 -O2 -flto=thin {flags} -Wl,--thinlto-cache-dir=cache *.o; ./a.out"
         ))
     };
-    assert_eq!(link("-fuse-ld=lld-22"), "12345");
+    assert_eq!(link("-fuse-ld=lld-22"), "0");
     assert_eq!(link("$(eqopt flags lld --plugin $PLUGIN)"), "77");
     scratch.write("mark.rules", MARKING_RULE.replace("77", "78"));
     assert_eq!(link("$(eqopt flags lld --plugin $PLUGIN)"), "78");
@@ -104,8 +104,7 @@ fn cargo_runs_it_on_dependencies() {
     scratch
         .write("src/main.rs", "fn main() { print!(\"{}\", scale::scale(std::env::args().count() as u32)) }");
     scratch.write("scale/Cargo.toml", package("scale"));
-    scratch
-        .write("scale/src/lib.rs", "#[inline(never)] pub fn scale(x: u32) -> u32 { x.wrapping_mul(12345) }");
+    scratch.write("scale/src/lib.rs", "#[inline(never)] pub fn scale(x: u32) -> u32 { x / 12345 }");
     let cargo = "RUSTFLAGS=$(eqopt flags cargo --plugin $PLUGIN) cargo run --release --quiet --offline --target-dir target";
     assert_eq!(scratch.ok(&format!("{MARKING}; {cargo}")), "77");
 }
