@@ -352,3 +352,21 @@ a:
 j:
   ret void
 }
+
+define float @src_undecided_floats_commuted(float %x, float %y) {
+  %r = fadd float %x, %y
+  ret float %r
+}
+define float @tgt_undecided_floats_commuted(float %x, float %y) {
+  %r = fadd float %y, %x
+  ret float %r
+}
+
+define range(i8 0, -128) i8 @src_proved_return_range(i8 %x) {
+  %r = add nuw i8 %x, 4
+  ret i8 %r
+}
+define range(i8 0, -128) i8 @tgt_proved_return_range(i8 %x) {
+  %r = add nuw nsw i8 %x, 4
+  ret i8 %r
+}

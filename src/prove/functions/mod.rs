@@ -9,12 +9,14 @@ mod step;
 mod trace;
 mod values;
 mod version;
+mod witness;
 
 pub use pair::{Subject, check_alike, is_unchanged};
 
 use self::execute::{Method, Shape, execute};
 use self::pair::Pair;
 use self::values::TooLarge;
+use self::witness::Witness;
 use super::logic::{Answer, Effort, Game, Solver, SolverMissing, search};
 use crate::ir::{Flags, Function};
 
@@ -129,14 +131,8 @@ impl Validator<'_> {
         let game =
             Game { terms, goal: question.wrong, choices: &question.choices, effort, solver, is_thorough };
         Ok(match game.play()? {
-            Answer::Found(_) if trace.is_approximate => {
-                Verdict::Undecided("a bitcast of floating-point values is not modelled".to_owned())
-            }
-            Answer::Found(model) if trace.may_be_harmless(self.pair[1].function, &question, &model) => {
-                Verdict::Undecided("a load or another opaque instruction runs on different paths".to_owned())
-            }
             Answer::Found(model) => {
-                Verdict::Refuted(trace.explain(self.pair.map(|each| each.function), &question, &model))
+                Witness { pair: self.pair, trace: &trace, question: &question, model: &model }.verdict()
             }
             Answer::Unknown(reason) => Verdict::Undecided(reason),
             Answer::Impossible => {

@@ -4,9 +4,9 @@ use super::choices::{Side, Site};
 use super::step::Lanes;
 use super::values::{NodeId, TooLarge, Values};
 use crate::hash::{HashMap, HashSet};
+use crate::ir::ValueId;
 use crate::ir::semantics::Algebra;
-use crate::ir::{BlockId, Function, Op, Scalar, Type, ValueId};
-use crate::prove::logic::{Choice, Model, Term};
+use crate::prove::logic::{Choice, Term};
 
 /// A way to have undefined behaviour.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,17 +51,18 @@ pub struct Trace {
     pub is_approximate: bool,
 }
 
-struct Failure {
-    duty: usize,
-    happens: Term,
-    compared: Option<[Lanes; 2]>,
+pub struct Failure {
+    pub duty: usize,
+    pub happens: Term,
+    /// What each version's value reads as.
+    pub compared: Option<[Lanes; 2]>,
 }
 
 pub struct Question {
     /// The new version is wrong, if this holds for all of `choices`.
     pub wrong: Term,
     pub choices: Vec<Choice>,
-    failures: Vec<Failure>,
+    pub failures: Vec<Failure>,
 }
 
 impl Trace {
@@ -161,66 +162,4 @@ impl Trace {
             failures,
         })
     }
-
-    /// Whether the first difference is only that one version runs what may have no effect, such as a load.
-    pub fn may_be_harmless(&self, after: &Function, question: &Question, model: &Model) -> bool {
-        let failure =
-            question.failures.iter().find(|each| self.values.terms.value(each.happens, model).is_one());
-        failure.is_some_and(|failure| {
-            let Event { place, what, .. } = self.duties[failure.duty];
-            let is_quiet = after[place].ty != Type::VOID && !after[place].attributes.may_not_return;
-            matches!(what, Duty::StayTogether) && is_quiet
-        })
-    }
-
-    /// The inputs, and the first duty that fails there.
-    pub fn explain(&self, [before, after]: [&Function; 2], question: &Question, model: &Model) -> String {
-        let terms = &self.values.terms;
-        let holds = |term: Term| terms.value(term, model).is_one();
-        let relevant = terms.variables(&[question.wrong]);
-        let mut lines = Vec::new();
-        for &(id, node) in &self.inputs {
-            let node = &self.values[node];
-            let matters = node
-                .lanes
-                .iter()
-                .any(|word| relevant.contains(&word.bits) || relevant.contains(&word.poison));
-            if matters || before[id].op == Op::Argument {
-                let lanes = node.lanes.iter().zip(node.undef_lanes());
-                let lanes = lanes.map(|(word, undef)| match holds(undef) && !holds(word.poison) {
-                    true => "undef".to_owned(),
-                    false => terms.show(word, model),
-                });
-                lines.push(format!("{} {} = {}", node.ty, before.operand_text(id), bracket(lanes.collect())));
-            }
-        }
-        let Some(failure) = question.failures.iter().find(|failure| holds(failure.happens)) else {
-            return lines.join("\n");
-        };
-        let Event { place, what, .. } = self.duties[failure.duty];
-        let text = match after[place].block() {
-            Some(BlockId(block)) => format!("`{}` in block {block}", after.instruction_text(place)),
-            None => format!("`{}`", after.operand_text(place)),
-        };
-        lines.push(match what {
-            Duty::Refine(_) => format!("an operand of {text} does not refine the original"),
-            Duty::Avoid(_) => format!("{text} has undefined behaviour, and the original has none"),
-            Duty::StayTogether => format!("only one version passes {text}"),
-        });
-        if let (Duty::Refine([old, _]), Some(compared)) = (what, &failure.compared) {
-            for (label, seen) in ["before:", "after: "].iter().zip(compared) {
-                let uses = seen.chunks(self.values[old].lanes.len());
-                let uses =
-                    uses.map(|lanes| bracket(lanes.iter().map(|word| terms.show(word, model)).collect()));
-                let note =
-                    if matches!(self.values[old].ty.scalar, Scalar::Other(_)) { "value number " } else { "" };
-                lines.push(format!("{label} {note}{}", uses.collect::<Vec<_>>().join(", then ")));
-            }
-        }
-        lines.join("\n")
-    }
-}
-
-fn bracket(lanes: Vec<String>) -> String {
-    if lanes.len() == 1 { lanes.concat() } else { format!("<{}>", lanes.join(", ")) }
 }

@@ -86,12 +86,13 @@ impl<'a> Version<'a> {
         Ok(input)
     }
 
-    fn promised(&self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<NodeId, TooLarge> {
+    /// `node`, or poison where it breaks what the attributes of `id` promise.
+    pub fn promised(&self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<NodeId, TooLarge> {
         let value = &self.subject.function[id];
         match (value.attributes.range.clone(), value.attributes.align_log2) {
             (None, 0) => Ok(node),
             (range, align_log2) => {
-                trace.values.step(portable(value.ty), Step::Promise { range, align_log2 }, vec![node])
+                trace.values.step(trace.values[node].ty, Step::Promise { range, align_log2 }, vec![node])
             }
         }
     }
@@ -190,7 +191,9 @@ impl<'a> Version<'a> {
                 if value.op == Op::Assume {
                     self.risk(trace, id, Hazard::NotTrue(operand));
                 } else if noundef >> position & 1 == 1 {
-                    self.risk(trace, id, Hazard::PoisonOrUndef(operand));
+                    let seen =
+                        if value.op == Op::Return { self.promised(trace, id, operand)? } else { operand };
+                    self.risk(trace, id, Hazard::PoisonOrUndef(seen));
                 }
             }
             if value.op.is_pure() {
