@@ -151,6 +151,8 @@ fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
     }
     let moved = match found.leaves[..] {
         [] => None,
+        // At the limit, the next round would only move it again.
+        _ if found.interior.len() == MAX_INTERIOR => return false,
         [leaf] if leaf != operand && after_definition(editor.function, leaf).is_some() => Some(leaf),
         _ => return false,
     };

@@ -8,10 +8,8 @@ use crate::optimize::{Editor, Step};
 /// The most phis and selects that a pointer is followed through.
 const MAX_CARRIERS: usize = 16;
 
-pub fn run(editor: &mut Editor) {
-    let function = &*editor.function;
-    let trips: Vec<_> = function.all_instructions().filter(|&id| origin(function, id).is_some()).collect();
-    for trip in trips {
+pub fn run(editor: &mut Editor, casts: &[ValueId]) {
+    for &trip in casts {
         for user in editor.function.users(trip).collect::<Vec<_>>() {
             let function = &*editor.function;
             let Some(pointer) = origin(function, trip).filter(|_| !function[user].is_erased()) else {

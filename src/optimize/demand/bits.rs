@@ -5,7 +5,7 @@
 
 use super::bypass::Reform;
 use super::reads::Reader;
-use super::{Demand, live_operands, reachable_instructions};
+use super::{Demand, live_operands};
 use crate::facts::low_bits;
 use crate::ir::{Flags, Function, Int, Op, Type, ValueId};
 use crate::optimize::{Editor, Step};
@@ -39,16 +39,16 @@ fn wanted(function: &Function, demand: &Demand, id: ValueId) -> u128 {
     all_bits(value.ty).map_or(u128::MAX, |all| if is_followed { demand.of(id) } else { all })
 }
 
-pub fn run(editor: &mut Editor) {
-    let instructions = reachable_instructions(editor);
+pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
     let function = &*editor.function;
     let mut reader = Reader { function, cfg: editor.cfg, facts: &mut editor.facts };
     let mut demand = Demand::new(function, instructions.clone());
-    // The users that read only part of some operand; nothing else can change.
+    // The instructions that are read in part, or read part of an operand. No other can change.
     let mut is_partial = vec![false; function.value_count()];
     while let Some(user) = demand.next() {
         let wanted = wanted(function, &demand, user);
-        is_partial[user.index()] = false;
+        is_partial[user.index()] =
+            wanted != 0 && all_bits(function[user].ty).is_some_and(|all| wanted != all);
         for (position, operand) in live_operands(function, editor.cfg, user).filter(|_| wanted != 0) {
             let Some((bits, source)) = reader.source(user, position, wanted) else { continue };
             is_partial[user.index()] |= Some(bits) != all_bits(function[operand].ty);
@@ -58,20 +58,14 @@ pub fn run(editor: &mut Editor) {
         }
     }
     let (mut uses, mut reforms) = (Vec::new(), Vec::new());
-    for user in instructions {
+    for user in instructions.into_iter().filter(|user| is_partial[user.index()]) {
         let wanted = wanted(function, &demand, user);
-        let edits_before = uses.len();
-        for (position, operand) in
-            live_operands(function, editor.cfg, user).filter(|_| is_partial[user.index()])
-        {
+        for (position, operand) in live_operands(function, editor.cfg, user) {
             let source =
                 reader.source(user, position, wanted).filter(|found| found.1 != Source::Value(operand));
             uses.extend(source.map(|(_, source)| Use { user, position, source }));
         }
-        if wanted != 0
-            && uses.len() == edits_before
-            && all_bits(function[user].ty).is_some_and(|all| wanted != all)
-        {
+        if all_bits(function[user].ty).is_some_and(|all| wanted != all) {
             reforms.extend(reader.reform(user, wanted).map(|reform| (user, reform)));
         }
     }

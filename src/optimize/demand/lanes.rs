@@ -1,6 +1,6 @@
 //! Demanded lanes. A lane that nothing reads may become poison, so arithmetic keeps its flags.
 
-use super::{Demand, live_operands, reachable_instructions};
+use super::{Demand, live_operands};
 use crate::facts::low_bits;
 use crate::ir::{Constant, Flags, Function, Lane, Op, Type, ValueId};
 use crate::optimize::vectors::same_lanes;
@@ -61,13 +61,8 @@ fn reads(function: &Function, user: ValueId, position: usize, wanted: u128) -> u
     lanes & low_bits(own.lanes)
 }
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
     let function = &*editor.function;
-    let is_vector_work = |id: ValueId| function[id].op.is_pure() && function[id].ty.is_vector();
-    if !function.all_instructions().any(is_vector_work) {
-        return;
-    }
-    let instructions = reachable_instructions(editor);
     let mut demand = Demand::new(function, instructions.clone());
     while let Some(user) = demand.next() {
         let wanted = wanted(function, &demand, user);

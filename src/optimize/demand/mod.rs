@@ -10,9 +10,18 @@ use super::Editor;
 use crate::ir::{Cfg, Function, Op, ValueId};
 
 pub fn run(editor: &mut Editor) {
-    bits::run(editor);
-    lanes::run(editor);
-    addresses::run(editor);
+    let function = &*editor.function;
+    let (mut has_vectors, mut casts) = (false, Vec::new());
+    let instructions = reachable_instructions(editor);
+    for &id in &instructions {
+        has_vectors |= function[id].op.is_pure() && function[id].ty.is_vector();
+        casts.extend((function[id].op == Op::IntToPtr).then_some(id));
+    }
+    bits::run(editor, instructions);
+    if has_vectors {
+        lanes::run(editor, reachable_instructions(editor));
+    }
+    addresses::run(editor, &casts);
 }
 
 /// The operands with their positions, except those of edges that are never taken.

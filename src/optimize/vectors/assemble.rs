@@ -116,6 +116,10 @@ impl Planner<'_> {
                 picks: starts.map(|start| start.map(|_| 0)).collect(),
             });
         };
+        // One piece of a scalar is cheaper for a back end to truncate than to shuffle.
+        if !self.function[holder].ty.is_vector() && starts.clone().flatten().count() < 2 {
+            return None;
+        }
         starts.clone().flatten().all(|start| start.is_multiple_of(unit(ty))).then(|| Supplier {
             vector: self.bitcast(Term::Old(holder), from),
             picks: starts.map(|start| Some(self.tracer.lane_at(from, start?))).collect(),

@@ -15,7 +15,9 @@ impl Planner<'_> {
     pub fn gather(&mut self, mut sources: Vec<Source>, ty: Type, depth: u32) -> Option<Term> {
         let mut candidates = vec![self.assemble(&sources, ty)];
         for _ in 0..MAX_TRACE_STEPS {
-            if !self.may_continue() {
+            // What costs nothing cannot be beaten.
+            let is_free = |term: &Term| self.cost(term) == 0;
+            if candidates.last().and_then(Option::as_ref).is_some_and(is_free) || !self.may_continue() {
                 break;
             }
             candidates.push(self.assemble_wider(&sources, ty));

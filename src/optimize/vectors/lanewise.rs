@@ -37,7 +37,8 @@ impl Planner<'_> {
         let is_model = |&id: &ValueId| {
             let value = &function[id];
             let adds_divisions = value.op.is_division() && (ty.lanes > value.ty.lanes || ty.width() == 1);
-            value.op.is_lanewise()
+            self.owns(id)
+                && value.op.is_lanewise()
                 && value.ty.is_vector()
                 && value.ty.scalar == ty.scalar
                 && value.operands().len() <= 3
@@ -82,7 +83,11 @@ impl Planner<'_> {
                 _ => self.gather(column, own.with_lanes(ty.lanes), depth)?,
             });
         }
-        Some(self.apply(op, ty, flags, gathered))
+        // Targets without mask registers pay dearly to widen a condition.
+        let widens_condition = op == Op::Select
+            && ty.lanes > function[model].ty.lanes
+            && matches!(&gathered[0], Term::New(node) if node.op == Op::Shuffle);
+        (!widens_condition).then(|| self.apply(op, ty, flags, gathered))
     }
 
     /// The vector behind a source, past one shuffle.

@@ -91,7 +91,9 @@ impl Planner<'_> {
             }
             _ => None,
         };
-        let gathered = self.gather(self.tracer.lanes(self.root), root.ty, MAX_DEPTH);
+        // The shuffles under a lane-wise root have had their own turn.
+        let depth = if root.op.is_lanewise() { 1 } else { MAX_DEPTH };
+        let gathered = self.gather(self.tracer.lanes(self.root), root.ty, depth);
         let best = self.cheapest([special, gathered])?;
         let (before, after) = (self.cost(&Term::Old(self.root)), self.cost(&best));
         (after < before || (after == before && self.extracts_earlier(&best))).then_some(best)

@@ -9,20 +9,22 @@ use crate::ir::{Cfg, Constant, Flags, Function, Int, Lane, Op, Type, ValueId};
 
 /// The most instructions that count as dying with a root: one bit each in a `u128`.
 const MAX_OWNED: usize = 128;
-/// The most candidates that are built for one root.
-const MAX_CANDIDATES: u32 = 200;
+/// The most rounds of tracing and building candidates for one root.
+const MAX_CANDIDATES: u32 = 48;
 /// How many users of a value are searched for an instruction to reuse.
 pub const MAX_USERS: usize = 16;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Term {
     Old(ValueId),
     Constant(Type, Constant),
     New(Rc<Node>),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Node {
+    /// Compared first, so that the links of a long chain differ at once.
+    size: usize,
     pub op: Op,
     pub ty: Type,
     pub flags: Flags,
@@ -176,7 +178,9 @@ impl<'a> Planner<'a> {
             Term::Old(id) => function.users(*id).take(MAX_USERS).find(is_equal),
             _ => None,
         });
-        existing.map_or_else(|| Term::New(Rc::new(Node { op, ty, flags, operands })), Term::Old)
+        let size =
+            operands.iter().map(|each| if let Term::New(node) = each { node.size + 1 } else { 0 }).sum();
+        existing.map_or_else(|| Term::New(Rc::new(Node { size, op, ty, flags, operands })), Term::Old)
     }
 
     pub fn plain(&self, op: Op, ty: Type, operands: impl Into<Vec<Term>>) -> Term {
