@@ -362,11 +362,11 @@ define float @tgt_undecided_floats_commuted(float %x, float %y) {
   ret float %r
 }
 
-define range(i8 0, -128) i8 @src_proved_return_range(i8 %x) {
-  %r = add nuw i8 %x, 4
-  ret i8 %r
+define i32 @src_proved_trip_through_float(i32 %x) {
+  %f = bitcast i32 %x to float
+  %r = bitcast float %f to i32
+  ret i32 %r
 }
-define range(i8 0, -128) i8 @tgt_proved_return_range(i8 %x) {
-  %r = add nuw nsw i8 %x, 4
-  ret i8 %r
+define i32 @tgt_proved_trip_through_float(i32 %x) {
+  ret i32 %x
 }

@@ -62,7 +62,7 @@ pub struct Choices {
     pub pins_freezes: bool,
     pub has_freeze: bool,
     /// Values that the new version computes, which a choice of the old one may have to match.
-    pub hints: Vec<Term>,
+    hints: Vec<Vec<Term>>,
     made: [Vec<Made>; 2],
     pinned: HashMap<(Occasion, u32, bool), Word<Terms>>,
     reads: HashMap<(Side, Site, NodeId), usize>,
@@ -73,6 +73,10 @@ fn parts(word: &Word<Terms>) -> Vec<Term> {
 }
 
 impl Choices {
+    pub fn add_hints(&mut self, words: &[Word<Terms>]) {
+        self.hints.extend(words.iter().map(parts));
+    }
+
     /// How often the site has read the input before.
     pub fn count_read(&mut self, side: Side, site: Site, input: NodeId) -> usize {
         let count = self.reads.entry((side, site, input)).or_default();
@@ -128,7 +132,8 @@ impl Choices {
         let same_input = similar.iter().take_while(|other| other.occasion.input == own.input).count();
         let mut answers: Vec<Term> = similar.iter().map(|other| other.variables[part]).collect();
         answers.insert(same_input, made.ordinary[part]);
-        answers.extend(self.hints.iter().rev().filter(|&hint| terms.width(hint) == width).take(MAX_HINTS));
+        let hints = self.hints.iter().rev().filter_map(|parts| parts.get(part));
+        answers.extend(hints.filter(|&hint| terms.width(hint) == width).take(MAX_HINTS));
         answers.extend([Int::zero(width), Int::ones(width)].map(|int| terms.constant(int)));
         answers
     }

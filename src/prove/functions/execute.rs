@@ -131,13 +131,6 @@ impl Run<'_> {
         Ok([old?, new?])
     }
 
-    fn returned(&mut self, ids: [ValueId; 2]) -> Result<[NodeId; 2], TooLarge> {
-        let values = self.operands(ids, 0)?;
-        let [old, new] =
-            [0, 1].map(|side| self.versions[side].promised(&mut self.trace, ids[side], values[side]));
-        Ok([old?, new?])
-    }
-
     fn block(&mut self, block: BlockId) -> Result<(), TooLarge> {
         let Some(arrivals) = self.arrivals.remove(&block) else { return Ok(()) };
         for (side, version) in self.versions.iter_mut().enumerate() {
@@ -234,7 +227,7 @@ impl Run<'_> {
     fn leave(&mut self, block: BlockId, last: [ValueId; 2]) -> Result<(), TooLarge> {
         let (terminator, reach) = (&self.pair[0].function[last[0]], self.reach());
         if terminator.op == Op::Return {
-            let values = if terminator.operands().is_empty() { None } else { Some(self.returned(last)?) };
+            let values = if terminator.operands().is_empty() { None } else { Some(self.operands(last, 0)?) };
             match values {
                 Some(values) if reach[0] == reach[1] => {
                     self.owe(reach[0], Role::Operand(0), last[1], Duty::Refine(values))

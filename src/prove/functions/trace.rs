@@ -139,8 +139,16 @@ impl Trace {
     }
 
     pub fn question(&mut self) -> Result<Question, TooLarge> {
-        let shared: HashSet<(Term, Hazard)> =
+        let mut shared: HashSet<(Term, Hazard)> =
             self.hazards.iter().map(|each| (each.condition, each.what)).collect();
+        // What refines a value that is neither poison nor undef is neither.
+        for duty in &self.duties {
+            if let Duty::Refine([old, new]) = duty.what
+                && shared.contains(&(duty.condition, Hazard::PoisonOrUndef(old)))
+            {
+                shared.insert((duty.condition, Hazard::PoisonOrUndef(new)));
+            }
+        }
         self.duties.retain(|duty| match duty.what {
             _ if duty.condition == Term::FALSE => false,
             Duty::Refine([old, new]) => old != new,

@@ -87,7 +87,7 @@ impl<'a> Version<'a> {
     }
 
     /// `node`, or poison where it breaks what the attributes of `id` promise.
-    pub fn promised(&self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<NodeId, TooLarge> {
+    fn promised(&self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<NodeId, TooLarge> {
         let value = &self.subject.function[id];
         match (value.attributes.range.clone(), value.attributes.align_log2) {
             (None, 0) => Ok(node),
@@ -123,8 +123,8 @@ impl<'a> Version<'a> {
                 trace.values.step(portable(value.ty), Step::Annotation(self.subject.describe(id)), seen)?;
         }
         if self.side == Side::After {
-            let bits: Vec<Term> = trace.values[node].lanes.iter().map(|word| word.bits).collect();
-            trace.values.choices.hints.extend(bits);
+            let lanes = trace.values[node].lanes.clone();
+            trace.values.choices.add_hints(&lanes);
         }
         self.define_input(trace, id, node)
     }
@@ -191,9 +191,7 @@ impl<'a> Version<'a> {
                 if value.op == Op::Assume {
                     self.risk(trace, id, Hazard::NotTrue(operand));
                 } else if noundef >> position & 1 == 1 {
-                    let seen =
-                        if value.op == Op::Return { self.promised(trace, id, operand)? } else { operand };
-                    self.risk(trace, id, Hazard::PoisonOrUndef(seen));
+                    self.risk(trace, id, Hazard::PoisonOrUndef(operand));
                 }
             }
             if value.op.is_pure() {
@@ -222,6 +220,14 @@ impl<'a> Version<'a> {
             }
             Op::BitCast => {
                 trace.is_approximate = true;
+                // A round trip can only add poison, which the old version may be spared.
+                let inner = &function[value.operands()[0]];
+                if self.side == Side::Before
+                    && inner.op == Op::BitCast
+                    && function[inner.operands()[0]].ty == value.ty
+                {
+                    return self.value(trace, inner.operands()[0]);
+                }
                 Step::Reinterpret
             }
             op => Step::Apply(op, value.flags.difference(Flags::ANNOTATED)),
