@@ -107,10 +107,6 @@ impl Terms {
         conditions.into_iter().fold(Term::FALSE, |any, each| self.or(&any, &each))
     }
 
-    pub fn all(&mut self, conditions: impl IntoIterator<Item = Term>) -> Term {
-        conditions.into_iter().fold(Term::TRUE, |all, each| self.and(&all, &each))
-    }
-
     /// `a` and not `b`.
     pub fn unless(&mut self, a: Term, b: Term) -> Term {
         let not_b = self.not(&b);
