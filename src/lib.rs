@@ -30,5 +30,6 @@ mod plugin;
 mod prove;
 mod rules;
 mod saturate;
+mod workbench;
 
 pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report};

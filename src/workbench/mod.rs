@@ -1,0 +1,1 @@
+//! Questions about rules and what they do: explanations, graphs, interactions and comparisons.
