@@ -14,8 +14,6 @@ use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
 use crate::saturate::{CostModel, InstructionCount, Limits, RuleIndex};
 
-const MAX_ROUNDS: usize = 16;
-
 /// How hard to search. Each level starts from the result of the one below, so it is never worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum)]
 pub enum Effort {
@@ -62,9 +60,9 @@ const ROUND: &[(Step, Option<Run>)] = &[
     (Step::DeadCode, Some(dead::run)),
     (Step::Numbering, Some(numbering::run)),
     (Step::Freeze, Some(freeze::run)),
+    (Step::Demand, Some(demand::run)),
     (Step::Vectors, Some(vectors::run)),
     (Step::Region, None),
-    (Step::Demand, Some(demand::run)),
     (Step::PhiValues, Some(phi_values::run)),
     (Step::Twins, Some(twins::run)),
     (Step::Branches, Some(branches::run)),
@@ -122,8 +120,9 @@ impl Engine {
 
     /// Goes round until every step has seen the function as it stands and left it so.
     fn settle(&self, editor: &mut Editor, mut regions: Regions) {
+        let is_last = self.settings.effort.stages().last() == Some(regions.limits);
         let mut idle = 0;
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..regions.limits.rounds {
             editor.stats.rounds += 1;
             editor.function.refresh_users();
             for &(step, run) in ROUND {
@@ -142,6 +141,8 @@ impl Engine {
                 }
             }
         }
-        editor.stats.hit_limit("rounds");
+        if is_last {
+            editor.stats.hit_limit("rounds");
+        }
     }
 }

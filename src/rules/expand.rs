@@ -1,5 +1,7 @@
 //! Families and macros, expanded on s-expressions before any typing.
 
+use std::sync::Arc;
+
 use symbolic_expressions::Sexp;
 
 use super::error::Fault;
@@ -16,7 +18,7 @@ type Substitution<'a> = [(&'a str, &'a Sexp)];
 #[derive(Clone, Default)]
 pub struct Definitions {
     families: HashMap<String, Vec<Sexp>>,
-    macros: HashMap<String, (Vec<String>, Sexp)>,
+    macros: HashMap<String, Arc<(Vec<String>, Sexp)>>,
     spent: usize,
 }
 
@@ -38,7 +40,8 @@ impl Definitions {
             Some(("family", _)) => return Err(Fault::new("expected (family NAME (MEMBER...))")),
             Some(("define", [head, body])) if call(head).is_some() => {
                 let mut names = words(head)?.into_iter().map(str::to_owned);
-                self.macros.insert(names.next().unwrap_or_default(), (names.collect(), body.clone()));
+                self.macros
+                    .insert(names.next().unwrap_or_default(), Arc::new((names.collect(), body.clone())));
             }
             Some(("define", _)) => return Err(Fault::new("expected (define (NAME PARAMETER...) BODY)")),
             _ => self.collect_rules(form, &mut Vec::new(), &mut rules)?,
@@ -125,13 +128,14 @@ impl Definitions {
         self.spend(depth)?;
         let Sexp::List(items) = sexp else { return Ok(sexp.clone()) };
         if let Some((name, arguments)) = call(sexp)
-            && let Some((parameters, body)) = self.macros.get(name).cloned()
+            && let Some(definition) = self.macros.get(name).cloned()
         {
+            let (parameters, body) = &*definition;
             if parameters.len() != arguments.len() {
                 return Err(Fault::at(name, format!("`{name}` takes {} operands", parameters.len())));
             }
             let substitution: Vec<_> = parameters.iter().map(String::as_str).zip(arguments).collect();
-            let body = self.substitute(&body, &substitution, depth)?;
+            let body = self.substitute(body, &substitution, depth)?;
             return self.expand_macros(&body, depth + 1);
         }
         items.iter().map(|item| self.expand_macros(item, depth + 1)).collect::<Result<_, _>>().map(Sexp::List)

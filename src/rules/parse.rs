@@ -1,5 +1,7 @@
 //! From one `rule` form to a typed `Rule`.
 
+use std::borrow::Cow;
+
 use symbolic_expressions::Sexp;
 
 use super::error::{Fault, Location};
@@ -122,7 +124,7 @@ impl Parser {
     }
 
     fn known(&self, sexp: &Sexp) -> Result<usize, Fault> {
-        let name = show(sexp);
+        let name = atom(sexp).map_or_else(|| Cow::Owned(show(sexp)), Cow::Borrowed);
         let found = self.variables.iter().position(|variable| variable.name == name);
         found.ok_or_else(|| Fault::at(&name, format!("`{name}` is not a variable of the pattern")))
     }

@@ -26,17 +26,8 @@ impl Form {
 
 /// UTF-8, or UTF-16 as Windows editors save it, with or without a byte order mark.
 pub fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, RuleError> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> =
-            bytes.chunks(2).map(|pair| unit([pair[0], *pair.last().unwrap_or(&0)])).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
-        // A stray byte in a comment is harmless, and anywhere else `forms` points at it.
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
+    // A stray byte in a comment is harmless, and anywhere else `forms` points at it.
+    let text = String::from_utf8_lossy(&crate::encoding::to_utf8(bytes)).into_owned();
     if text.contains('\0') {
         let location = Location { file: file.clone(), line: 1, column: 1 };
         return Err(RuleError::Invalid {
@@ -115,9 +106,20 @@ pub fn call(sexp: &Sexp) -> Option<(&str, &[Sexp])> {
 }
 
 pub fn show(sexp: &Sexp) -> String {
-    match sexp {
-        Sexp::String(text) => text.clone(),
-        Sexp::List(items) => format!("({})", items.iter().map(show).collect::<Vec<_>>().join(" ")),
-        Sexp::Empty => "()".into(),
+    fn write(sexp: &Sexp, text: &mut String) {
+        match sexp {
+            Sexp::String(word) => text.push_str(word),
+            Sexp::Empty => text.push_str("()"),
+            Sexp::List(items) => {
+                for (position, item) in items.iter().enumerate() {
+                    text.push(if position == 0 { '(' } else { ' ' });
+                    write(item, text);
+                }
+                text.push_str(if items.is_empty() { "()" } else { ")" });
+            }
+        }
     }
+    let mut text = String::new();
+    write(sexp, &mut text);
+    text
 }

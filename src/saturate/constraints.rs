@@ -16,7 +16,9 @@ use crate::ir::{Flags, Int, Op, Pred};
 
 /// Wider values would overflow the solver's coefficients.
 const MAX_WIDTH: u32 = 120;
-const MAX_DEPTH: usize = 12;
+const MAX_DEPTH: usize = 8;
+/// The nodes of one class that are read. Later ones are mostly respellings.
+const MAX_NODES: usize = 3;
 const MAX_PASSES: usize = 3;
 
 /// A class, and whether it is read as signed.
@@ -39,6 +41,8 @@ pub struct Constraints<'g> {
     graph: &'g Graph,
     supposed: Vec<(Id, Facts)>,
     relations: Vec<Relation>,
+    /// The leaves that relations tie together.
+    linked: u64,
     system: System,
     sums: HashMap<Reading, Sum>,
     pending: Vec<Pending>,
@@ -59,10 +63,11 @@ fn number(int: &Int, signed: bool) -> Option<i128> {
 }
 
 impl<'g> Constraints<'g> {
-    pub fn new(graph: &'g Graph, relations: Vec<Relation>, supposed: Vec<(Id, Facts)>) -> Self {
+    pub fn new(graph: &'g Graph, relations: Vec<Relation>, supposed: Vec<(Id, Facts)>, linked: u64) -> Self {
         let (system, sums, pending, signs) = Default::default();
         Self {
             graph,
+            linked,
             supposed,
             relations,
             system,
@@ -73,11 +78,6 @@ impl<'g> Constraints<'g> {
             tried_at: (0, 0),
             limit_hits: 0,
         }
-    }
-
-    /// Whether a node relates its class to its operands.
-    pub fn understands(node: &Node) -> bool {
-        !matches!(node.op, Op::Xor | Op::Phi | Op::Select | Op::Icmp(_))
     }
 
     pub fn compare(&mut self, pred: Pred, a: &Operand, b: &Operand) -> Option<bool> {
@@ -246,23 +246,50 @@ impl<'g> Constraints<'g> {
         self.system.bound(variable, low, high);
         let own = Sum::variable(variable);
         self.sums.insert(reading, own.clone());
-        if self.sums.contains_key(&(id, !signed)) && !facts.is_non_negative() && !self.signs.contains(&id) {
+        if self.sums.contains_key(&(id, !signed)) && !self.signs.contains(&id) {
             self.signs.push(id);
             self.pending.push(Pending::Sign(id));
         }
-        if depth > 0 && graph[id].defined && graph[id].constant.is_none() {
-            let mut has_sum = false;
-            for node in graph.proper_nodes(id) {
-                has_sum = has_sum || self.decompose(reading, &own, node, depth - 1) == Some(true);
-                self.order(signed, &own, node, depth - 1);
+        if depth == 0 || !graph[id].defined || graph[id].constant.is_some() {
+            return Some(own);
+        }
+        let (mut sum, mut unsure) = (own.clone(), None);
+        for node in graph.proper_nodes(id).take(MAX_NODES) {
+            match self.decompose(signed, node, depth - 1) {
+                Some((exact, true, _)) => {
+                    (sum, unsure) = (exact, None);
+                    break;
+                }
+                Some((exact, false, base)) => unsure = unsure.or(Some(Pending::Exact(reading, exact, base))),
+                None => {}
             }
         }
-        Some(own)
+        // Without a relation, the ranges have already shown every sum that does not wrap.
+        self.pending.extend(unsure.filter(|_| graph[id].sources & self.linked != 0));
+        if sum != own {
+            self.sums.insert(reading, sum.clone());
+            self.confine(&sum, low, high);
+        }
+        for node in graph.proper_nodes(id).take(MAX_NODES) {
+            self.order(signed, &sum, node, depth - 1);
+        }
+        Some(sum)
     }
 
-    /// Ties a reading to its operands where the node is linear. True if that needed no more facts.
-    fn decompose(&mut self, reading: Reading, own: &Sum, node: &Node, depth: usize) -> Option<bool> {
-        let (graph, signed) = (self.graph, reading.1);
+    fn confine(&mut self, sum: &Sum, low: i128, high: i128) -> Option<()> {
+        let constant = sum.constant_part();
+        if let &[(variable, 1)] = sum.terms() {
+            self.system.bound(variable, low.checked_sub(constant)?, high.checked_sub(constant)?);
+        } else {
+            self.system.push(sum.offset(-high)?);
+            self.system.push(sum.scaled(-1)?.offset(low)?);
+        }
+        Some(())
+    }
+
+    /// A linear node as a sum, whether it is known not to wrap, and what it does not wrap if it is above.
+    fn decompose(&mut self, signed: bool, node: &Node, depth: usize) -> Option<(Sum, bool, Option<Sum>)> {
+        let graph = self.graph;
         let (mut a, mut b) = (node.children[0], *node.children.get(1).unwrap_or(&node.children[0]));
         if node.op.is_commutative() && graph.int(a).is_some() {
             (a, b) = (b, a);
@@ -275,7 +302,7 @@ impl<'g> Constraints<'g> {
         };
         let no_wrap = flags.contains(if signed { Flags::NSW } else { Flags::NUW });
         let mut read = |id: Id, signed: bool| self.sum((id, signed), depth);
-        let (exact, holds, base) = match node.op {
+        Some(match node.op {
             Op::Add if !no_wrap && graph.int(b).is_some_and(Int::is_negative) => {
                 (read(a, signed)?.plus(&read(b, true)?)?, false, None)
             }
@@ -313,13 +340,7 @@ impl<'g> Constraints<'g> {
                 (read(a, false)?.plus(&offset)?, holds, read(a, false).filter(|_| is_forward))
             }
             _ => return None,
-        };
-        if holds {
-            self.equate(&own.minus(&exact)?)?;
-        } else {
-            self.pending.push(Pending::Exact(reading, exact, base));
-        }
-        Some(holds)
+        })
     }
 
     /// Adds the bounds that a node's operands put on it.

@@ -66,6 +66,8 @@ pub struct Class {
     pub defined: bool,
     /// The facts came from a user, so they may tell something about operands.
     pub asserted: bool,
+    /// A bit for each leaf that the class is made from. Classes that share none are related only by conditions.
+    pub sources: u64,
     has_constant_node: bool,
 }
 
@@ -113,10 +115,12 @@ impl Analysis<Node> for Knowledge {
             fold(egraph, node)
         };
         let mut defined = true;
+        let mut sources = u64::from(node.op == Op::Argument) << (node.payload % 64);
         let mut operands = SmallVec::<[Facts; 3]>::new();
         for &child in &node.children {
             let child = &egraph[child].data;
             defined &= child.defined;
+            sources |= if child.constant.is_none() { child.sources } else { 0 };
             operands.push(child.facts);
         }
         let unknown = || Facts::unknown(node.ty.width());
@@ -129,7 +133,15 @@ impl Analysis<Node> for Knowledge {
                 (facts::forward(op, Flags::empty(), node.ty.width(), &operands), defined && total)
             }
         };
-        Class { ty: node.ty, facts, constant, defined, asserted: false, has_constant_node: is_constant }
+        Class {
+            ty: node.ty,
+            facts,
+            constant,
+            defined,
+            asserted: false,
+            sources,
+            has_constant_node: is_constant,
+        }
     }
 
     fn merge(&mut self, into: &mut Class, from: Class) -> DidMerge {
@@ -151,6 +163,7 @@ impl Analysis<Node> for Knowledge {
         let changed = DidMerge(gains(into, &from), gains(&from, into));
         (into.facts, into.defined) = (facts, defined);
         into.asserted |= from.asserted;
+        into.sources |= from.sources;
         into.has_constant_node |= from.has_constant_node;
         into.constant = into.constant.take().or(from.constant);
         changed

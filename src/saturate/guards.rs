@@ -22,7 +22,7 @@ pub struct Judge<'g> {
 
 impl<'g> Judge<'g> {
     pub fn new(graph: &'g Graph, layout: &'g Layout, arms: usize) -> Self {
-        Self { graph, layout, arms, plain: Reasoner::new(graph), suppositions: Vec::new() }
+        Self { graph, layout, arms, plain: Reasoner::for_guards(graph), suppositions: Vec::new() }
     }
 
     pub fn limit_hits(&self) -> u64 {

@@ -6,11 +6,19 @@ pub struct Limits {
     pub instructions: usize,
     /// The longest chain of operands that it follows.
     pub depth: usize,
+    /// The same, from a value that has other users.
+    pub shared_depth: usize,
     pub conditions: usize,
     /// Dominating users of the region's values, which a result may reuse.
     pub seeds: usize,
+    /// New nodes, for each instruction that a rewrite could remove, and in all.
+    pub nodes_per_stake: usize,
     pub nodes: usize,
+    /// Iterations when only the root could go, and at most. Each further instruction adds one.
+    pub first_iterations: usize,
     pub iterations: usize,
+    /// Passes over a function.
+    pub rounds: usize,
     /// Steps of pattern matching in one iteration.
     pub match_steps: usize,
     pub costly_rules: bool,
@@ -20,29 +28,41 @@ impl Limits {
     pub const FAST: Self = Self {
         instructions: 4,
         depth: 2,
+        shared_depth: 1,
         conditions: 2,
         seeds: 3,
-        nodes: 40,
+        nodes_per_stake: 8,
+        nodes: 24,
+        first_iterations: 1,
         iterations: 2,
+        rounds: 1,
         ..Self::DEFAULT
     };
     pub const DEFAULT: Self = Self {
         instructions: 16,
         depth: 6,
+        shared_depth: 3,
         conditions: 12,
         seeds: 6,
+        nodes_per_stake: 24,
         nodes: 200,
+        first_iterations: 2,
         iterations: 5,
+        rounds: 16,
         match_steps: 50_000,
         costly_rules: false,
     };
     pub const MAX: Self = Self {
         instructions: 40,
         depth: 12,
+        shared_depth: 8,
         conditions: 24,
         seeds: 16,
+        nodes_per_stake: 200,
         nodes: 1000,
+        first_iterations: 5,
         iterations: 8,
+        rounds: 16,
         match_steps: 500_000,
         costly_rules: true,
     };

@@ -33,6 +33,9 @@ pub struct Reasoner<'g> {
     supposed: Vec<(Id, Facts)>,
     derived: HashMap<Id, Facts>,
     impossible: bool,
+    /// Whether ranges and flags are worth the solver too. Guards ask about them too often for that.
+    is_thorough: bool,
+    solved: Vec<(Relation, Option<bool>)>,
     constraints: Option<Constraints<'g>>,
 }
 
@@ -47,6 +50,10 @@ impl<'g> Reasoner<'g> {
         reasoner
     }
 
+    pub fn for_guards(graph: &'g Graph) -> Self {
+        Self { is_thorough: false, ..Self::new(graph) }
+    }
+
     fn empty(graph: &'g Graph, relations: Vec<Relation>) -> Self {
         Self {
             graph,
@@ -54,6 +61,8 @@ impl<'g> Reasoner<'g> {
             supposed: Vec::new(),
             derived: HashMap::default(),
             impossible: false,
+            is_thorough: true,
+            solved: Vec::new(),
             constraints: None,
         }
     }
@@ -173,23 +182,39 @@ impl<'g> Reasoner<'g> {
                 return Some(answer);
             }
         }
-        // Ranges already say all that there is about a value with no relation to another.
-        let (first, second) = (a.class(), b.class());
-        let is_related =
-            self.relations.iter().any(|known| known.left.class().is_some() && known.right.class().is_some());
-        let has_structure =
-            |id: Option<Id>| id.is_some_and(|id| self.graph.proper_nodes(id).any(Constraints::understands));
-        if !(is_related
-            || (first.is_some() && second.is_some() && (has_structure(first) || has_structure(second))))
-        {
+        let [first, second] = [a, b].map(|operand| self.sources(operand));
+        let is_linked = |sources: u64| sources & self.linked() != 0;
+        // Ranges already say all that there is about values that nothing relates.
+        let is_worth_solving = match first.min(second) {
+            0 => self.is_thorough && is_linked(first | second),
+            _ => first & second != 0 || (is_linked(first) && is_linked(second)),
+        };
+        if !is_worth_solving {
             return None;
         }
-        self.constraints().compare(pred, a, b)
+        if let Some((_, answer)) = self.solved.iter().find(|(known, _)| *known == asked) {
+            return *answer;
+        }
+        let answer = self.constraints().compare(pred, a, b);
+        self.solved.push((asked, answer));
+        answer
+    }
+
+    fn sources(&self, operand: &Operand) -> u64 {
+        operand.class().map_or(0, |id| self.graph[id].sources)
+    }
+
+    /// The leaves that a relation ties to another leaf, or to themselves.
+    fn linked(&self) -> u64 {
+        let sides =
+            self.relations.iter().map(|known| (self.sources(&known.left), self.sources(&known.right)));
+        sides.filter(|(a, b)| (a | b).count_ones() > 1 || a & b != 0).fold(0, |all, (a, b)| all | a | b)
     }
 
     fn constraints(&mut self) -> &mut Constraints<'g> {
+        let linked = self.linked();
         self.constraints.get_or_insert_with(|| {
-            Constraints::new(self.graph, self.relations.clone(), self.supposed.clone())
+            Constraints::new(self.graph, self.relations.clone(), self.supposed.clone(), linked)
         })
     }
 
@@ -199,15 +224,17 @@ impl<'g> Reasoner<'g> {
             operands.iter().map(|operand| self.operand_facts(operand)).collect();
         let mut flags = facts::proven_flags(op, width, &facts) & wanted;
         let open = wanted - flags;
-        let is_related =
-            self.relations.iter().any(|known| known.left.class().is_some() && known.right.class().is_some());
+
         if op == Op::Sub
             && open.contains(Flags::NUW)
             && self.compare(Pred::Ule, &operands[1], &operands[0]) == Some(true)
         {
             flags |= Flags::NUW;
         }
-        if matches!(op, Op::Add | Op::Sub) && is_related {
+        if matches!(op, Op::Add | Op::Sub)
+            && self.is_thorough
+            && self.sources(&operands[0]) & self.linked() != 0
+        {
             for flag in [Flags::NUW, Flags::NSW]
                 .into_iter()
                 .filter(|&flag| (wanted - flags).contains(flag))

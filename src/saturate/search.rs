@@ -18,7 +18,7 @@ use super::region::{Assumption, Content, ItemId, Region};
 use super::shapes::Shapes;
 use super::sums::Sums;
 use super::watch::Watcher;
-use super::{CostModel, Limits, chains, truth_tables, witness};
+use super::{Cost, CostModel, Limits, chains, truth_tables, witness};
 use crate::facts::Facts;
 use crate::hash::HashSet;
 use crate::ir::{Flags, Op};
@@ -101,8 +101,12 @@ impl Saturation<'_> {
         if self.graph.conflict().is_some() {
             return self.checked(Plan::poison(self.input.region));
         }
-        let node_limit =
-            self.input.limits.nodes * self.input.region.arms.div_ceil(8).max(1) + self.graph.id_count();
+        // The effort follows what is at stake, which for most roots is themselves alone.
+        let (region, limits) = (self.input.region, self.input.limits);
+        let stake = region.items.iter().filter(|item| item.saving != Cost::default()).count().max(1);
+        let iterations = limits.iterations.min(limits.first_iterations + stake - 1);
+        let node_limit = self.graph.id_count()
+            + limits.nodes.min(limits.nodes_per_stake * stake) * region.arms.div_ceil(8).max(1);
         for iteration in 0.. {
             if let Some(watcher) = &mut self.input.watcher {
                 watcher.iteration(&self.graph, &self.classes);
@@ -110,7 +114,7 @@ impl Saturation<'_> {
             if self.graph[self.root()].constant.is_some() || self.graph.conflict().is_some() {
                 break;
             }
-            if iteration == self.input.limits.iterations || self.graph.id_count() >= node_limit {
+            if iteration == iterations || self.graph.id_count() >= node_limit {
                 self.limits_hit.push(if self.graph.id_count() >= node_limit {
                     "nodes"
                 } else {
@@ -119,7 +123,7 @@ impl Saturation<'_> {
                 break;
             }
             let before = (self.graph.changes, self.graph.id_count());
-            self.iterate(node_limit);
+            self.iterate(iteration, node_limit);
             if before == (self.graph.changes, self.graph.id_count()) {
                 break;
             }
@@ -238,9 +242,34 @@ impl Saturation<'_> {
         reachable.iter().copied().filter(|&id| changed[usize::from(id)]).collect()
     }
 
-    fn iterate(&mut self, node_limit: usize) {
+    /// The classes whose forms can still lower the cost: those that no surviving value stands for,
+    /// and with `spare` as many levels of those below them.
+    fn at_stake(&self, spare: usize) -> Vec<bool> {
+        let (graph, region) = (&self.graph, self.input.region);
+        let mut is_free = vec![false; graph.id_count()];
+        for (item, &class) in region.items.iter().zip(&self.classes) {
+            is_free[usize::from(graph.find(class))] |= item.saving == Cost::default() && item.places.0 != 0;
+        }
+        let mut left = vec![0; graph.id_count()];
+        let mut pending = vec![(self.root(), spare + 1)];
+        while let Some((id, levels)) = pending.pop() {
+            if levels > left[usize::from(id)] {
+                left[usize::from(id)] = levels;
+                let children = graph.proper_nodes(id).flat_map(|node| &node.children);
+                pending.extend(
+                    children.map(|&child| (child, levels - usize::from(is_free[usize::from(child)]))),
+                );
+            }
+        }
+        left.into_iter().map(|levels| levels > 0).collect()
+    }
+
+    fn iterate(&mut self, iteration: usize, node_limit: usize) {
         let reachable = self.reachable();
-        let changed = self.changed(&reachable);
+        let mut changed = self.changed(&reachable);
+        // What survives anyway is respelled at first, so that patterns above it find their shapes.
+        let at_stake = self.at_stake(self.input.limits.first_iterations.saturating_sub(2 * iteration));
+        changed.retain(|&id| at_stake[usize::from(id)]);
         let matches = self.find_matches(&reachable, &changed);
         let nodes = changed.iter().flat_map(|&id| self.graph.proper_nodes(id).map(move |node| (id, node)));
         let unshaped = nodes.filter(|(_, node)| node.op.is_lanewise() && !self.reshaped.contains(*node));

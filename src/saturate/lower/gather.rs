@@ -10,6 +10,10 @@ use crate::saturate::Limits;
 /// Operations under a phi's arm, and under a condition.
 const ARM_DEPTH: usize = 2;
 const CONDITION_DEPTH: usize = 4;
+/// How many values from the root a phi may be, and still be looked into.
+const PHI_REACH: usize = 7;
+/// Conditions for a root that compares nothing, and so needs no chains of them.
+const PLAIN_CONDITIONS: usize = 3;
 /// A value with more users than this gives no seeds.
 const MAX_SEED_USERS: u32 = 24;
 
@@ -30,19 +34,29 @@ pub fn gather(lowering: &Lowering) -> Gathered {
     let (limits, conditions) = (lowering.limits, lowering.conditions);
     gathered.open(lowering, lowering.site.root, limits.depth, limits.instructions, true);
     let own = gathered.values.len();
+    let compares = |&value: &ValueId| {
+        let value = &lowering.function[value];
+        matches!(
+            value.op,
+            Op::Icmp(_) | Op::UMin | Op::UMax | Op::SMin | Op::SMax | Op::UCmp | Op::SCmp | Op::Abs
+        ) || matches!(value.op, Op::USubSat | Op::ExtractValue(1))
+    };
+    let follows_chains = limits.costly_rules || gathered.values.iter().take(PHI_REACH).any(compares);
+    let (reach, most) = if follows_chains {
+        (usize::MAX, limits.conditions)
+    } else {
+        (own, PLAIN_CONDITIONS.min(limits.conditions))
+    };
     let mut next = 0;
     while let Some(&value) =
-        gathered.values.get(next).filter(|_| gathered.conditions.len() < limits.conditions)
+        gathered.values.get(next).filter(|_| gathered.conditions.len() < most && next < reach)
     {
         next += 1;
-        for position in conditions.mentioning(value).take(limits.conditions) {
+        for position in conditions.mentioning(value).take(most) {
             let is_stale = || {
                 conditions.get(position).values().iter().any(|&value| lowering.function[value].is_erased())
             };
-            if !gathered.conditions.contains(&position)
-                && gathered.conditions.len() < limits.conditions
-                && !is_stale()
-            {
+            if !gathered.conditions.contains(&position) && gathered.conditions.len() < most && !is_stale() {
                 gathered.conditions.push(position);
                 for mentioned in conditions.get(position).values() {
                     gathered.open(
@@ -86,7 +100,7 @@ impl Gathered {
             if left == 0 || budget == 0 || self.opened.get(&value) != Some(&false) {
                 continue;
             }
-            let is_phi = may_open_phi && depth - left <= ARM_DEPTH && self.may_open_phi(lowering, value);
+            let is_phi = may_open_phi && next <= PHI_REACH && self.may_open_phi(lowering, value);
             let operands =
                 if is_phi { function[value].operands() } else { lanewise_operands(function, value) };
             // Choosing an undef makes a new instruction, which pays only if the old one dies.
@@ -102,7 +116,10 @@ impl Gathered {
             }
             for &operand in operands {
                 self.meet(function, operand);
-                queue.push((operand, if is_phi { ARM_DEPTH } else { left - 1 }, may_open_phi && !is_phi));
+                let is_shared = under_root && function[operand].use_count() > 1;
+                let left = if is_phi { ARM_DEPTH } else { left - 1 };
+                let left = if is_shared { left.min(lowering.limits.shared_depth) } else { left };
+                queue.push((operand, left, may_open_phi && !is_phi));
             }
         }
     }
