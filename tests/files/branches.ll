@@ -71,6 +71,25 @@ join:
   ret i1 %d
 }
 
+; CHECK-LABEL: @operand_has_an_inverse(
+; CHECK: icmp eq i32 %x, %y
+; CHECK-NOT: icmp {{.*}} %x, %y
+; CHECK: label %no, label %yes
+define void @operand_has_an_inverse(i32 %x, i32 %y, i32 %z) {
+top:
+  %a = icmp eq i32 %x, %y
+  call void @use1(i1 %a)
+  %b = icmp ne i32 %x, %y
+  %d = icmp ult i32 %z, 9
+  %c = or i1 %b, %d
+  br i1 %c, label %yes, label %no
+yes:
+  call void @effect()
+  ret void
+no:
+  ret void
+}
+
 ; CHECK-LABEL: @neither_can_flip(
 ; CHECK: call void @use1(i1 %c)
 ; CHECK-NOT: ret i1 %c

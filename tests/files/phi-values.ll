@@ -369,6 +369,42 @@ join:
   ret i32 %p
 }
 
+; CHECK-LABEL: @user_folds_on_each_edge(
+; CHECK: phi i1 [ %m, %left ], [ false, %right ]
+; CHECK-NEXT: ret
+define i1 @user_folds_on_each_edge(i1 %c) {
+top:
+  br i1 %c, label %left, label %right
+left:
+  %m = call i1 @more()
+  br label %join
+right:
+  br label %join
+join:
+  %p = phi i1 [ %m, %left ], [ undef, %right ]
+  %r = and i1 %p, %c
+  ret i1 %r
+}
+
+; CHECK-LABEL: @user_needs_a_later_value(
+; CHECK: phi i32
+; CHECK-NEXT: call i32 @source
+; CHECK-NEXT: mul
+define i32 @user_needs_a_later_value(i1 %c) {
+top:
+  br i1 %c, label %left, label %right
+left:
+  call void @effect()
+  br label %join
+right:
+  br label %join
+join:
+  %p = phi i32 [ 1, %left ], [ 0, %right ]
+  %s = call i32 @source()
+  %r = mul i32 %p, %s
+  ret i32 %r
+}
+
 ; CHECK-LABEL: @unobserved_arm(
 ; CHECK-NOT: mul
 ; CHECK: call void @use(i32 %x)

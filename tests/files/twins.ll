@@ -1,6 +1,7 @@
 ; Like instructions on different paths, hoisted above the branch or sunk below the phi.
 target datalayout = "e-p:64:64-n8:16:32:64"
 declare void @use(i32)
+declare void @usep(ptr)
 declare void @effect()
 declare i32 @source()
 
@@ -225,6 +226,27 @@ join:
   %r = phi i64 [ 9, %left ], [ %b, %right ]
   call void @use(i32 %p)
   ret i64 %r
+}
+
+; CHECK-LABEL: @field_addresses_need_no_phi(
+; CHECK-NOT: phi ptr [ %a
+; CHECK: getelementptr i8, ptr %base, i64 8
+define ptr @field_addresses_need_no_phi(i1 %c, ptr %p, ptr %q) {
+top:
+  br i1 %c, label %left, label %right
+left:
+  %a = getelementptr i8, ptr %p, i64 8
+  call void @usep(ptr %a)
+  br label %join
+right:
+  %b = getelementptr i8, ptr %q, i64 8
+  call void @usep(ptr %b)
+  br label %join
+join:
+  %base = phi ptr [ %p, %left ], [ %q, %right ]
+  %r = phi ptr [ %a, %left ], [ %b, %right ]
+  call void @usep(ptr %base)
+  ret ptr %r
 }
 
 ; CHECK-LABEL: @phi_already_holds_it(

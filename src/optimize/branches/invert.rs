@@ -14,16 +14,20 @@ use crate::optimize::{Editor, Step};
 const MAX_DEPTH: u32 = 4;
 const MAX_USES: u32 = 64;
 
+/// By compare: an earlier one with the opposite answer.
+type Inverses = HashMap<ValueId, ValueId>;
+
 pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
     let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
     let booleans: Vec<ValueId> =
         instructions.filter(|&id| function[id].ty.is_bool() && function[id].op.is_pure()).collect();
     let mut compares = HashMap::with_capacity_and_hasher(booleans.len(), Default::default());
+    let mut inverses = Inverses::default();
     for id in booleans {
         if !editor.function[id].is_erased()
-            && !share_inverse(editor, &mut compares, id)
-            && !push_negation(editor, id)
+            && !share_inverse(editor, &mut compares, &mut inverses, id)
+            && !push_negation(editor, &inverses, id)
         {
             bypass_not(editor, id);
         }
@@ -33,7 +37,7 @@ pub fn run(editor: &mut Editor) {
 fn operand_of_not(function: &Function, id: ValueId) -> Option<ValueId> {
     let is_ones = |id: ValueId| function[id].as_int().is_some_and(Int::is_ones);
     match (function[id].op, function[id].operands()) {
-        (Op::Xor, &[operand, ones]) | (Op::Xor, &[ones, operand]) if is_ones(ones) => Some(operand),
+        (Op::Xor | Op::Add, &[operand, ones] | &[ones, operand]) if is_ones(ones) => Some(operand),
         _ => None,
     }
 }
@@ -58,7 +62,7 @@ fn flexible_users(editor: &Editor, id: ValueId) -> Option<SmallVec<[ValueId; 4]>
 /// Makes flexible users of `old` read `negation` instead. The two may be one instruction, changed in place.
 fn flip_users(function: &mut Function, users: &[ValueId], old: ValueId, negation: ValueId) {
     let (nots, choices): (Operands, Operands) =
-        users.iter().copied().partition(|&user| function[user].op == Op::Xor);
+        users.iter().copied().partition(|&user| operand_of_not(function, user).is_some());
     for user in choices {
         if let &[_, then, otherwise] = function[user].operands() {
             function.set_operands(user, &[negation, otherwise, then]);
@@ -87,14 +91,19 @@ fn bypass_not(editor: &mut Editor, not: ValueId) {
 }
 
 /// Two compares with opposite answers become one. `compares` holds the latest of each shape.
-fn share_inverse(editor: &mut Editor, compares: &mut HashMap<Shape, ValueId>, id: ValueId) -> bool {
+fn share_inverse(
+    editor: &mut Editor,
+    compares: &mut HashMap<Shape, ValueId>,
+    inverses: &mut Inverses,
+    id: ValueId,
+) -> bool {
     let Op::Icmp(pred) = editor.function[id].op else { return false };
     let (shape, inverse) =
         (compare_shape(editor.function, id, pred), compare_shape(editor.function, id, pred.inverse()));
     let function = &*editor.function;
     let is_usable = |&earlier: &ValueId| editor.cfg.is_available(function, earlier, id);
     let earlier = compares.get(&inverse).copied().filter(is_usable);
-    // Its predicate or operands may have changed since it was entered.
+    // Its operands may have changed since it was entered.
     let earlier = earlier.filter(|&earlier| match editor.function[earlier].op {
         Op::Icmp(pred) => compare_shape(editor.function, earlier, pred) == inverse,
         _ => false,
@@ -119,6 +128,7 @@ fn share_inverse(editor: &mut Editor, compares: &mut HashMap<Shape, ValueId>, id
             return true;
         }
     }
+    inverses.extend(earlier.map(|earlier| (id, earlier)));
     compares.insert(shape, id);
     false
 }
@@ -143,76 +153,99 @@ fn strict_form(function: &mut Function, pred: Pred, [a, b]: [ValueId; 2]) -> (Pr
     (strict, [a, function.constant(ty, moved)])
 }
 
-fn push_negation(editor: &mut Editor, id: ValueId) -> bool {
-    let Some(users) = flexible_users(editor, id) else { return false };
-    let function = &*editor.function;
-    let nots = users.iter().filter(|&&user| function[user].op == Op::Xor).count() as i32;
-    if saving(function, id, id, MAX_DEPTH).is_none_or(|saved| saved + nots <= 0)
-        || !editor.begin(Step::Branches, id)
-    {
+fn push_negation(editor: &mut Editor, inverses: &Inverses, root: ValueId) -> bool {
+    let Some(users) = flexible_users(editor, root) else { return false };
+    let (function, negation) = (&*editor.function, Negation { root, inverses });
+    let nots = users.iter().filter(|&&user| operand_of_not(function, user).is_some()).count();
+    let pays = negation.saving(function, root, MAX_DEPTH).is_some_and(|saved| saved + nots > 0);
+    if !pays || !editor.begin(Step::Branches, root) {
         return false;
     }
-    let negation = negate(editor.function, id);
-    flip_users(editor.function, &users, id, negation);
+    let negated = negation.build(editor.function, root);
+    flip_users(editor.function, &users, root, negated);
     true
 }
 
-/// The instructions saved by computing the negation of `id` in its place. `None` if that takes a `not`.
-fn saving(function: &Function, root: ValueId, id: ValueId, depth: u32) -> Option<i32> {
-    // Round a loop, the root would stay alive as an operand of its own negation.
-    if function[id].operands().contains(&root) {
-        return None;
-    }
-    if operand_of_not(function, id).is_some() {
-        return Some(1);
-    }
-    let of_operand = |&operand: &ValueId| match function[operand].constant() {
-        Some(constant) => (!constant.has_undef()).then_some(0),
-        None if function[operand].use_count() == 1 => saving(function, root, operand, depth.checked_sub(1)?),
-        None => operand_of_not(function, operand).filter(|&inner| inner != root).map(|_| 0),
-    };
-    match (function[id].op, function[id].operands()) {
-        (Op::Icmp(_), _) => Some(0),
-        (Op::And | Op::Or | Op::Phi, operands) | (Op::Select, [_, operands @ ..]) => {
-            operands.iter().map(of_operand).sum()
-        }
-        _ => None,
-    }
+/// The negation of `root`, pushed into its operands.
+struct Negation<'a> {
+    root: ValueId,
+    inverses: &'a Inverses,
 }
 
-/// Builds the negation that `saving` has priced, which bounds the depth.
-fn negate(function: &mut Function, id: ValueId) -> ValueId {
-    let (op, ty, mut operands) =
-        (function[id].op, function[id].ty, Operands::from_slice(function[id].operands()));
-    if let Some(operand) = operand_of_not(function, id) {
-        return operand;
+impl Negation<'_> {
+    /// A value that already is the negation of `id`.
+    fn existing(&self, function: &Function, id: ValueId) -> Option<ValueId> {
+        // An inverse whose one user is negated too would otherwise have died.
+        let stays = |&inverse: &ValueId| {
+            function[inverse].use_count() > 1
+                || function.users(inverse).any(|user| !function[user].ty.is_bool())
+        };
+        let inverse = || self.inverses.get(&id).copied().filter(stays);
+        operand_of_not(function, id).or_else(inverse).filter(|&negation| negation != self.root)
     }
-    if let Some(constant) = function[id].constant() {
-        let negated: Constant = constant.map(Int::not);
-        return function.constant(ty, negated);
+
+    /// The instructions saved by computing the negation of `id` in its place. `None` if that takes a `not`.
+    fn saving(&self, function: &Function, id: ValueId, depth: u32) -> Option<usize> {
+        // Round a loop, the root would stay alive as an operand of its own negation.
+        if function[id].operands().contains(&self.root) {
+            return None;
+        }
+        if self.existing(function, id).is_some() {
+            return Some(1);
+        }
+        let of_operand = |&operand: &ValueId| match function[operand].constant() {
+            Some(constant) => (!constant.has_undef()).then_some(0),
+            None if function[operand].use_count() == 1 => {
+                self.saving(function, operand, depth.checked_sub(1)?)
+            }
+            None => self.existing(function, operand).map(|_| 0),
+        };
+        match (function[id].op, function[id].operands()) {
+            (Op::Icmp(_), _) => Some(0),
+            (Op::And | Op::Or | Op::Phi, operands) | (Op::Select, [_, operands @ ..]) => {
+                operands.iter().map(of_operand).sum()
+            }
+            _ => None,
+        }
     }
-    if let Op::Icmp(pred) = op {
-        let (pred, strict) = strict_form(function, pred.inverse(), [operands[0], operands[1]]);
-        let flags =
-            if strict[1] == operands[1] { function[id].flags & Flags::SAMESIGN } else { Flags::empty() };
-        return function.insert_before(id, Op::Icmp(pred), ty, flags, &strict);
+
+    /// Builds what `saving` has priced, which bounds the depth.
+    fn build(&self, function: &mut Function, id: ValueId) -> ValueId {
+        let (op, ty, mut operands) =
+            (function[id].op, function[id].ty, Operands::from_slice(function[id].operands()));
+        if let Some(existing) = self.existing(function, id) {
+            if matches!(op, Op::Icmp(_)) {
+                function.set_flags(existing, Flags::empty());
+            }
+            return existing;
+        }
+        if let Some(constant) = function[id].constant() {
+            let negated: Constant = constant.map(Int::not);
+            return function.constant(ty, negated);
+        }
+        if let Op::Icmp(pred) = op {
+            let (pred, strict) = strict_form(function, pred.inverse(), [operands[0], operands[1]]);
+            let flags =
+                if strict[1] == operands[1] { function[id].flags & Flags::SAMESIGN } else { Flags::empty() };
+            return function.insert_before(id, Op::Icmp(pred), ty, flags, &strict);
+        }
+        for operand in &mut operands[usize::from(op == Op::Select)..] {
+            *operand = self.build(function, *operand);
+        }
+        // A logical `and` turns into a logical `or`, which has its constant in the other arm.
+        if let (Op::Select, &[condition, then, otherwise]) = (op, &operands[..])
+            && (function[then].as_int().is_some_and(Int::is_zero)
+                || function[otherwise].as_int().is_some_and(Int::is_one))
+            && matches!(function[condition].op, Op::Icmp(_))
+            && function[condition].use_count() == 1
+        {
+            operands = Operands::from_slice(&[self.build(function, condition), otherwise, then]);
+        }
+        let dual = match op {
+            Op::And => Op::Or,
+            Op::Or => Op::And,
+            _ => op,
+        };
+        function.insert_before(id, dual, ty, Flags::empty(), &operands)
     }
-    for operand in &mut operands[usize::from(op == Op::Select)..] {
-        *operand = negate(function, *operand);
-    }
-    // A logical `and` turns into a logical `or`, which has its constant in the other arm.
-    if let (Op::Select, &[condition, then, otherwise]) = (op, &operands[..])
-        && (function[then].as_int().is_some_and(Int::is_zero)
-            || function[otherwise].as_int().is_some_and(Int::is_one))
-        && matches!(function[condition].op, Op::Icmp(_))
-        && function[condition].use_count() == 1
-    {
-        operands = Operands::from_slice(&[negate(function, condition), otherwise, then]);
-    }
-    let dual = match op {
-        Op::And => Op::Or,
-        Op::Or => Op::And,
-        _ => op,
-    };
-    function.insert_before(id, dual, ty, Flags::empty(), &operands)
 }

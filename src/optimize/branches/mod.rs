@@ -8,10 +8,17 @@ mod untaken;
 use super::{Editor, Step};
 use crate::ir::{BlockId, Int, Op};
 
+/// Each rewrite maps every case, so one round looks through only so many operations.
+const MAX_SWITCH_REWRITES: usize = 8;
+
 pub fn run(editor: &mut Editor) {
     for &block in editor.cfg.preorder() {
         forget_idle_condition(editor, block);
-        while switches::look_through(editor, block) {}
+        for _ in 0..MAX_SWITCH_REWRITES {
+            if !switches::look_through(editor, block) {
+                break;
+            }
+        }
     }
     invert::run(editor);
     assumes::run(editor);

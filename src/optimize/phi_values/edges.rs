@@ -91,7 +91,9 @@ impl Edge {
             (Op::Select, &[a, b, rest], true) | (Op::Select, &[a, rest, b], false) if is(rest, !truth) => {
                 both(a, b)
             }
-            (Op::Xor, &[a, ones], _) if is(ones, true) => self.tests.push((a, Int::from_bool(!truth))),
+            (Op::Xor | Op::Add, &[a, ones], _) if is(ones, true) => {
+                self.tests.push((a, Int::from_bool(!truth)))
+            }
             // Pointers with one address may still belong to different objects.
             (Op::Icmp(Pred::Eq), &[a, b], true) | (Op::Icmp(Pred::Ne), &[a, b], false)
                 if function[a].ty.is_int() =>

@@ -1,5 +1,6 @@
 //! Phis as values: those that another value already equals, and those that a cheaper form can carry.
 
+mod absorb;
 mod congruent;
 mod counters;
 mod edges;
@@ -39,6 +40,7 @@ pub fn run(editor: &mut Editor) {
                     || restated::replace_with_sibling(editor, join, phi, siblings)
                     || restated::replace_with_condition(editor, join, phi)
                     || unobserved::clear_arms(editor, &mut guards, join, phi)
+                    || absorb::absorb_user(editor, join, phi)
                     || resize::retype(editor, phi)
             };
             if changed {

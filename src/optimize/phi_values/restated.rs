@@ -44,7 +44,7 @@ fn place_for_cast(editor: &Editor, join: &Join, phi: ValueId, cast: ValueId) -> 
         && reaches(editor, function[cast].operands()[0], join.block)
         && function[cast].use_count() == uses_by(function, cast, phi)
         && cfg.loop_depth(join.block) <= cfg.loop_depth(function.block_of(cast));
-    function.insertion_point(join.block).filter(|_| can_move)
+    can_move.then(|| function.insertion_point(join.block))?
 }
 
 pub fn replace_with_sibling(editor: &mut Editor, join: &Join, phi: ValueId, siblings: &[ValueId]) -> bool {

@@ -118,7 +118,7 @@ pub fn is_idempotent(op: Op) -> bool {
 }
 
 /// Whether `op` of `first` and anything is `first`, poison or undefined behaviour.
-fn absorbs(op: Op, first: &Int) -> bool {
+pub fn absorbs(op: Op, first: &Int) -> bool {
     match op {
         Op::Mul | Op::And | Op::Shl | Op::LShr | Op::UMin | Op::USubSat => first.is_zero(),
         Op::AShr => first.is_zero() || first.is_ones(),

@@ -203,14 +203,27 @@ impl Plan {
         })
     }
 
+    /// A constant offset from an existing value is free where it is used, and a phi of it is not.
+    fn is_address_mode(&self, function: &Function) -> bool {
+        match self.sources[..] {
+            [Source::Common(_) | Source::Sibling(_), Source::Common(offset), _] => {
+                function[self.model].op == Op::Gep && function[offset].constant().is_some()
+            }
+            _ => false,
+        }
+    }
+
     fn carry_out(&self, editor: &mut Editor, phi: ValueId, new_phis: &mut Vec<ValueId>) {
         let is_first_new = |at: usize| {
             matches!(self.sources[at], Source::New(_)) && !self.sources[..at].contains(&self.sources[at])
         };
         let added = (0..self.sources.len()).filter(|&at| is_first_new(at)).count();
         let existing = self.existing(editor, phi);
-        let point = editor.function.insertion_point(editor.function.block_of(phi));
-        if let Some(point) = point.filter(|_| self.dying.len() > added && !self.burdens_loop(editor, phi)) {
+        let pays = (self.dying.len() > added && !self.burdens_loop(editor, phi))
+            || self.is_address_mode(editor.function);
+        if let Some(point) =
+            pays.then(|| editor.function.insertion_point(editor.function.block_of(phi))).flatten()
+        {
             if editor.begin(Step::Twins, phi) {
                 let sunk = self.sink(editor.function, phi, point, new_phis);
                 if let Some(existing) = existing.filter(|&existing| !editor.function[existing].is_erased()) {
