@@ -389,7 +389,7 @@ join:
 ; CHECK-LABEL: @user_needs_a_later_value(
 ; CHECK: phi i32
 ; CHECK-NEXT: call i32 @source
-; CHECK-NEXT: mul
+; CHECK-NEXT: or i32
 define i32 @user_needs_a_later_value(i1 %c) {
 top:
   br i1 %c, label %left, label %right
@@ -399,9 +399,9 @@ left:
 right:
   br label %join
 join:
-  %p = phi i32 [ 1, %left ], [ 0, %right ]
+  %p = phi i32 [ 0, %left ], [ -1, %right ]
   %s = call i32 @source()
-  %r = mul i32 %p, %s
+  %r = or i32 %p, %s
   ret i32 %r
 }
 
