@@ -32,4 +32,4 @@ mod rules;
 mod saturate;
 mod workbench;
 
-pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report};
+pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};

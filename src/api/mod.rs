@@ -12,3 +12,4 @@ pub use report::Report;
 
 pub use crate::llvm::{Module, ParseError};
 pub use crate::optimize::Effort;
+pub use crate::workbench::greedy::Strategy;

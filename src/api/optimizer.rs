@@ -12,6 +12,7 @@ use crate::llvm::{Definition, Functions, Module, ParseError};
 use crate::optimize::{Effort, Engine, Settings, Stats};
 use crate::prove::{self, Solver};
 use crate::rules::{RuleSet, Selection};
+use crate::workbench::greedy::{self, Strategy};
 
 /// For each question that `Options::verify` asks.
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -29,6 +30,8 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// How hard to search.
     pub effort: Effort,
+    /// How to apply the rules.
+    pub strategy: Strategy,
     /// What to make smaller.
     pub cost: CostKind,
     /// The functions to optimize, or all if empty.
@@ -123,6 +126,7 @@ impl Optimizer {
             effort: self.options.effort,
             cost: cost.model(functions).ok_or(Error::NoTarget)?,
             rewrite_limit: self.options.rewrite_limit,
+            greedy: (self.options.strategy == Strategy::Greedy).then_some(greedy::search),
         })
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use crate::api::{CostKind, Effort, Options};
+use crate::api::{CostKind, Effort, Options, Strategy};
 
 /// Where the plugin finds its options under a compiler that cannot pass any.
 pub const PLUGIN_OPTIONS_VARIABLE: &str = "EQOPT_OPTIONS";
@@ -27,6 +27,9 @@ pub struct EngineArgs {
     /// How hard to search
     #[arg(long, value_enum, default_value_t)]
     effort: Effort,
+    /// How to apply the rules
+    #[arg(long, value_enum, default_value_t)]
+    strategy: Strategy,
     /// What to make smaller [default: instructions]
     #[arg(long, value_enum)]
     pub cost: Option<CostKind>,
@@ -54,6 +57,7 @@ impl EngineArgs {
             trust_rules: args.trust_rules,
             verify: args.verify,
             effort: args.effort,
+            strategy: args.strategy,
             cost: args.cost.unwrap_or_default(),
             functions: args
                 .function

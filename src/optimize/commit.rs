@@ -14,6 +14,8 @@ pub struct Commit<'a> {
     pub lowered: &'a Lowered,
     pub plan: &'a Plan,
     pub site: Site,
+    /// Greedy rewriting does not ask what a form costs.
+    pub may_lose: bool,
 }
 
 impl Commit<'_> {
@@ -117,8 +119,10 @@ impl Commit<'_> {
         let is_win = added < saved || (added == saved && self.plan.after.1 < self.plan.before.1);
         let adds_division =
             divisions > dying.iter().filter(|&&value| function[value].op.is_division()).count();
-        (is_win && !adds_division && self.stays_on_its_paths(function, cfg, &arm_work, &dying))
-            .then_some(points)
+        ((is_win || self.may_lose)
+            && !adds_division
+            && self.stays_on_its_paths(function, cfg, &arm_work, &dying))
+        .then_some(points)
     }
 
     fn only_feeds_phis(&self, piece: usize) -> bool {

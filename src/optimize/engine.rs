@@ -12,7 +12,7 @@ use super::{
 };
 use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
-use crate::saturate::{CostModel, InstructionCount, Limits, RuleIndex};
+use crate::saturate::{CostModel, InstructionCount, Limits, Outcome, RuleIndex, Search};
 
 /// How hard to search. Each level starts from the result of the one below, so it is never worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum)]
@@ -33,6 +33,8 @@ pub struct Settings {
     pub cost: Arc<dyn CostModel>,
     /// Stops editing after this many edits, for bisecting.
     pub rewrite_limit: Option<u64>,
+    /// Searches each region in place of saturation. Its results need not be cheaper.
+    pub greedy: Option<fn(Search) -> Outcome>,
 }
 
 impl Default for Settings {
@@ -42,6 +44,7 @@ impl Default for Settings {
             effort: Effort::Default,
             cost: Arc::new(InstructionCount),
             rewrite_limit: None,
+            greedy: None,
         }
     }
 }
@@ -110,6 +113,7 @@ impl Engine {
                     memo: &self.memo,
                     limits,
                     model: &*self.settings.cost,
+                    greedy: self.settings.greedy,
                     watcher,
                 },
             );

@@ -10,9 +10,14 @@ use crate::saturate::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Wa
 
 /// How often the instructions that one rewrite adds are searched in turn, within one round.
 const MAX_FOLLOW_UPS: usize = 3;
+/// After this many edits for each instruction, a greedy result too must win, which bounds growth.
+const GREEDY_EDITS_PER_INSTRUCTION: u64 = 8;
 
 /// A watcher that is also told which region it is looking at, and what became of it.
 pub trait RegionWatcher: Watcher {
+    /// The limits of the regions that follow.
+    fn stage(&mut self, _limits: &Limits) {}
+
     fn lowered(&mut self, function: &Function, site: Site, lowered: &Lowered);
 
     /// `committed` is false for a plan that the function's own costs or placement ruled out.
@@ -24,6 +29,7 @@ pub struct Regions<'r, 'w> {
     pub memo: &'r Memo,
     pub limits: &'r Limits,
     pub model: &'r dyn CostModel,
+    pub greedy: Option<fn(Search) -> Outcome>,
     pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
 }
 
@@ -39,6 +45,7 @@ struct Walk<'w, 'r, 'x, 'e> {
 impl Regions<'_, '_> {
     pub fn run(&mut self, editor: &mut Editor) {
         let cfg = editor.cfg;
+        self.watcher.iter_mut().for_each(|watcher| watcher.stage(self.limits));
         let searches_uses = self.index.set.allows_step(Step::Uses.name());
         let mut walk = Walk {
             regions: self,
@@ -176,9 +183,17 @@ impl Walk<'_, '_, '_, '_> {
                 Verdict::Keep | Verdict::Reread(_) => {}
                 Verdict::AddFlags(flags) => self.add_flags(site.root, *flags),
                 Verdict::Replace(plan) => {
-                    added = Commit { lowered: &lowered, plan, site }.apply(self.editor, self.regions.model)
+                    let may_lose = self.regions.greedy.is_some()
+                        && site.only_use.is_none()
+                        && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
+                    added = Commit { lowered: &lowered, plan, site, may_lose }
+                        .apply(self.editor, self.regions.model)
                 }
-                Verdict::Tripped(rules) => self.warn(site.root, rules),
+                Verdict::Tripped(rules) => self.warn(
+                    site.root,
+                    &format!("these rules merged two different values: {}", rules.join(", ")),
+                ),
+                Verdict::Unsettled(how) => self.warn(site.root, &format!("greedy rewriting {how}")),
             }
             if let Some(watcher) = &mut self.regions.watcher {
                 watcher.finished(&outcome, self.editor.stats.edit_count() > edits);
@@ -193,14 +208,16 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn outcome(&mut self, site: Site, lowered: &Lowered) -> Outcome {
-        let (Regions { index, memo, limits, model, watcher }, region) = (&mut *self.regions, &lowered.region);
+        let (Regions { index, memo, limits, model, greedy, watcher }, region) =
+            (&mut *self.regions, &lowered.region);
+        let run = greedy.unwrap_or(|search| search.run());
         let (outcome, remembered) = match watcher {
             Some(watcher) => {
                 watcher.lowered(self.editor.function, site, lowered);
-                (Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }.run(), false)
+                (run(Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }), false)
             }
             None => memo.outcome(region, limits, || {
-                Search { region, index, limits, model: *model, watcher: None }.run()
+                run(Search { region, index, limits, model: *model, watcher: None })
             }),
         };
         let stats = &mut self.editor.stats;
@@ -217,13 +234,12 @@ impl Walk<'_, '_, '_, '_> {
         }
     }
 
-    fn warn(&mut self, root: ValueId, rules: &[String]) {
+    fn warn(&mut self, root: ValueId, reason: &str) {
         let function = &*self.editor.function;
         let warning = format!(
-            "@{}: `{}` is left unchanged, because these rules merged two different values: {}",
+            "@{}: `{}` is left unchanged, because {reason}",
             function.name,
-            function.instruction_text(root),
-            rules.join(", ")
+            function.instruction_text(root)
         );
         if !self.editor.stats.warnings.contains(&warning) {
             self.editor.stats.warnings.push(warning);

@@ -1,9 +1,12 @@
 //! Saturates one region and says what should become of its root.
 
+mod stepper;
+
 use std::hash::BuildHasher;
 
 use egg::Id;
 use smallvec::SmallVec;
+pub use stepper::Stepper;
 
 use super::extract::Extraction;
 use super::graph::{Cause, Conflict, Graph, Node};
@@ -36,6 +39,8 @@ pub enum Verdict {
     Reread(Vec<ItemId>),
     /// The named rules merged two different values.
     Tripped(Vec<String>),
+    /// Greedy rewriting does not end. The text says how.
+    Unsettled(String),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,10 +58,10 @@ pub struct Search<'a> {
     pub watcher: Option<&'a mut dyn Watcher>,
 }
 
-struct Match {
-    rule: usize,
-    class: Id,
-    bindings: Bindings,
+pub struct Match {
+    pub rule: usize,
+    pub class: Id,
+    pub bindings: Bindings,
 }
 
 /// The state of one search.
@@ -76,9 +81,7 @@ struct Saturation<'a> {
 
 impl Search<'_> {
     pub fn run(self) -> Outcome {
-        let (graph, classes, decider, waiting, digests, reshaped, limits_hit) = Default::default();
-        let mut saturation =
-            Saturation { input: self, graph, classes, decider, waiting, digests, reshaped, limits_hit };
+        let mut saturation = Saturation::new(self);
         let verdict = saturation.run();
         if saturation.decider.limit_hits > 0 {
             saturation.limits_hit.push("constraints");
@@ -89,7 +92,13 @@ impl Search<'_> {
     }
 }
 
-impl Saturation<'_> {
+impl<'a> Saturation<'a> {
+    fn new(input: Search<'a>) -> Self {
+        let (graph, classes, decider, waiting, digests, reshaped, limits_hit) = Default::default();
+
+        Self { input, graph, classes, decider, waiting, digests, reshaped, limits_hit }
+    }
+
     fn root(&self) -> Id {
         self.graph.find(self.classes[self.input.region.root])
     }
@@ -279,20 +288,24 @@ impl Saturation<'_> {
             if self.graph.id_count() >= node_limit {
                 break;
             }
-            let at = Position {
-                lanes: self.graph[found.class].ty.lanes,
-                arm: 0,
-                defined: self.graph[found.class].defined,
-            };
-            let mut instance =
-                Instance { graph: &mut self.graph, bindings: &found.bindings, arms: self.input.region.arms };
-            if let Some(result) = instance.class(&self.input.index.set.rules()[found.rule].result, at) {
+            if let Some(result) = self.instantiate(&found) {
                 let merged = self.graph.union(found.class, result, Cause::Rule(found.rule));
                 if let Some(watcher) = &mut self.input.watcher {
                     watcher.applied(&self.graph, found.rule, &found.bindings, [found.class, result], merged);
                 }
             }
         }
+    }
+
+    fn instantiate(&mut self, found: &Match) -> Option<Id> {
+        let at = Position {
+            lanes: self.graph[found.class].ty.lanes,
+            arm: 0,
+            defined: self.graph[found.class].defined,
+        };
+        let mut instance =
+            Instance { graph: &mut self.graph, bindings: &found.bindings, arms: self.input.region.arms };
+        instance.class(&self.input.index.set.rules()[found.rule].result, at)
     }
 
     /// Runs the engine's own algebra, which a list of rules could not do without blowing up.

@@ -1,1 +1,3 @@
 //! Questions about rules and what they do: explanations, graphs, interactions and comparisons.
+
+pub mod greedy;
