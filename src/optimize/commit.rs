@@ -116,7 +116,12 @@ impl Commit<'_> {
         }
         let saved: Cost =
             dying.iter().map(|&value| saving(function, cfg, model, value, self.site.point)).sum();
-        let is_win = added < saved || (added == saved && self.plan.after.1 < self.plan.before.1);
+        // Moving work across a phi's edges must remove some, or it could circle a loop for ever.
+        // Nor is a mere tie-break worth losing a flag for.
+        let is_win = match arm_work.is_empty() && self.plan.weakened.is_empty() {
+            true => added < saved || (added == saved && self.plan.after.1 < self.plan.before.1),
+            false => added.main < saved.main,
+        };
         let adds_division =
             divisions > dying.iter().filter(|&&value| function[value].op.is_division()).count();
         ((is_win || self.may_lose)

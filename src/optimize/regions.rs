@@ -98,9 +98,8 @@ impl Walk<'_, '_, '_, '_> {
         self.searched_at[id.index()] = self.conditions.depth() as u32;
         let point = match function[id].op {
             _ if function[id].is_erased() || function[id].use_count() == 0 => None,
-            Op::Phi => {
-                function.insertion_point(function.block_of(id)).filter(|_| is_promising_phi(function, id))
-            }
+            Op::Phi if is_promising_phi(function, id) => function.insertion_point(function.block_of(id)),
+            Op::Phi => None,
             _ => Some(id).filter(|_| is_promising(function, id)),
         };
         let Some(point) = point else { return };
@@ -247,16 +246,25 @@ impl Walk<'_, '_, '_, '_> {
     }
 }
 
-/// Dismisses the commonest instruction, the address of a field of something opaque.
+/// Dismisses most addresses, which are the commonest instructions, without a search.
 fn is_promising(function: &Function, id: ValueId) -> bool {
     let operands = lanewise_operands(function, id);
-    let is_offset = |&step: &ValueId| function[step].as_int().is_some_and(|int| !int.is_zero());
-    match operands {
-        [base, steps @ ..] if function[id].op == Op::Gep && steps.iter().all(is_offset) => {
-            matches!(function[*base].op, Op::Gep | Op::Select | Op::Constant | Op::IntToPtr)
+    let (Op::Gep, [base, steps @ ..]) = (function[id].op, operands) else { return !operands.is_empty() };
+    let is_fixed = |steps: &[ValueId]| steps.iter().all(|&step| function[step].op == Op::Constant);
+    let is_arithmetic = |index: ValueId| match (function[index].op, function[index].operands()) {
+        (Op::ZExt | Op::SExt, &[narrow]) => {
+            function[narrow].ty.is_bool() || matches!(function[narrow].op, Op::Add | Op::Sub | Op::Or)
         }
-        _ => !operands.is_empty(),
-    }
+        (Op::Constant, _) => function[index].as_int().is_none_or(|int| int.is_zero()),
+        (op, _) => op.is_lanewise() || (op == Op::Phi && function[index].use_count() == 1),
+    };
+    let joins_base = match function[*base].op {
+        Op::Gep => {
+            is_fixed(steps) == is_fixed(&function[*base].operands()[1..]) || function[*base].use_count() == 1
+        }
+        op => matches!(op, Op::Select | Op::Constant | Op::IntToPtr),
+    };
+    joins_base || steps.iter().any(|&step| is_arithmetic(step))
 }
 
 /// A phi gains only if its varying arms are alike.

@@ -53,6 +53,8 @@ impl CostModel for InstructionCount {
     fn cost(&self, operation: Operation) -> Cost {
         use Op::*;
         let weight = match operation.op {
+            // Logic is the spelling that other passes read.
+            Add | Sub | Shl | LShr | Icmp(_) if operation.operand.is_bool() => 12,
             ExtractValue(_) | BitCast | Freeze => 1,
             Trunc | ZExt | PtrToInt | IntToPtr => 6,
             SExt => 7,

@@ -78,6 +78,8 @@ pub enum Conflict {
     Poison,
     /// One class has two different values.
     Values,
+    /// One class has two vector constants, which may differ only in lanes where the root is poison.
+    Lanes,
 }
 
 #[derive(Debug, Default)]
@@ -150,6 +152,8 @@ impl Analysis<Node> for Knowledge {
         let differ = into.constant.as_ref().zip(from.constant.as_ref()).is_some_and(|(a, b)| a != b);
         if defined && [&into.constant, &from.constant].contains(&&Some(Constant::POISON)) {
             self.conflict.get_or_insert(Conflict::Poison);
+        } else if differ && into.ty.is_vector() {
+            self.conflict.get_or_insert(Conflict::Lanes);
         } else if defined && (met.is_none() || differ) {
             self.conflict.get_or_insert(Conflict::Values);
         }

@@ -9,6 +9,7 @@ use super::propagate::truth;
 use super::reason::Reasoner;
 use super::shapes::Operand;
 use crate::facts::{self, Facts};
+use crate::ir::semantics::{Algebra, Concrete};
 use crate::ir::{Constant, Flags, Int, Layout, Op, Pred, Type};
 use crate::rules::{Guard, Kind, Rule, Term};
 
@@ -50,15 +51,9 @@ impl<'g> Judge<'g> {
             Kind::Variable(variable) | Kind::Named(variable) => Some(bindings.value(variable, arm)),
             _ => None,
         };
-        let is_true =
-            |reasoner: &mut Reasoner, term: &Term| match (Evaluation { graph, reasoner, bindings, arm })
-                .term(term)
-            {
-                Some(Known::Operand(Operand::Constant(_, constant))) => constant.all(Int::is_one),
-                Some(Known::Operand(Operand::Class(id))) => reasoner.facts(id) == truth(true),
-                Some(Known::Facts(facts)) => facts == truth(true),
-                None => false,
-            };
+        let is_true = |reasoner: &mut Reasoner, term: &Term| {
+            Evaluation { graph, reasoner, bindings, arm }.is_true(term)
+        };
         match guard {
             Guard::Holds(term) => is_true(&mut self.plain, term),
             Guard::Safe(term) => {
@@ -120,6 +115,38 @@ pub fn fixed_value(term: &Term, bindings: &Bindings) -> Option<Operand> {
     Some(Operand::Constant(ty, constant))
 }
 
+/// The value of a term of splat constants and operations that cannot be poison. Most guards are
+/// such terms, and this spares them the general path.
+pub fn plain_value(term: &Term, bindings: &Bindings, arm: usize) -> Option<Int> {
+    let width = bindings.ty(term.ty).width();
+    let operand = |position: usize| plain_value(&term.operands[position], bindings, arm);
+    Some(match term.kind {
+        Kind::Variable(variable) => bindings.value(variable, arm).constant()?.as_int()?.clone(),
+        Kind::Literal(literal) => literal.value(width).as_int()?.clone(),
+        Kind::WidthOf(of) => Int::new(width, bindings.ty(of).width().into()),
+        Kind::Resize { signed } => Concrete.resize(&operand(0)?, width, signed),
+        Kind::InRange => {
+            let (x, low, high) = (operand(0)?, operand(1)?, operand(2)?);
+            Int::from_bool(Concrete.compare(Pred::Ule, &x.sub(&low), &high.sub(&low)))
+        }
+        Kind::Apply(op, flags) if flags.is_empty() => match op {
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
+                Concrete.binary(op, &operand(0)?, &operand(1)?)
+            }
+            Op::Shl | Op::LShr | Op::AShr => Concrete.binary(
+                op,
+                &operand(0)?,
+                &operand(1).filter(|amount| amount.saturating_u32() < width)?,
+            ),
+            Op::Icmp(pred) => Int::from_bool(Concrete.compare(pred, &operand(0)?, &operand(1)?)),
+            Op::Ctpop | Op::Ctlz | Op::Cttz => Concrete.unary(op, &operand(0)?),
+            Op::Select => operand(if operand(0)?.is_one() { 1 } else { 2 })?,
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
 /// The cast between two widths, if they differ.
 pub fn resizing(from: u32, to: u32, signed: bool) -> Option<Op> {
     (from != to).then_some(if to < from {
@@ -132,11 +159,29 @@ pub fn resizing(from: u32, to: u32, signed: bool) -> Option<Op> {
 }
 
 impl Evaluation<'_, '_> {
+    fn is_true(&mut self, term: &Term) -> bool {
+        if matches!(term.kind, Kind::Apply(Op::And, _)) {
+            return self.is_true(&term.operands[0]) && self.is_true(&term.operands[1]);
+        }
+        if let Some(int) = plain_value(term, self.bindings, self.arm) {
+            return int.is_one();
+        }
+        match self.term(term) {
+            Some(Known::Operand(Operand::Constant(_, constant))) => constant.all(Int::is_one),
+            Some(Known::Operand(Operand::Class(id))) => self.reasoner.facts(id) == truth(true),
+            Some(Known::Facts(facts)) => facts == truth(true),
+            None => false,
+        }
+    }
+
     /// `None` if the term might be poison where its variables are not.
     fn term(&mut self, term: &Term) -> Option<Known> {
         let ty = self.bindings.ty(term.ty);
         if let Kind::Variable(variable) | Kind::Named(variable) = term.kind {
             return Some(Known::Operand(self.bindings.value(variable, self.arm).clone()));
+        }
+        if let Some(int) = plain_value(term, self.bindings, self.arm) {
+            return Some(Known::Operand(Operand::Constant(ty, int.into())));
         }
         if let Some(operand) = fixed_value(term, self.bindings) {
             return (operand.constant() != Some(&Constant::POISON)).then_some(Known::Operand(operand));

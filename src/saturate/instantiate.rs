@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::graph::{Children, Graph};
-use super::guards::{fixed_value, resizing};
+use super::guards::{fixed_value, plain_value, resizing};
 use super::interval::Interval;
 use super::matcher::Bindings;
 use super::shapes::Operand;
@@ -43,6 +43,9 @@ impl Instance<'_> {
 
     fn term(&mut self, term: &Term, at: Position) -> Option<Operand> {
         let ty = self.bindings.ty(term.ty);
+        if let Some(int) = plain_value(term, self.bindings, at.arm) {
+            return Some(Operand::Constant(ty, int.into()));
+        }
         let operands = |this: &mut Self| {
             term.operands.iter().map(|operand| this.term(operand, at)).collect::<Option<SmallVec<[_; 3]>>>()
         };

@@ -1,6 +1,7 @@
 //! Regions, their e-graphs, matching and extraction. `docs/design.md` has the soundness argument.
 
 mod bit_set;
+mod cases;
 mod chains;
 mod constraints;
 mod cost;

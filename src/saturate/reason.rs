@@ -81,6 +81,14 @@ impl<'g> Reasoner<'g> {
         self.constraints.as_ref().map_or(0, |constraints| constraints.limit_hits)
     }
 
+    /// Whether the supposition, once carried up again, denies a known compare.
+    pub fn denies_a_relation(&mut self) -> bool {
+        self.relations.clone().iter().any(|known| {
+            facts::decide(known.pred, &self.operand_facts(&known.left), &self.operand_facts(&known.right))
+                == Some(false)
+        })
+    }
+
     /// The supposition contradicts the facts, so it implies anything.
     pub fn is_impossible(&self) -> bool {
         self.impossible

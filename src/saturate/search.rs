@@ -8,6 +8,7 @@ use egg::Id;
 use smallvec::SmallVec;
 pub use stepper::Stepper;
 
+use super::cases::consider_cases;
 use super::extract::Extraction;
 use super::graph::{Cause, Conflict, Graph, Node};
 use super::guards::Judge;
@@ -106,9 +107,16 @@ impl<'a> Saturation<'a> {
     fn run(&mut self) -> Verdict {
         self.load();
         self.settle();
+        if self.graph.conflict().is_none()
+            && consider_cases(&mut self.graph, self.input.region, &self.classes)
+        {
+            self.settle();
+        }
         // No rule has run, so the root is always poison or is never reached.
-        if self.graph.conflict().is_some() {
-            return self.checked(Plan::poison(self.input.region));
+        match self.graph.conflict() {
+            Some(Conflict::Lanes) => return Verdict::Keep,
+            Some(_) => return self.checked(Plan::poison(self.input.region)),
+            None => {}
         }
         // The effort follows what is at stake, which for most roots is themselves alone.
         let (region, limits) = (self.input.region, self.input.limits);
@@ -153,7 +161,9 @@ impl<'a> Saturation<'a> {
             let class = match &item.content {
                 Content::Leaf { .. } => graph.leaf(item.ty, id),
                 Content::Constant { constant, .. } => graph.constant(item.ty, constant.clone()),
-                Content::ChosenUndef => children[0],
+                // An undef can be any value, but it cannot be poison.
+                Content::ChosenUndef if graph[children[0]].defined => children[0],
+                Content::ChosenUndef => graph.leaf(item.ty, id),
                 &Content::Apply(op, flags) => graph.add_promised(
                     op,
                     if never_poison[id] { flags - Flags::ANNOTATED } else { Flags::empty() },

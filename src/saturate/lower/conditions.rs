@@ -19,9 +19,10 @@ pub enum Condition {
     /// From a select, and so about one reading of each undef.
     Selected(ValueId, bool),
     Case(Compare),
-    /// The first operand of the fact is the phi.
+    /// The first operand of the fact is the phi. The premise also needs `aligned` low zero bits in both its operands.
     Induction {
         premise: Option<Compare>,
+        aligned: u32,
         fact: Compare,
     },
 }
@@ -31,7 +32,7 @@ impl Condition {
         match *self {
             Self::Tested(value, _) | Self::Selected(value, _) => smallvec::smallvec![value],
             Self::Case((_, a, b)) => smallvec::smallvec![a, b],
-            Self::Induction { premise, fact } => {
+            Self::Induction { premise, fact, .. } => {
                 [fact].into_iter().chain(premise).flat_map(|(_, a, b)| [a, b]).collect()
             }
         }

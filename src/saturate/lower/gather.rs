@@ -52,7 +52,8 @@ pub fn gather(lowering: &Lowering) -> Gathered {
         gathered.values.get(next).filter(|_| gathered.conditions.len() < most && next < reach)
     {
         next += 1;
-        for position in conditions.mentioning(value).take(most) {
+        let is_relevant = follows_chains || lowering.function[value].ty.is_int();
+        for position in conditions.mentioning(value).take(if is_relevant { most } else { 0 }) {
             let is_stale = || {
                 conditions.get(position).values().iter().any(|&value| lowering.function[value].is_erased())
             };
@@ -71,7 +72,9 @@ pub fn gather(lowering: &Lowering) -> Gathered {
         }
     }
     gathered.conditions.sort_unstable();
-    gathered.add_seeds(lowering, own);
+    if limits.seeds > 0 {
+        gathered.add_seeds(lowering, own);
+    }
     gathered
 }
 

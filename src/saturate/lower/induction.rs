@@ -13,15 +13,18 @@ pub fn facts(function: &Function, cfg: &Cfg, phi: ValueId) -> Vec<Condition> {
     let rises = step.is_negative() == (op == Op::Sub);
     let toward = |pred: Pred| if rises { pred } else { pred.swapped() };
     let mut facts = Vec::new();
-    let mut add = |premise, fact| facts.push(Condition::Induction { premise, fact });
+    let exit = variable.exit_test(function, cfg);
+    let aligned = exit.and_then(|(_, limit)| variable.alignment_to_meet(function, limit));
+    let mut add =
+        |premise, fact| facts.push(Condition::Induction { premise, aligned: aligned.unwrap_or(0), fact });
     if flags.contains(Flags::NUW) {
         add(None, (if op == Op::Sub { Pred::Ule } else { Pred::Uge }, phi, start));
     }
     if flags.contains(Flags::NSW) {
         add(None, (toward(if op == Op::Gep { Pred::Uge } else { Pred::Sge }), phi, start));
     }
-    // A variable that moves by one cannot pass the value that stops the loop.
-    if let Some((tested, limit)) = variable.exit_test(function, cfg).filter(|_| step.abs().is_one()) {
+    // A variable that lands on the value that stops the loop cannot pass it.
+    if let Some((tested, limit)) = exit.filter(|_| aligned.is_some()) {
         let orders = if tested == phi { [Pred::Ule, Pred::Sle] } else { [Pred::Ult, Pred::Slt] };
         for order in orders.into_iter().filter(|order| !order.is_signed() || op != Op::Gep) {
             let premise = Some((toward(order), start, limit));
@@ -69,6 +72,24 @@ impl Variable {
             && !function[phi].ty.is_vector()
             && is_well_defined(function, start);
         is_plain.then_some(Self { phi, start, next, step, latch })
+    }
+
+    /// The low zero bits that start and limit need, if whole steps are to lead from one to the other.
+    fn alignment_to_meet(&self, function: &Function, limit: ValueId) -> Option<u32> {
+        let stride = self.step.abs();
+        if let (Op::Gep, &[base, index, scale]) = (function[limit].op, function[limit].operands())
+            && base == self.start
+            && function[limit].flags.intersects(Flags::NUW | Flags::NSW)
+        {
+            let scale = function[scale].as_int()?;
+            let index = function[index]
+                .as_int()
+                .filter(|index| index.width() == scale.width() && !index.is_negative());
+            let distance = index.map_or(scale.clone(), |index| index.mul(scale));
+            return (!distance.is_negative() && distance.urem(&stride).is_zero()).then_some(0);
+        }
+        (stride.is_one() || (stride.count_ones() == 1 && function[limit].ty.is_int()))
+            .then(|| stride.trailing_zeros())
     }
 
     /// The phi or its next value, and the fixed limit that it differs from whenever the loop goes round.

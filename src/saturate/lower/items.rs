@@ -7,7 +7,7 @@ use super::gather::{Gathered, dying_values};
 use super::{Lowering, lanewise_operands};
 use crate::facts::Facts;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{BlockId, Constant, Flags, Int, Lane, Op, Type, ValueId};
+use crate::ir::{BlockId, Constant, Flags, Int, Lane, Op, Pred, Type, ValueId};
 use crate::saturate::region::{Assumption, Content, Item, ItemId, Places, Region};
 use crate::saturate::{Cost, Operation};
 
@@ -100,6 +100,24 @@ impl Builder<'_, '_> {
         Some(self.item(Content::Apply(Op::Icmp(pred), Flags::empty()), Type::BOOL, &operands))
     }
 
+    /// A compare, and that its operands have `bits` low zero bits.
+    fn with_alignment(&mut self, compare: ItemId, bits: u32) -> ItemId {
+        if bits == 0 {
+            return compare;
+        }
+        let operands = self.items[compare].operands.clone();
+        let ty = self.items[operands[0]].ty;
+        let [mask, zero] =
+            [Int::ones(bits), Int::zero(bits)].map(|int| self.constant(ty, &int.resize(ty.width()).into()));
+        let mut apply = |op: Op, ty: Type, operands: &[ItemId]| {
+            self.item(Content::Apply(op, Flags::empty()), ty, operands)
+        };
+        let both = apply(Op::Or, ty, &operands);
+        let low = apply(Op::And, ty, &[both, mask]);
+        let is_aligned = apply(Op::Icmp(Pred::Eq), Type::BOOL, &[low, zero]);
+        apply(Op::And, Type::BOOL, &[compare, is_aligned])
+    }
+
     fn assumption(&mut self, condition: Condition) -> Option<Assumption> {
         Some(match condition {
             Condition::Tested(value, outcome) => {
@@ -109,8 +127,9 @@ impl Builder<'_, '_> {
                 Assumption::Selected(self.value(value, Scope::default())?, outcome)
             }
             Condition::Case(compare) => Assumption::Tested(self.compare(compare)?, true),
-            Condition::Induction { premise, fact } => {
+            Condition::Induction { premise, aligned, fact } => {
                 let premise = premise.map_or(Some(None), |premise| self.compare(premise).map(Some))?;
+                let premise = premise.map(|premise| self.with_alignment(premise, aligned));
                 let fact = self.compare(fact)?;
                 Assumption::Induction { phi: self.items[fact].operands[0], premise, fact }
             }

@@ -1,0 +1,103 @@
+; What a region may assume, and what its result may read.
+target datalayout = "e-p:64:64-n8:16:32:64"
+declare void @use(i1)
+declare void @use8(i8)
+
+; An undef arm can be any value, but not the poison of the other arm.
+; CHECK-LABEL: @undef_arm_beside_a_shift(
+; CHECK: select
+define i8 @undef_arm_beside_a_shift(i1 %c, i8 noundef %n) {
+  %s = shl i8 1, %n
+  %r = select i1 %c, i8 %s, i8 undef
+  ret i8 %r
+}
+
+; CHECK-LABEL: @undef_arm_beside_a_defined_value(
+; CHECK-NEXT: ret i8 %x
+define i8 @undef_arm_beside_a_defined_value(i1 %c, i8 noundef %x) {
+  %r = select i1 %c, i8 %x, i8 undef
+  ret i8 %r
+}
+
+; CHECK-LABEL: @one_lane_is_always_poison(
+; CHECK-NOT: ret <2 x i1> poison
+; CHECK: }
+define <2 x i1> @one_lane_is_always_poison(<2 x i1> %c) {
+  %s = select <2 x i1> %c, <2 x i8> splat (i8 2), <2 x i8> <i8 4, i8 -17>
+  %r = icmp samesign sgt <2 x i8> splat (i8 -18), %s
+  ret <2 x i1> %r
+}
+
+; CHECK-LABEL: @select_keeps_hiding_poison(
+; CHECK-NEXT: select i1 %a, i1 %b, i1 false
+define i1 @select_keeps_hiding_poison(i1 %a, i1 %b) {
+  %r = select i1 %a, i1 %b, i1 false
+  ret i1 %r
+}
+
+; CHECK-LABEL: @arm_keeps_its_flags(
+; CHECK: %s = add nsw i8 %x, %y
+; CHECK-NEXT: %r = select i1 %c, i8 %z, i8 %s
+define i8 @arm_keeps_its_flags(i1 %c, i8 %x, i8 %y, i8 %z) {
+  %n = xor i1 %c, true
+  %s = add nsw i8 %x, %y
+  %r = select i1 %n, i8 %s, i8 %z
+  ret i8 %r
+}
+
+; CHECK-LABEL: @reuse_drops_a_flag(
+; CHECK-NEXT: %t = sub i8 16, %x
+; CHECK: %r = sub i8 %y, %t
+define i8 @reuse_drops_a_flag(i8 %x, i8 %y) {
+  %t = sub nuw i8 16, %x
+  call void @use8(i8 %t)
+  %d = add i8 %x, -16
+  %r = add i8 %y, %d
+  ret i8 %r
+}
+
+; CHECK-LABEL: @wide_integers(
+; CHECK-NEXT: %r = shl i300 %x, 200
+define i300 @wide_integers(i300 %x) {
+  %a = shl i300 %x, 150
+  %r = mul i300 %a, 1125899906842624
+  ret i300 %r
+}
+
+; CHECK-LABEL: @counter_in_steps_of_four(
+; CHECK: call void @use(i1 true)
+define void @counter_in_steps_of_four(i64 %count) {
+top:
+  %end = shl i64 %count, 2
+  br label %head
+head:
+  %i = phi i64 [ 0, %top ], [ %next, %body ]
+  %done = icmp eq i64 %i, %end
+  br i1 %done, label %out, label %body
+body:
+  %inside = icmp ult i64 %i, %end
+  call void @use(i1 %inside)
+  %next = add i64 %i, 4
+  br label %head
+out:
+  ret void
+}
+
+; CHECK-LABEL: @counter_that_can_skip_the_end(
+; CHECK: call void @use(i1 %inside)
+define void @counter_that_can_skip_the_end(i64 %count) {
+top:
+  %end = shl i64 %count, 1
+  br label %head
+head:
+  %i = phi i64 [ 0, %top ], [ %next, %body ]
+  %done = icmp eq i64 %i, %end
+  br i1 %done, label %out, label %body
+body:
+  %inside = icmp ult i64 %i, %end
+  call void @use(i1 %inside)
+  %next = add i64 %i, 4
+  br label %head
+out:
+  ret void
+}
