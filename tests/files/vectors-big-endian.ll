@@ -28,3 +28,13 @@ define <2 x i8> @halves_in_order(i16 %x) {
   %r = insertelement <2 x i8> %i, i8 %low, i64 1
   ret <2 x i8> %r
 }
+
+; The widening shuffle has lanes that its operand has not.
+; CHECK-LABEL: @blend_with_a_widened_vector(
+; CHECK: ret <4 x i8>
+define <4 x i8> @blend_with_a_widened_vector(<2 x i8> %v, <4 x i8> %x) {
+  %wide = shufflevector <2 x i8> %v, <2 x i8> poison, <4 x i32> <i32 0, i32 1, i32 1, i32 0>
+  %sum = add <4 x i8> %x, <i8 1, i8 2, i8 3, i8 4>
+  %r = shufflevector <4 x i8> %sum, <4 x i8> %wide, <4 x i32> <i32 0, i32 1, i32 6, i32 7>
+  ret <4 x i8> %r
+}

@@ -140,3 +140,19 @@ define i1 @splat_against_a_pattern(i8 %s) {
   %r = icmp slt i16 %whole, 1285
   ret i1 %r
 }
+
+; CHECK-LABEL: @table_lookup_stays(
+; CHECK-NEXT: %r = extractelement <2 x i8> <i8 3, i8 9>, i32 %at
+define i8 @table_lookup_stays(i32 %at) {
+  %r = extractelement <2 x i8> <i8 3, i8 9>, i32 %at
+  ret i8 %r
+}
+
+; CHECK-LABEL: @unread_lane_outlives_its_shuffle(
+; CHECK-NEXT: sub nuw {{.*}}<i8 4, i8 poison, i8 6>, %x
+; CHECK-NEXT: ret
+define <3 x i8> @unread_lane_outlives_its_shuffle(<3 x i8> %x) {
+  %v = sub nuw <3 x i8> <i8 4, i8 5, i8 6>, %x
+  %r = shufflevector <3 x i8> %v, <3 x i8> poison, <3 x i32> <i32 0, i32 poison, i32 2>
+  ret <3 x i8> %r
+}

@@ -86,7 +86,7 @@ pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
                 Some((at, simplify(function, user, operand, reads(function, user, at, wanted))?))
             })
             .collect();
-        if edits.is_empty() || !editor.begin(Step::Demand, user) {
+        if edits.is_empty() || !editor.begin(Step::Vectors, user) {
             continue;
         }
         for (position, simpler) in edits {

@@ -10,18 +10,16 @@ use super::Editor;
 use crate::ir::{Cfg, Function, Op, ValueId};
 
 pub fn run(editor: &mut Editor) {
-    let function = &*editor.function;
-    let (mut has_vectors, mut casts) = (false, Vec::new());
     let instructions = reachable_instructions(editor);
-    for &id in &instructions {
-        has_vectors |= function[id].op.is_pure() && function[id].ty.is_vector();
-        casts.extend((function[id].op == Op::IntToPtr).then_some(id));
-    }
+    let casts: Vec<ValueId> =
+        instructions.iter().copied().filter(|&id| editor.function[id].op == Op::IntToPtr).collect();
     bits::run(editor, instructions);
-    if has_vectors {
-        lanes::run(editor, reachable_instructions(editor));
-    }
     addresses::run(editor, &casts);
+}
+
+/// Demanded lanes, which the vectors step starts with.
+pub fn trim_lanes(editor: &mut Editor) {
+    lanes::run(editor, reachable_instructions(editor));
 }
 
 /// The operands with their positions, except those of edges that are never taken.

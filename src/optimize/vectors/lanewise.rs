@@ -121,6 +121,9 @@ impl Planner<'_> {
             return unchanged();
         };
         let value = &function[holder];
+        if !value.op.is_lanewise() {
+            return unchanged();
+        }
         let of_operand =
             |&id: &ValueId| if function[id].ty.is_vector() { self.tracer.lane(id, lane) } else { POISON };
         let row: Vec<Source> = value.operands().iter().map(of_operand).collect();
@@ -149,6 +152,8 @@ impl Planner<'_> {
             (Op::Add | Op::Xor, Op::Or, _) if value.flags.contains(Flags::DISJOINT) => {
                 Some((row, Flags::all()))
             }
+            // Two different operations run side by side, which beats one after the other.
+            _ if self.owns(holder) && !expected.contains(&holder) => None,
             _ => unchanged(),
         }
     }

@@ -16,7 +16,7 @@ mod trace;
 use term::{Planner, Term};
 pub use trace::same_lanes;
 
-use super::{Editor, Step};
+use super::{Editor, Step, demand};
 use crate::ir::{Constant, Function, Op, ValueId};
 
 /// Longer vectors are left alone.
@@ -28,6 +28,10 @@ pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
     let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
     let roots: Vec<ValueId> = instructions.filter(|&id| is_root(function, id)).collect();
+    // This comes first, because a shuffle that goes takes with it the news that a lane is unread.
+    if !roots.is_empty() {
+        demand::trim_lanes(editor);
+    }
     for root in roots {
         if editor.function[root].is_erased() {
             continue;
@@ -102,11 +106,12 @@ impl Planner<'_> {
     /// Whether `term` replaces an extract by scalar work on earlier vectors, which rules can then see.
     fn extracts_earlier(&self, term: &Term) -> bool {
         let root = &self.function[self.root];
-        let mut is_earlier = root.op == Op::ExtractElement;
-        term.walk(|term| match term {
-            Term::Old(id) => is_earlier &= *id != self.root && *id != root.operands()[0],
-            Term::New(node) => is_earlier &= !node.ty.is_vector(),
-            Term::Constant(..) => {}
+        if root.op != Op::ExtractElement {
+            return false;
+        }
+        let (same, mut is_earlier) = ([Term::Old(self.root), self.old(root.operands()[0])], true);
+        term.walk(|term| {
+            is_earlier &= !same.contains(term) && !matches!(term, Term::New(node) if node.ty.is_vector());
         });
         is_earlier
     }
