@@ -7,6 +7,8 @@ mod optimize;
 pub(crate) mod options;
 mod plugin_file;
 mod rules_check;
+mod rules_export;
+mod rules_list;
 mod verify;
 
 use std::error::Error;
@@ -57,12 +59,16 @@ enum Command {
 #[derive(Subcommand)]
 enum RulesCommand {
     Check(rules_check::Args),
+    List(rules_list::Args),
+    Export(rules_export::Args),
 }
 
 fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
     let Some(command) = cli.command else { return optimize::run(cli.optimize) };
     match command {
         Command::Rules(RulesCommand::Check(args)) => rules_check::run(args),
+        Command::Rules(RulesCommand::List(args)) => rules_list::run(args),
+        Command::Rules(RulesCommand::Export(args)) => rules_export::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Flags(args) => flags::run(args),

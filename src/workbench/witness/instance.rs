@@ -1,0 +1,230 @@
+//! Finds widths and values at which a rule's guards hold, by a random walk.
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use crate::ir::semantics::{self, Concrete, Word};
+use crate::ir::{Flags, Int, Layout, Op, Pred, Scalar, Type};
+use crate::rules::{Constraint, Guard, Kind, Kinds, Rule, Term};
+
+pub const ARMS: usize = 2;
+pub const POINTER_BITS: u16 = 64;
+/// The largest scale that is written as an array type.
+pub const MAX_SCALE: u32 = 1 << 20;
+const LEGAL_WIDTHS: [u32; 4] = [8, 16, 32, 64];
+/// Later attempts draw from more of these.
+const WIDTHS: [u32; 9] = [8, 16, 32, 64, 1, 24, 128, 4, 48];
+const TYPE_DRAWS: usize = 64;
+const STEPS: usize = 400;
+
+pub struct Instance<'r> {
+    pub rule: &'r Rule,
+    pub types: Vec<Type>,
+    /// By arm, then by variable. A variable that the arms share is read from the first.
+    values: [Vec<Int>; ARMS],
+    /// The guard that must fail.
+    pub broken: Option<usize>,
+    /// If not zero, guarded arguments also lie in a range of about this many values, for guards that
+    /// the analysis does not read back from an assumption.
+    pub spread: u32,
+}
+
+fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Type>> {
+    let lane = |ty: usize| {
+        let is_index = |each: &Constraint| matches!(*each, Constraint::SameWidth(_, index) if index == ty);
+        match rule.types[ty].width {
+            Some(width) => Type::int(width),
+            None if !rule.types[ty].kinds.contains(Kinds::INT) => {
+                Type { scalar: Scalar::Ptr { space: 0, bits: POINTER_BITS }, lanes: 0 }
+            }
+            None if rule.constraints.iter().any(is_index) => Type::int(POINTER_BITS.into()),
+            None => Type::int(pool[random.random_range(..pool.len())]),
+        }
+    };
+    let types: Vec<Type> = (0..rule.types.len()).map(lane).collect();
+    rule.constraints.iter().all(|each| each.holds(|ty| types[ty].width())).then_some(types)
+}
+
+/// Guards mostly ask for masks, powers of two, small amounts, or a near relative of another value.
+fn draw(width: u32, others: &[Int], random: &mut impl Rng) -> Int {
+    let (one, place) = (Int::new(width, 1), random.random_range(..width));
+    let other = others.choose(random).map_or(one.clone(), |other| other.sext(width));
+    let small = Int::new(width, random.random_range(2..8));
+    match random.random_range(0..20) {
+        0..=3 => small,
+        4 => Int::signed(width, random.random_range(-4..=2)),
+        5 => Int::new(width, place.into()),
+        6 | 7 => one.shl(place),
+        8 => one.shl(place).sub(&one),
+        9 => one.shl(place).neg(),
+        10 => Int::signed_min(width).add(&Int::signed(width, random.random_range(-2..=1))),
+        11 => other.add(&Int::signed(width, random.random_range(-1..=1))),
+        12 => {
+            [other.not(), other.neg(), Int::new(width, width.into()).sub(&other)][place as usize % 3].clone()
+        }
+        13 => other.mul(&small),
+        14 => other.xor(&one.shl(place)),
+        15 => small.shl(place),
+        16 | 17 => Int::new(width, random.random_range(0..100)),
+        _ => Int::signed(width, random.random()),
+    }
+}
+
+impl<'r> Instance<'r> {
+    pub fn search(
+        rule: &'r Rule,
+        attempt: u64,
+        broken: Option<usize>,
+        random: &mut impl Rng,
+    ) -> Option<Self> {
+        let pool = |draw: usize| &WIDTHS[..WIDTHS.len().min(1 + attempt as usize / 4 + draw / 8)];
+        let types = (0..TYPE_DRAWS).find_map(|draw| draw_types(rule, pool(draw), random))?;
+        let values = std::array::from_fn(|_| {
+            rule.variables.iter().map(|variable| draw(types[variable.ty].width(), &[], random)).collect()
+        });
+        let spread = if attempt % 2 == 1 && broken.is_none() { random.random_range(2..12) } else { 0 };
+        let mut instance = Self { rule, types, values, broken, spread };
+        let mut faults = instance.faults();
+        for _ in 0..STEPS {
+            if faults == 0 || rule.variables.is_empty() {
+                break;
+            }
+            let before = instance.values.clone();
+            for _ in 0..random.random_range(1..=2) {
+                instance.redraw(random);
+            }
+            instance.solve_equations();
+            match instance.faults() {
+                now if now <= faults => faults = now,
+                _ => instance.values = before,
+            }
+        }
+        (faults == 0).then_some(instance)
+    }
+
+    fn arm_of(&self, variable: usize, arm: usize) -> usize {
+        if self.rule.variables[variable].per_arm { arm } else { 0 }
+    }
+
+    pub fn value(&self, variable: usize, arm: usize) -> &Int {
+        &self.values[self.arm_of(variable, arm)][variable]
+    }
+
+    fn redraw(&mut self, random: &mut impl Rng) {
+        let variable = random.random_range(..self.rule.variables.len());
+        let arm = self.arm_of(variable, random.random_range(..ARMS));
+        self.values[arm][variable] = draw(self.value(variable, arm).width(), &self.values[arm], random);
+    }
+
+    /// A guard `(eq C TERM)` would seldom hold by chance.
+    fn solve_equations(&mut self) {
+        for (position, guard) in self.rule.guards.iter().enumerate() {
+            if let Guard::Holds(Term { kind: Kind::Apply(Op::Icmp(Pred::Eq), _), operands, .. }) = guard
+                && let Kind::Variable(variable) = operands[0].kind
+                && self.broken != Some(position)
+            {
+                for arm in 0..self.arms() {
+                    if let Some(value) = self.evaluate(&operands[1], arm) {
+                        self.values[self.arm_of(variable, arm)][variable] = value;
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn arms(&self) -> usize {
+        if self.rule.variables.iter().any(|variable| variable.per_arm) { ARMS } else { 1 }
+    }
+
+    pub fn is_constant(&self, variable: usize) -> bool {
+        self.rule.variables[variable].is_constant
+            || self.rule.guards.contains(&Guard::IsConstant(variable, true))
+    }
+
+    /// Whether the term is the same for all arguments.
+    pub fn is_fixed(&self, term: &Term) -> bool {
+        match term.kind {
+            Kind::Variable(variable) => self.is_constant(variable),
+            Kind::Literal(_) => true,
+            Kind::Phi => false,
+            _ => self.types[term.ty].is_int() && term.operands.iter().all(|each| self.is_fixed(each)),
+        }
+    }
+
+    fn faults(&self) -> usize {
+        let arms = 0..self.arms();
+        let guards = self.rule.guards.iter().enumerate().filter(|&(position, guard)| {
+            arms.clone().all(|arm| self.holds(guard, arm)) == (self.broken == Some(position))
+        });
+        let poisoned = arms.clone().filter(|&arm| self.evaluate(&self.rule.pattern, arm).is_none());
+        guards.count() + poisoned.count() + self.rule.pattern.walk().filter(|term| self.is_odd(term)).count()
+    }
+
+    /// A term that real code would not hold.
+    fn is_odd(&self, term: &Term) -> bool {
+        let operand = |position: usize| self.evaluate(&term.operands[position], 0);
+        let pair = || operand(1).zip(operand(2));
+        match term.kind {
+            Kind::Apply(Op::Gep, _) => {
+                operand(2).is_none_or(|scale| !(1..=MAX_SCALE).contains(&scale.saturating_u32()))
+            }
+            Kind::Apply(op, _) if op.is_shift() || op.is_division() => self.evaluate(term, 0).is_none(),
+            Kind::InRange => pair().is_none_or(|(low, high)| high.sub(&low).is_ones()),
+            Kind::HasBits { .. } => {
+                pair().is_none_or(|(mask, bits)| mask.is_zero() || bits.and(&mask) != bits)
+            }
+            _ => false,
+        }
+    }
+
+    fn holds(&self, guard: &Guard, arm: usize) -> bool {
+        let is = |term: &Term, truth: bool| self.evaluate(term, arm).is_some_and(|bit| bit.is_one() == truth);
+        match guard {
+            Guard::Holds(term) => is(term, true),
+            Guard::Safe(term) | Guard::Defined(term) => self.evaluate(term, arm).is_some(),
+            Guard::Implies(premise, expected, conclusion) => is(premise, !expected) || is(conclusion, true),
+            Guard::IsConstant(variable, wanted) => self.is_constant(*variable) == *wanted,
+            Guard::MayResize(from, to) => Layout { legal_widths: LEGAL_WIDTHS.into(), big_endian: false }
+                .may_resize(self.types[*from].width(), self.types[*to].width()),
+        }
+    }
+
+    /// `None` is poison. A pointer is its address alone.
+    pub fn evaluate(&self, term: &Term, arm: usize) -> Option<Int> {
+        let width = self.types[term.ty].width();
+        let operand = |position: usize| self.evaluate(&term.operands[position], arm);
+        Some(match term.kind {
+            Kind::Variable(variable) => self.value(variable, arm).clone(),
+            Kind::Named(_) | Kind::Phi => operand(0)?,
+            Kind::Literal(literal) => literal.value(width).as_int()?.clone(),
+            Kind::WidthOf(other) => Int::new(width, self.types[other].width().into()),
+            Kind::Resize { signed: true } => operand(0)?.sext(width),
+            Kind::Resize { .. } | Kind::Apply(Op::PtrToInt | Op::IntToPtr, _) => operand(0)?.resize(width),
+            Kind::InRange => {
+                let low = operand(1)?;
+                Int::from_bool(operand(0)?.sub(&low).unsigned_cmp(&operand(2)?.sub(&low)).is_le())
+            }
+            Kind::HasBits { negated } => {
+                Int::from_bool((operand(0)?.and(&operand(1)?) == operand(2)?) != negated)
+            }
+            Kind::Apply(Op::Select, _) => operand(if operand(0)?.is_one() { 1 } else { 2 })?,
+            Kind::Apply(Op::Gep, _) => operand(0)?.add(&operand(1)?.mul(&operand(2)?)),
+            Kind::Apply(op, flags) => apply(op, flags, width, (0..term.operands.len()).map(operand))?,
+        })
+    }
+
+    pub fn summary(&self) -> String {
+        let inputs = self.rule.variables.iter().enumerate().filter(|(_, each)| !each.is_name);
+        let words = inputs.filter(|(_, each)| !each.name.contains('#')).map(|(number, each)| {
+            let value = self.is_constant(number).then(|| format!(" {}", self.value(number, 0)));
+            format!("{} is {}{}", each.name, self.types[each.ty], value.unwrap_or_default())
+        });
+        words.collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn apply(op: Op, flags: Flags, width: u32, operands: impl Iterator<Item = Option<Int>>) -> Option<Int> {
+    let words: Vec<Word<Concrete>> = operands.map(|each| each.map(Word::int)).collect::<Option<_>>()?;
+    let (word, traps) = semantics::apply(&mut Concrete, op, flags, width, &words);
+    (!word.poison && !traps).then_some(word.bits)
+}

@@ -1,0 +1,81 @@
+//! Searches the one region at the value that a witness returns, and notes which rules fire there.
+
+use egg::Id;
+
+use super::{Witness, witnesses};
+use crate::facts::ValueFacts;
+use crate::ir::{Cfg, Function, Op};
+use crate::llvm::parse_functions;
+use crate::saturate::graph::Graph;
+use crate::saturate::lower::{Condition, Conditions, Lowering, Site};
+use crate::saturate::matcher::Bindings;
+use crate::saturate::{InstructionCount, Limits, RuleIndex, Search, Watcher};
+
+/// Every rule sees the input, and none sees what another made of it.
+const ONE_STEP: Limits = Limits { first_iterations: 1, iterations: 1, ..Limits::MAX };
+
+pub struct Firing {
+    pub rule: usize,
+}
+
+#[derive(Default)]
+pub struct Probe {
+    /// The rules that were applied to the returned value, in order.
+    pub firings: Vec<Firing>,
+    root_item: usize,
+    root: Option<Id>,
+}
+
+impl Watcher for Probe {
+    fn iteration(&mut self, graph: &Graph, classes: &[Id]) {
+        self.root = Some(graph.find(classes[self.root_item]));
+    }
+
+    fn applied(&mut self, _: &Graph, rule: usize, _: &Bindings, [matched, _]: [Id; 2], _: bool) {
+        if self.root == Some(matched) {
+            self.firings.push(Firing { rule });
+        }
+    }
+}
+
+impl Probe {
+    /// One iteration on `@src`.
+    pub fn once(index: &RuleIndex, witness: &Witness) -> Self {
+        let mut probe = Self::default();
+        if let Some(source) = parse_functions(&witness.text).ok().and_then(|all| all.into_iter().next()) {
+            probe.search(index, &ONE_STEP, &source);
+        }
+        probe
+    }
+
+    pub fn fired(&self, rule: usize) -> bool {
+        self.firings.iter().any(|firing| firing.rule == rule)
+    }
+
+    fn search(&mut self, index: &RuleIndex, limits: &Limits, function: &Function) -> Option<()> {
+        let (cfg, last) = (Cfg::new(function), function.blocks().next_back()?);
+        let root = *function[function.terminator(last)].operands().first()?;
+        function[root].is_instruction().then_some(())?;
+        let mut conditions = Conditions::default();
+        for id in function.instructions(last).filter(|&id| function[id].op == Op::Assume) {
+            conditions.push_test(function, function[id].operands()[0], true, Condition::Tested);
+        }
+        let site = Site { root, point: function.terminator(last), only_use: None };
+        let (facts, model) = (&mut ValueFacts::new(), &InstructionCount);
+        let lowering =
+            Lowering { function, cfg: &cfg, facts, conditions: &conditions, limits, model, site, split: &[] };
+        let region = &lowering.lower()?.region;
+        self.root_item = region.root;
+        Search { region, index, limits, model, watcher: Some(self) }.run();
+        Some(())
+    }
+}
+
+/// The first witness on which the engine applies the rule. There is none for a rule that the engine's
+/// own folding always gets ahead of.
+pub fn firing_witness(index: &RuleIndex, rule: usize) -> Option<(Witness, Probe)> {
+    witnesses(&index.set.rules()[rule]).find_map(|witness| {
+        let probe = Probe::once(index, &witness);
+        probe.fired(rule).then_some((witness, probe))
+    })
+}
