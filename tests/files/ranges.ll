@@ -19,7 +19,7 @@ define i1 @through_a_signed_division(i8 %x) {
 }
 
 ; CHECK-LABEL: @through_a_product(
-; CHECK-NEXT: icmp ult i8 %x, 5
+; CHECK-NEXT: icmp {{.*}}ult i8 %x, 5
 ; CHECK-NEXT: ret
 define i1 @through_a_product(i8 %x) {
   %a = mul nuw i8 %x, 7
