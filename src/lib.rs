@@ -33,3 +33,8 @@ mod saturate;
 mod workbench;
 
 pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};
+
+/// Searches allocate many small, short-lived things. It is set here so that the plugin has it too.
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
