@@ -38,6 +38,34 @@ pub struct Form<'g> {
     parts: BitSet,
     safe: BitSet,
     places: Places,
+    reads: Reads,
+}
+
+/// The leaves that may be undef and that a form reads, by item number modulo 64.
+#[derive(Clone, Copy, Default)]
+struct Reads {
+    leaves: u64,
+    twice: bool,
+}
+
+impl Reads {
+    /// The arms of a phi or select are alternatives, so they may read the same leaf.
+    fn of_operation(op: Op, operands: impl Iterator<Item = Self>) -> Self {
+        let (mut all, mut first) = (Self::default(), 0);
+        for (position, operand) in operands.enumerate() {
+            let earlier = match op {
+                Op::Phi => 0,
+                Op::Select => first,
+                _ => all.leaves,
+            };
+            first |= if position == 0 { operand.leaves } else { 0 };
+            all = Self {
+                leaves: all.leaves | operand.leaves,
+                twice: all.twice || operand.twice || earlier & operand.leaves != 0,
+            };
+        }
+        all
+    }
 }
 
 pub struct Extraction<'g> {
@@ -48,6 +76,7 @@ pub struct Extraction<'g> {
     by_class: Vec<SmallVec<[FormId; MAX_FORMS]>>,
     /// A cost, and whether the part is an operation.
     part_costs: Vec<(Cost, bool)>,
+    item_reads: Vec<Reads>,
     /// What the root costs as it stands.
     pub original: Price,
 }
@@ -78,6 +107,7 @@ impl<'g> Extraction<'g> {
             forms: Vec::with_capacity(2 * graph.id_count()),
             by_class: vec![SmallVec::new(); graph.id_count()],
             part_costs: region.items.iter().map(|item| (item.saving, is_operation(&item.content))).collect(),
+            item_reads: Vec::with_capacity(region.items.len()),
             original: Price::default(),
         };
         for id in graph.classes().filter(|&id| graph[id].constant.is_some()) {
@@ -89,13 +119,17 @@ impl<'g> Extraction<'g> {
         extraction
     }
 
-    /// The cheapest form that can stand for the root.
+    /// The cheapest form that can stand for the root. One that reads an undef twice may be refused
+    /// later, so any win that does not comes first.
     pub fn best(&self, root: Id) -> Option<FormId> {
         let fits = |&form: &FormId| {
             self.forms[form].places.includes(Places::ROOT)
                 && self.worlds.all.is_subset(&self.forms[form].safe)
         };
-        self.by_class[usize::from(self.graph.find(root))].iter().copied().find(fits)
+        let mut forms = self.by_class[usize::from(self.graph.find(root))].iter().copied().filter(fits);
+        let is_sure_win =
+            |&form: &FormId| !self.forms[form].reads.twice && self.forms[form].price < self.original;
+        forms.clone().find(is_sure_win).or_else(|| forms.next())
     }
 
     fn price(&self, parts: &BitSet) -> Price {
@@ -106,9 +140,21 @@ impl<'g> Extraction<'g> {
 
     /// Keeps a form unless another is as good in every way.
     fn offer(&mut self, class: Id, choice: Choice<'g>, parts: BitSet, safe: BitSet, places: Places) {
-        let form = Form { class, choice, price: self.price(&parts), parts, safe, places };
+        let of_forms = |op: Op, forms: &[FormId]| {
+            Reads::of_operation(op, forms.iter().map(|&form| self.forms[form].reads))
+        };
+        let reads = match &choice {
+            Choice::Existing(item) => self.item_reads[*item],
+            Choice::Constant => Reads::default(),
+            Choice::Build(node, operands) => of_forms(node.op, operands),
+            Choice::Logical(node, operands) => of_forms(node.op, operands),
+        };
+        let form = Form { class, choice, price: self.price(&parts), parts, safe, places, reads };
         let covers = |a: &Form, b: &Form| {
-            a.price <= b.price && a.places.includes(b.places) && b.safe.is_subset(&a.safe)
+            a.price <= b.price
+                && a.places.includes(b.places)
+                && a.reads.twice <= b.reads.twice
+                && b.safe.is_subset(&a.safe)
         };
         let (forms, kept) = (&self.forms, &mut self.by_class[usize::from(class)]);
         if places.0 == 0 || kept.iter().any(|&old| covers(&forms[old], &form)) {
@@ -129,6 +175,14 @@ impl<'g> Extraction<'g> {
     fn offer_items(&mut self, classes: &[Id]) {
         let mut done: Vec<(BitSet, BitSet)> = Vec::with_capacity(classes.len());
         for (id, item) in self.region.items.iter().enumerate() {
+            let operands = item.operands.iter().map(|&operand| self.item_reads[operand]);
+            self.item_reads.push(match item.content {
+                Content::Leaf { may_be_undef, .. } => {
+                    Reads { leaves: u64::from(may_be_undef) << (id % 64), twice: false }
+                }
+                Content::Apply(op, _) => Reads::of_operation(op, operands),
+                _ => Reads::of_operation(Op::Freeze, operands),
+            });
             let mut parts = BitSet::default();
             parts.insert(id);
             item.operands.iter().for_each(|&operand| parts.add_all(&done[operand].0));

@@ -174,6 +174,9 @@ impl Cone {
         let mut forms: Vec<Id> =
             self.known.iter().filter(|(_, table)| *table == target).map(|(id, _)| *id).collect();
         forms.extend(self.shortest(graph, target));
+        if self.ty.is_bool() && self.operations > 2 {
+            forms.extend((0..self.atoms.len()).filter_map(|atom| self.by_cases(graph, target, atom)));
+        }
         self.known.retain(|(_, table)| ![target, 0, Table::MAX].contains(table));
         self.known.push((ones, Table::MAX));
         if !ATOMS.contains(&target) && target != 0 && target != Table::MAX && self.operations > 1 {
@@ -218,6 +221,19 @@ impl Cone {
             let inner = graph.add(inner_op, self.ty, &[a, b]);
             forms.push(graph.add(op, self.ty, &[inner, outer]));
         }
+    }
+
+    /// A select on one atom, if each of its cases is a known value or the negation of one.
+    fn by_cases(&self, graph: &mut Graph, target: Table, atom: usize) -> Option<Id> {
+        let (set, clear) = (target & ATOMS[atom], target & !ATOMS[atom]);
+        let cases = [set | set >> (1 << atom), clear | clear << (1 << atom)];
+        let is_near = |case: Table| self.known.iter().any(|(_, table)| [case, !case].contains(table));
+        (cases[0] != cases[1] && cases.into_iter().all(is_near)).then_some(())?;
+        let [chosen, other] = cases.map(|case| {
+            let known = self.known.iter().find(|(_, table)| *table == case);
+            known.map(|(id, _)| *id).or_else(|| self.shortest(graph, case))
+        });
+        Some(graph.add(Op::Select, self.ty, &[self.atoms[atom], chosen?, other?]))
     }
 
     /// A shortest formula, if the table depends on three atoms at most.
