@@ -63,11 +63,9 @@ impl Search {
                 match function[source].constant() {
                     Some(&Constant::POISON) => {}
                     Some(&Constant::UNDEF) => meets_undef = true,
-                    _ if reaches(editor, source, block) => {
-                        if *only.get_or_insert(source) != source {
-                            return None;
-                        }
-                    }
+                    _ if only == Some(source) => {}
+                    _ if only.is_none() && reaches(editor, source, block) => only = Some(source),
+                    _ if reaches(editor, source, block) => return None,
                     _ if !function[source].op.is_pure() => return None,
                     _ if self.met_by[source.index()].replace(phi) != Some(phi) => self.pending.push(source),
                     _ => {}

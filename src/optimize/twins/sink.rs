@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{BlockId, Constant, Flags, Function, Op, Operands, ValueId};
+use crate::ir::{Constant, Flags, Function, Op, Operands, ValueId};
 use crate::optimize::numbering::{Shape, merge, share_flags};
 use crate::optimize::phi_values::reaches;
 use crate::optimize::{Editor, Step};
