@@ -220,7 +220,8 @@ impl Builder {
             Op::Icmp(_) => [vec![word("icmp")], flag_tokens, vec![word(op), first, word(","), last]].concat(),
             Op::Select => [vec![word(op)], list(operands)].concat(),
             Op::Gep => {
-                let scale = operands[2].text.parse::<u8>().ok().filter(|&scale| scale < 64).unwrap_or(1);
+                let scale =
+                    operands[2].text.parse::<u8>().ok().filter(|scale| (1..64).contains(scale)).unwrap_or(1);
                 [
                     vec![word("getelementptr")],
                     flag_tokens,
