@@ -144,9 +144,11 @@ fn after_definition(function: &Function, value: ValueId) -> Option<ValueId> {
 fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
     let mut found = cone(editor, freeze, |_, _| true);
     if !found.leaves.is_empty() {
-        // Moving a freeze saves nothing by itself, so it may not cost other users their flags.
-        let is_private =
-            |function: &Function, id: ValueId| function[id].use_count() == 1 && function[id].op != Op::Phi;
+        // Moving a freeze saves nothing by itself, so it may not cost other users their flags,
+        // or part overflow arithmetic from its fields.
+        let is_private = |function: &Function, id: ValueId| {
+            function[id].use_count() == 1 && !matches!(function[id].op, Op::Phi | Op::ExtractValue(_))
+        };
         found = cone(editor, freeze, is_private);
     }
     let moved = match found.leaves[..] {

@@ -113,3 +113,11 @@ define i8 @provenance_is_read(ptr %x, ptr %y, i1 %c) {
   %r = load i8, ptr %s
   ret i8 %r
 }
+
+; CHECK-LABEL: @lane_is_poison_anyway(
+; CHECK-NEXT: mul <2 x i8> %v,
+define <2 x i8> @lane_is_poison_anyway(<2 x i8> %v, i8 %s) {
+  %i = insertelement <2 x i8> %v, i8 %s, i64 1
+  %r = mul <2 x i8> %i, <i8 9, i8 poison>
+  ret <2 x i8> %r
+}

@@ -64,3 +64,15 @@ define i8 @derived_values_share_one_freeze(i8 %x) {
   %g = freeze i8 %m
   ret i8 %g
 }
+
+; CHECK-LABEL: @overflow_pair_is_not_frozen(
+; CHECK: freeze i8
+define i8 @overflow_pair_is_not_frozen(i8 %x, i8 %y) {
+  %pair = call { i8, i1 } @llvm.sadd.with.overflow.i8(i8 %x, i8 %y)
+  %sum = extractvalue { i8, i1 } %pair, 0
+  %over = extractvalue { i8, i1 } %pair, 1
+  %wide = zext i1 %over to i8
+  call void @use(i8 %wide)
+  %f = freeze i8 %sum
+  ret i8 %f
+}

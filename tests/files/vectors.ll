@@ -156,3 +156,27 @@ define <3 x i8> @unread_lane_outlives_its_shuffle(<3 x i8> %x) {
   %r = shufflevector <3 x i8> %v, <3 x i8> poison, <3 x i32> <i32 0, i32 poison, i32 2>
   ret <3 x i8> %r
 }
+
+; Each read of the extract could pick another lane, and the sum be odd.
+; CHECK-LABEL: @undef_index_is_read_once(
+; CHECK: extractelement
+; CHECK-NEXT: ret
+define i8 @undef_index_is_read_once(<4 x i8> noundef %v, i2 %at) {
+  %square = mul <4 x i8> %v, %v
+  %r = extractelement <4 x i8> %square, i2 %at
+  ret i8 %r
+}
+
+; CHECK-LABEL: @halves_with_commuted_operands(
+; CHECK-NEXT: shufflevector
+; CHECK-NEXT: mul <4 x i8>
+; CHECK-NEXT: ret
+define <4 x i8> @halves_with_commuted_operands(<4 x i8> %v) {
+  %low = shufflevector <4 x i8> %v, <4 x i8> poison, <2 x i32> <i32 0, i32 1>
+  %high = shufflevector <4 x i8> %v, <4 x i8> poison, <2 x i32> <i32 2, i32 3>
+  %k = shufflevector <4 x i8> %v, <4 x i8> poison, <2 x i32> <i32 3, i32 3>
+  %a = mul <2 x i8> %low, %k
+  %b = mul <2 x i8> %k, %high
+  %r = shufflevector <2 x i8> %a, <2 x i8> %b, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  ret <4 x i8> %r
+}

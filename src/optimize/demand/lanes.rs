@@ -54,8 +54,12 @@ fn reads(function: &Function, user: ValueId, position: usize, wanted: u128) -> u
                 (at * own.lanes / value.ty.lanes, ((at + 1) * own.lanes).div_ceil(value.ty.lanes));
             set | low_bits(end) & !low_bits(first)
         }),
-        (Op::Phi | Op::Freeze | Op::Shuffle, _) => wanted,
-        (op, _) if op.is_lanewise() => wanted,
+        (Op::Phi | Op::Freeze | Op::Shuffle | Op::Select, _) => wanted,
+        // A lane that another operand makes poison needs nothing of this one.
+        (op, _) if op.is_lanewise() => {
+            let others = || (0..operands.len()).filter(|&other| other != position).filter_map(constant);
+            picking(&|at| others().all(|other| *other.lane(at as usize) != Lane::Poison))
+        }
         _ => u128::MAX,
     };
     lanes & low_bits(own.lanes)

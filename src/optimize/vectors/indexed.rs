@@ -1,7 +1,7 @@
 //! Inserts and extracts at a lane that need not be a constant.
 
 use super::term::{Planner, Term};
-use super::trace::POISON;
+use super::trace::{POISON, Source};
 use crate::ir::{Constant, Flags, Op, ValueId};
 
 impl Planner<'_> {
@@ -12,32 +12,37 @@ impl Planner<'_> {
         if !value.ty.is_vector() {
             return Some(self.old(vector));
         }
-        let mut origins = (0..value.ty.lanes)
-            .map(|lane| self.tracer.origin(vector, lane))
-            .filter(|origin| *origin != POISON);
-        let first = origins.next().unwrap_or(POISON);
-        let of_splat = origins.all(|origin| origin == first).then(|| self.assemble(&[first], ty)).flatten();
+        let of_splat = self.splat_source(vector).and_then(|source| self.assemble(&[source], ty));
         let inside = match (value.op, value.operands()) {
             (Op::InsertElement, &[_, scalar, at]) if at == index => Some(self.old(scalar)),
             // An index out of range would make a divisor poison.
             (op, operands) if op.is_lanewise() && !op.is_division() && operands.len() <= 3 && depth > 0 => {
+                let reads = operands.iter().filter(|&&operand| self.splat_source(operand).is_none()).count();
+                let is_allowed = self.may_read(index, reads);
                 let lanes = operands.iter().map(|&operand| self.lane_at_index(operand, index, depth - 1));
                 lanes
                     .collect::<Option<_>>()
+                    .filter(|_| is_allowed)
                     .map(|lanes| self.node(op, ty, value.flags - Flags::ANNOTATED, lanes))
             }
             _ => None,
         };
         let extract = self.plain(Op::ExtractElement, ty, [self.old(vector), self.old(index)]);
-        let best = self.cheapest([of_splat, inside, Some(extract)])?;
-        self.unless_index_varies(best, index)
+        self.cheapest([of_splat, inside, Some(extract)])
     }
 
-    /// Two reads of an undef index could name different lanes.
-    fn unless_index_varies(&mut self, term: Term, index: ValueId) -> Option<Term> {
-        let (index_term, mut reads) = (self.old(index), 0);
-        term.walk(|term| reads += usize::from(*term == index_term));
-        (reads < 2 || self.is_never_undef(index)).then_some(term)
+    /// The source of every lane that is not poison, if they have one.
+    fn splat_source(&self, vector: ValueId) -> Option<Source> {
+        let lanes = 0..self.function[vector].ty.lanes;
+        let mut origins =
+            lanes.map(|lane| self.tracer.origin(vector, lane)).filter(|origin| *origin != POISON);
+        let first = origins.next().unwrap_or(POISON);
+        origins.all(|origin| origin == first).then_some(first)
+    }
+
+    /// Two reads of an undef index could name different lanes, even through one instruction.
+    fn may_read(&mut self, index: ValueId, times: usize) -> bool {
+        times < 2 || self.is_never_undef(index)
     }
 
     /// `vector` with `scalar` at `index`. An operation that made both is applied once, after inserting.
@@ -74,14 +79,17 @@ impl Planner<'_> {
         };
         let mut inside = None;
         if is_twin && depth > 0 {
-            let operands: Option<_> =
+            let operands: Option<Vec<Term>> =
                 pairs.map(|(&a, &b)| self.insert_at_index(a, b, index, depth - 1)).collect();
-            inside = operands.map(|operands| {
-                self.node(whole.op, whole.ty, whole.flags & part.flags & whole.op.allowed_flags(), operands)
-            });
+            let changed =
+                operands.iter().flatten().zip(whole.operands()).filter(|&(new, &old)| *new != self.old(old));
+            let reads = changed.count();
+            if self.may_read(index, reads) {
+                let flags = whole.flags & part.flags & whole.op.allowed_flags();
+                inside = operands.map(|operands| self.node(whole.op, whole.ty, flags, operands));
+            }
         }
         let insert = self.plain(Op::InsertElement, whole.ty, [base, scalar, index].map(|id| self.old(id)));
-        let best = self.cheapest([Some(insert), inside])?;
-        self.unless_index_varies(best, index)
+        self.cheapest([Some(insert), inside])
     }
 }

@@ -65,8 +65,11 @@ impl Planner<'_> {
             // Free order lets each column collect the lanes of one vector.
             if op.is_commutative() && *source != POISON {
                 let [first, second] = [0, 1].map(|position| self.origin_of(&row[position]));
-                let leader = *leader.get_or_insert(first);
-                if first != leader && second == leader {
+                let own = [row[0].holder(), row[1].holder()];
+                let (origin, usual) = *leader.get_or_insert((first, own));
+                let is_crossed =
+                    (own[0] == usual[1] || own[1] == usual[0]) && own[0] != usual[0] && own[1] != usual[1];
+                if is_crossed || (first != origin && second == origin) {
                     row.swap(0, 1);
                 }
             }
