@@ -60,8 +60,9 @@ pub struct Value {
     /// Increases along a block, with gaps.
     order: u64,
     use_count: u32,
-    /// Grows only, so that dropping a use takes constant time; `Function::users` skips the stale.
-    users: SmallVec<[ValueId; 4]>,
+    /// Users and operand positions. It only grows, so that dropping a use takes constant time, and
+    /// `Function::users` skips the stale.
+    users: SmallVec<[(ValueId, u32); 2]>,
     replaced_by: Option<ValueId>,
 }
 
@@ -314,11 +315,12 @@ impl Function {
 
     /// The instructions that use `id`, oldest first. One may appear more than once.
     pub fn users(&self, id: ValueId) -> impl DoubleEndedIterator<Item = ValueId> {
-        self[id]
-            .users
-            .iter()
-            .copied()
-            .filter(move |&user| self[user].block.is_some() && self[user].operands.contains(&id))
+        let by_user = self[id].users.chunk_by(|a, b| a.0 == b.0);
+        by_user.filter(move |uses| uses.iter().any(|&each| self.is_use(each, id))).map(|uses| uses[0].0)
+    }
+
+    fn is_use(&self, (user, position): (ValueId, u32), of: ValueId) -> bool {
+        self[user].block.is_some() && self[user].operands.get(position as usize) == Some(&of)
     }
 
     /// Instructions that are not terminators, plus switch cases.
@@ -358,12 +360,12 @@ impl Function {
         self.blocks[block.index()].successors.swap(0, 1);
     }
 
-    fn add_use(&mut self, used: ValueId, user: ValueId) {
+    fn add_use(&mut self, used: ValueId, user: ValueId, position: usize) {
         let value = &mut self.values[used.index()];
         if value.op != Op::Constant {
             value.use_count += 1;
-            if value.users.last() != Some(&user) {
-                value.users.push(user);
+            if value.users.last() != Some(&(user, position as u32)) {
+                value.users.push((user, position as u32));
             }
         }
     }
@@ -376,15 +378,15 @@ impl Function {
     pub fn set_operand(&mut self, user: ValueId, position: usize, operand: ValueId) {
         let old = std::mem::replace(&mut self.values[user.index()].operands[position], operand);
         self.drop_use(old);
-        self.add_use(operand, user);
+        self.add_use(operand, user, position);
     }
 
     pub fn set_operands(&mut self, user: ValueId, operands: &[ValueId]) {
         for old in std::mem::replace(&mut self.values[user.index()].operands, operands.into()) {
             self.drop_use(old);
         }
-        for &operand in operands {
-            self.add_use(operand, user);
+        for (position, &operand) in operands.iter().enumerate() {
+            self.add_use(operand, user, position);
         }
     }
 
@@ -396,11 +398,9 @@ impl Function {
     /// Gives every use of `old` to `new`, and erases what dies.
     pub fn replace(&mut self, old: ValueId, new: ValueId) {
         debug_assert!(old != new && self[old].ty == self[new].ty);
-        for user in std::mem::take(&mut self.values[old.index()].users) {
-            for position in 0..self[user].operands.len() {
-                if self[user].block.is_some() && self[user].operands[position] == old {
-                    self.set_operand(user, position, new);
-                }
+        for (user, position) in std::mem::take(&mut self.values[old.index()].users) {
+            if self.is_use((user, position), old) {
+                self.set_operand(user, position as usize, new);
             }
         }
         self.values[old.index()].replaced_by = Some(new);
@@ -441,7 +441,7 @@ impl Function {
         }
         for user in self.all_instructions().collect::<Vec<_>>() {
             for position in 0..self[user].operands.len() {
-                self.add_use(self[user].operands[position], user);
+                self.add_use(self[user].operands[position], user, position);
             }
         }
     }

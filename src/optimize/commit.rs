@@ -12,6 +12,7 @@ use crate::saturate::{Cost, CostModel};
 
 /// A value with more uses than this is not expected to lose them all.
 const MAX_BYPASSED_USES: u32 = 4;
+const MAX_FACTOR_DEPTH: usize = 3;
 
 pub struct Commit<'a> {
     pub lowered: &'a Lowered,
@@ -198,21 +199,40 @@ impl Commit<'_> {
         self.lowered.values.iter().flatten().any(|&old| {
             let (old_op, old_operands) = (function[old].op, function[old].operands());
             let has_run = || old == point || cfg.is_available(function, old, point);
-            let extends_divisor = |wide: ValueId| {
-                matches!(function[wide].op, Op::ZExt | Op::SExt) && function[wide].operands() == [divisor]
-            };
             old_op.is_division()
                 && has_run()
                 && match is_signed(op) {
                     true => {
                         is_signed(old_op)
-                            && old_operands[1] == divisor
+                            && surviving_arm(function, old_operands[1]).contains(&divisor)
                             && self.existing(operands[0]) == Some(old_operands[0])
                     }
-                    false => old_operands[1] == divisor || extends_divisor(old_operands[1]),
+                    false => is_factor(function, divisor, old_operands[1], MAX_FACTOR_DEPTH),
                 }
         })
     }
+}
+
+/// A value that is not zero, and the arm that it must equal if it is a select with a zero arm.
+fn surviving_arm(function: &Function, nonzero: ValueId) -> [ValueId; 2] {
+    let is_zero = |arm: ValueId| function[arm].as_int().is_some_and(|int| int.is_zero());
+    match (function[nonzero].op, function[nonzero].operands()) {
+        (Op::Select, &[_, zero, arm] | &[_, arm, zero]) if is_zero(zero) => [nonzero, arm],
+        _ => [nonzero; 2],
+    }
+}
+
+/// Whether `product` would be zero or poison if `factor` were.
+fn is_factor(function: &Function, factor: ValueId, product: ValueId, depth: usize) -> bool {
+    let operands = function[product].operands();
+    let factors = match function[product].op {
+        _ if depth == 0 => &[],
+        Op::Mul | Op::And | Op::UMin => operands,
+        Op::ZExt | Op::SExt | Op::Trunc | Op::Shl | Op::LShr | Op::AShr | Op::UDiv => &operands[..1],
+        _ => &[],
+    };
+    surviving_arm(function, product).contains(&factor)
+        || factors.iter().any(|&inner| is_factor(function, factor, inner, depth - 1))
 }
 
 fn insert(

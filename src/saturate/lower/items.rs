@@ -38,6 +38,8 @@ struct Builder<'b, 'a> {
     known: HashMap<(ValueId, bool), ItemId>,
     /// Whether each item depends on a split value.
     is_split: Vec<bool>,
+    /// A seed, or a condition that holds for every reading, may speak of a reading already made.
+    shares_readings: bool,
 }
 
 pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
@@ -57,6 +59,7 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         values,
         known: HashMap::with_capacity_and_hasher(capacity, Default::default()),
         is_split,
+        shares_readings: false,
     };
     let root = builder.value(site.root, Scope::default())?;
     let assumptions = gathered
@@ -64,6 +67,7 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         .iter()
         .map(|&position| builder.assumption(conditions.get(position)))
         .collect::<Option<_>>()?;
+    builder.shares_readings = true;
     for &seed in &gathered.seeds {
         builder.value(seed, Scope::default())?;
     }
@@ -119,6 +123,7 @@ impl Builder<'_, '_> {
     }
 
     fn assumption(&mut self, condition: Condition) -> Option<Assumption> {
+        self.shares_readings = matches!(condition, Condition::Tested(..) | Condition::Case(_));
         Some(match condition {
             Condition::Tested(value, outcome) => {
                 Assumption::Tested(self.value(value, Scope::default())?, outcome)
@@ -146,7 +151,7 @@ impl Builder<'_, '_> {
             self.gathered.phi_block.zip(value.block()).is_some_and(|(phis, home)| cfg.dominates(phis, home));
         let is_earlier = scope.is_back_edge && is_after_phis;
         let item = match self.known.get(&(id, is_earlier)) {
-            Some(&item) if !self.is_split[item] => item,
+            Some(&item) if !self.is_split[item] || self.shares_readings => item,
             Some(_) if self.items.len() >= MAX_SPLIT_ITEMS => return None,
             _ => {
                 let is_open = self.gathered.opened.get(&id) == Some(&true)
