@@ -151,7 +151,11 @@ impl Walk<'_, '_, '_, '_> {
         let function = &*self.editor.function;
         let root = function[user].operands()[position];
         let value = &function[root];
-        let may_fold = value.ty.is_bool() && value.op != Op::Constant && value.op != Op::Phi;
+        // Returns of one value merge for free, and would need a select if one of them folded.
+        let is_only_returned =
+            || value.use_count() == 2 && function.users(root).all(|user| function[user].op == Op::Return);
+        let may_fold =
+            value.ty.is_bool() && value.op != Op::Constant && value.op != Op::Phi && !is_only_returned();
         let may_die = value.use_count() == 1 && is_promising(function, root);
         let depth = self.searched_at.get(root.index()).map_or(0, |&depth| depth as usize);
         if (may_fold || may_die) && self.conditions.are_news_about(function, root, depth) {

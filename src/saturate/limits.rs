@@ -8,6 +8,8 @@ pub struct Limits {
     pub depth: usize,
     /// The same, from a value that has other users.
     pub shared_depth: usize,
+    /// Whether leaves come with their known bits and ranges. Without them far more regions are alike.
+    pub leaf_facts: bool,
     pub conditions: usize,
     /// Dominating users of the region's values, which a result may reuse.
     pub seeds: usize,
@@ -29,6 +31,7 @@ impl Limits {
         instructions: 4,
         depth: 2,
         shared_depth: 1,
+        leaf_facts: false,
         conditions: 0,
         seeds: 0,
         nodes_per_stake: 8,
@@ -42,6 +45,7 @@ impl Limits {
         instructions: 16,
         depth: 6,
         shared_depth: 3,
+        leaf_facts: true,
         conditions: 12,
         seeds: 6,
         nodes_per_stake: 24,
@@ -56,6 +60,7 @@ impl Limits {
         instructions: 40,
         depth: 12,
         shared_depth: 8,
+        leaf_facts: true,
         conditions: 24,
         seeds: 16,
         nodes_per_stake: 200,
