@@ -45,7 +45,9 @@ pub struct Args {
 fn optimize(optimizer: &Optimizer, text: &str) -> Result<String, String> {
     let mut module = Module::parse(text.as_bytes(), "module").map_err(|error| error.to_string())?;
     let report = optimizer.optimize(&mut module).map_err(|error| error.to_string())?;
-    report.warnings().first().map_or_else(|| Ok(module.to_text()), |warning| Err(warning.clone()))
+    // A loop is what greedy rewriting is expected to find, and the rest of its output still counts.
+    let fault = report.warnings().iter().find(|warning| !warning.contains("because greedy rewriting"));
+    fault.map_or_else(|| Ok(module.to_text()), |warning| Err(warning.clone()))
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {

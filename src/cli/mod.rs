@@ -1,14 +1,18 @@
 //! The command line: one file a command.
 
+mod explain;
 mod files;
 mod flags;
 mod fuzz;
+mod graph;
 mod optimize;
 pub(crate) mod options;
 mod plugin_file;
 mod rules_check;
 mod rules_export;
 mod rules_list;
+mod rules_loops;
+mod subject;
 mod verify;
 
 use std::error::Error;
@@ -45,6 +49,8 @@ enum Command {
     /// Work with rules
     #[command(subcommand)]
     Rules(RulesCommand),
+    Explain(explain::Args),
+    Graph(graph::Args),
     Verify(verify::Args),
     Fuzz(fuzz::Args),
     Flags(flags::Args),
@@ -61,6 +67,7 @@ enum RulesCommand {
     Check(rules_check::Args),
     List(rules_list::Args),
     Export(rules_export::Args),
+    Loops(rules_loops::Args),
 }
 
 fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
@@ -69,6 +76,9 @@ fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
         Command::Rules(RulesCommand::Check(args)) => rules_check::run(args),
         Command::Rules(RulesCommand::List(args)) => rules_list::run(args),
         Command::Rules(RulesCommand::Export(args)) => rules_export::run(args),
+        Command::Rules(RulesCommand::Loops(args)) => rules_loops::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Graph(args) => graph::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Flags(args) => flags::run(args),

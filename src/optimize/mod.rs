@@ -17,5 +17,6 @@ mod twins;
 mod vectors;
 
 pub use editor::{Editor, Step};
-pub use engine::{Effort, Engine, Settings};
+pub use engine::{Effort, Engine, Onlookers, Settings};
+pub use regions::RegionWatcher;
 pub use stats::Stats;

@@ -7,30 +7,29 @@ use crate::hash::{HashMap, HashSet};
 use crate::ir::Op;
 use crate::saturate::graph::{Children, Graph, Node};
 use crate::saturate::matcher::Bindings;
-use crate::saturate::region::ItemId;
+use crate::saturate::plan::{Piece, Plan};
+use crate::saturate::region::{Content, Region};
 use crate::saturate::{Search, Stepper, Verdict};
 
-/// One rule, applied at one place. Each id is that of the node that stands for its class.
+/// One rule, applied at one place.
 pub struct Rewrite {
     pub rule: usize,
     pub bindings: Bindings,
-    pub matched: Id,
-    pub result: Id,
-    /// The whole term afterwards.
+    /// The whole term afterwards, as the node that stands for its class.
     pub form: Id,
 }
 
 pub struct Rewriter<'a> {
     stepper: Stepper<'a>,
-    root: ItemId,
+    region: &'a Region,
     /// By class, the node that stands for it. Facts can put several nodes in one class.
     faces: Vec<Id>,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(search: Search<'a>) -> Self {
-        let root = search.region.root;
-        let mut rewriter = Self { stepper: Stepper::new(search), root, faces: Vec::new() };
+        let region = search.region;
+        let mut rewriter = Self { stepper: Stepper::new(search), region, faces: Vec::new() };
         rewriter.choose_faces();
         rewriter
     }
@@ -44,7 +43,7 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn root(&self) -> Id {
-        self.face(self.classes()[self.root])
+        self.face(self.classes()[self.region.root])
     }
 
     fn face(&self, id: Id) -> Id {
@@ -102,15 +101,13 @@ impl<'a> Rewriter<'a> {
             let graph = self.stepper.graph_mut();
             if graph.find(result) != graph.find(found.class) {
                 let form = substitute(graph, &nodes, found.class, result);
-                let (rule, bindings, matched) =
-                    (found.rule, found.bindings, self.faces[usize::from(found.class)]);
-                rewrites.push(Rewrite { rule, bindings, matched, result, form });
+                rewrites.push(Rewrite { rule: found.rule, bindings: found.bindings, form });
             }
         }
         self.stepper.settle();
         self.choose_faces();
         for rewrite in &mut rewrites {
-            (rewrite.result, rewrite.form) = (self.face(rewrite.result), self.face(rewrite.form));
+            rewrite.form = self.face(rewrite.form);
         }
         rewrites
     }
@@ -122,8 +119,28 @@ impl<'a> Rewriter<'a> {
             return Verdict::Keep;
         }
         let under: Vec<Id> = self.parts(form).into_iter().rev().collect();
-        self.stepper.replace_root(form, &under)
+        match self.stepper.replace_root(form, &under) {
+            Verdict::Replace(plan) if restates_root(self.region, &plan) => Verdict::Keep,
+            verdict => verdict,
+        }
     }
+}
+
+/// An `and` that must hide poison is written as the very select that it came from.
+fn restates_root(region: &Region, plan: &Plan) -> bool {
+    let root = &region.items[region.root];
+    let (Some((Piece::New { op, operands, .. }, _)), &Content::Apply(old, _)) =
+        (plan.pieces.last(), &root.content)
+    else {
+        return false;
+    };
+    let is_same =
+        |(&piece, &item): (&usize, &usize)| match (&plan.pieces[piece].0, &region.items[item].content) {
+            (Piece::Existing(existing), _) => *existing == item,
+            (Piece::Constant(_, new), Content::Constant { constant, .. }) => new == constant,
+            _ => false,
+        };
+    *op == old && operands.iter().zip(&root.operands).all(is_same)
 }
 
 /// Rebuilds a term, given operands first, with `new` for `old`. Each new part equals the one that it

@@ -1,0 +1,93 @@
+//! `eqopt rules loops`: rules that undo each other.
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::files::write_output;
+use super::rules_list::{RuleArgs, positions};
+use crate::optimize::Settings;
+use crate::rules::RuleSet;
+use crate::workbench::loops::{self, Choice, Loop, Loops, Reader};
+
+const JSON_VERSION: u32 = 1;
+
+/// Find rules that undo each other, on which a greedy rewriter would loop
+#[derive(clap::Args)]
+pub struct Args {
+    /// Look only for loops that start at this rule or rule set; may be repeated
+    #[arg(long, value_name = "RULE_OR_SET")]
+    rule: Vec<String>,
+    /// The most steps in a loop
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(2..=16))]
+    max_length: u8,
+    /// Also run each witness through this `opt`, to see which form its InstCombine picks
+    #[arg(long, value_name = "PATH")]
+    opt: Option<PathBuf>,
+    /// Write each loop's witness and rules to this folder, as loop-N.ll and loop-N.rules
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    rules: RuleArgs,
+}
+
+fn save(folder: &Path, loops: &[Loop]) -> Result<(), Box<dyn Error>> {
+    std::fs::create_dir_all(folder)
+        .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
+    for (number, found) in (1..).zip(loops) {
+        write_output(&folder.join(format!("loop-{number}.ll")), found.witness.as_bytes())?;
+        write_output(&folder.join(format!("loop-{number}.rules")), found.rule_file.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn print(out: &mut impl Write, Loops { loops, untested }: &Loops, args: &Args) -> io::Result<()> {
+    for (number, found) in (1..).zip(loops) {
+        writeln!(out, "{number}. {}\n     {}", found.rules.join(", then "), found.forms[0])?;
+        for (rule, form) in found.rules.iter().zip(found.forms.iter().cycle().skip(1)) {
+            writeln!(out, "   = {form}  by {rule}")?;
+        }
+        let greedy = if found.greedy_loops { "loops" } else { "takes another way" };
+        writeln!(out, "   With these rules alone, greedy rewriting {greedy}.")?;
+        found.instcombine.iter().try_for_each(|choice| writeln!(out, "   {choice}"))?;
+        if args.output.is_none() {
+            let source = found.witness.lines().skip_while(|line| !line.starts_with("define"));
+            source.take_while(|line| !line.is_empty()).try_for_each(|line| writeln!(out, "   | {line}"))?;
+        }
+        writeln!(out)?;
+    }
+    if !untested.is_empty() {
+        writeln!(out, "Not tried as a first step, since no instance changed: {}", untested.join(", "))?;
+    }
+    writeln!(out, "Loops of at most {} steps: {}", args.max_length, loops.len())
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    let settings =
+        Settings { rules: Arc::new(RuleSet::load(&args.rules.selection())?), ..Settings::default() };
+    let (reader, starts) = (Reader::new(), positions(settings.rules.rules(), &args.rule)?);
+    let mut found = loops::find(&settings, &reader, &starts, args.max_length.into());
+    if let Some(opt) = &args.opt {
+        let ask =
+            |each: &mut Loop| Choice::ask(opt, &reader, each).map(|choice| each.instcombine = Some(choice));
+        found
+            .loops
+            .par_iter_mut()
+            .try_for_each(ask)
+            .map_err(|error| format!("cannot run {}: {error}", opt.display()))?;
+    }
+    args.output.iter().try_for_each(|folder| save(folder, &found.loops))?;
+    let mut out = io::stdout().lock();
+    if args.rules.json {
+        let all =
+            serde_json::json!({ "version": JSON_VERSION, "loops": found.loops, "untested": found.untested });
+        writeln!(out, "{all:#}")?;
+    } else {
+        print(&mut out, &found, &args)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

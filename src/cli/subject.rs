@@ -1,0 +1,77 @@
+//! The one function that `explain` and `graph` look at.
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use super::files::load_module;
+use super::options::EngineArgs;
+use crate::api::{self, Optimizer};
+use crate::ir::Function;
+use crate::llvm::{self, Module};
+use crate::optimize::Settings;
+
+#[derive(clap::Args)]
+pub struct SubjectArgs {
+    /// The module, as text or bitcode; `-` is the standard input
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+/// What a study of the function found, and the function as LLVM prints it before and after.
+pub struct Studied<T> {
+    pub name: String,
+    pub before: String,
+    pub after: String,
+    pub found: T,
+}
+
+fn definition_text(module: &Module, position: usize) -> String {
+    let text = module.to_text();
+    let start = text.match_indices("\ndefine ").nth(position).map_or(0, |(start, _)| start + 1);
+    text[start..].find("\n}\n").map_or("", |length| &text[start..start + length + 3]).to_owned()
+}
+
+impl SubjectArgs {
+    /// Has `study` optimize the function that `--function` names, or the module's only one.
+    pub fn study<T>(
+        &self,
+        study: impl FnOnce(&Settings, &mut Function) -> Result<T, String>,
+    ) -> Result<Studied<T>, Box<dyn Error>> {
+        let (options, mut module) = (self.engine.options(), load_module(&self.input)?);
+        if options.verify {
+            return Err("--verify does not apply here; `eqopt FILE --verify` checks the result".into());
+        }
+        let names: Vec<String> = module.functions().definitions().iter().map(|each| each.name()).collect();
+        let position = match &options.functions[..] {
+            [name] => names
+                .iter()
+                .position(|each| each == name)
+                .ok_or_else(|| api::Error::UnknownFunction(name.clone()))?,
+            [] if names.len() == 1 => 0,
+            _ => {
+                return Err(
+                    format!("the module defines {} functions; name one with --function", names.len()).into()
+                );
+            }
+        };
+        let (name, before, cost) =
+            (names[position].clone(), definition_text(&module, position), options.cost);
+        let mut functions = module.functions();
+        let definition = functions.definitions()[position];
+        if definition.is_optnone() {
+            return Err(
+                format!("`{name}` is `optnone`, as from `clang -O0`, so eqopt leaves it alone").into()
+            );
+        }
+        let settings = Optimizer::new(options)?.settings(&functions, cost)?;
+        let (mut function, origin) = functions.read(definition);
+        origin.name_values(&mut function);
+        let found = study(&settings, &mut function)?;
+        llvm::check(&function).map_err(api::Error::InvalidOutput)?;
+        functions.write(origin, &function);
+        drop(functions);
+        Ok(Studied { name, before, after: definition_text(&module, position), found })
+    }
+}

@@ -1,0 +1,19 @@
+use crate::Folder;
+
+/// Runs each `sh` block. Every line of a `text` block must be part of what the block before it printed.
+#[test]
+fn the_tutorial_runs_and_prints_what_it_says() {
+    let (folder, mut printed, mut checked) = (Folder::new(), String::new(), 0);
+    for block in include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2) {
+        if let Some(script) = block.strip_prefix("sh\n") {
+            let (out, error) = folder.streams(script);
+            printed = out + &error;
+        } else if let Some(expected) = block.strip_prefix("text\n") {
+            expected
+                .lines()
+                .for_each(|line| assert!(printed.contains(line), "`{line}` is not in:\n{printed}"));
+            checked += 1;
+        }
+    }
+    assert!(checked >= 5);
+}
