@@ -1,5 +1,6 @@
 //! The command line: one file a command.
 
+mod compare;
 mod explain;
 mod files;
 mod flags;
@@ -10,8 +11,10 @@ pub(crate) mod options;
 mod plugin_file;
 mod rules_check;
 mod rules_export;
+mod rules_import;
 mod rules_list;
 mod rules_loops;
+mod rules_survey;
 mod subject;
 mod verify;
 
@@ -51,6 +54,7 @@ enum Command {
     Rules(RulesCommand),
     Explain(explain::Args),
     Graph(graph::Args),
+    Compare(compare::Args),
     Verify(verify::Args),
     Fuzz(fuzz::Args),
     Flags(flags::Args),
@@ -68,6 +72,12 @@ enum RulesCommand {
     List(rules_list::Args),
     Export(rules_export::Args),
     Loops(rules_loops::Args),
+    Import(rules_import::Args),
+    Sites(rules_survey::SitesArgs),
+    /// Find rules that rewrite one value in two ways, so that their order matters to a greedy rewriter
+    Overlaps(rules_survey::Args),
+    /// Find rules without which the others reach as cheap a result
+    Redundant(rules_survey::Args),
 }
 
 fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
@@ -79,6 +89,11 @@ fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
         Command::Rules(RulesCommand::Loops(args)) => rules_loops::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Graph(args) => graph::run(args),
+        Command::Rules(RulesCommand::Import(args)) => rules_import::run(args),
+        Command::Rules(RulesCommand::Sites(args)) => rules_survey::sites(args),
+        Command::Rules(RulesCommand::Overlaps(args)) => rules_survey::overlaps(args),
+        Command::Rules(RulesCommand::Redundant(args)) => rules_survey::redundant(args),
+        Command::Compare(args) => compare::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Flags(args) => flags::run(args),

@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         .ok_or_else(|| format!("`{name}` has no member {}; its last is {}", args.member, members.len()))?;
     let rule = &index.set.rules()[position];
     let (failing, witness) = if args.failing {
-        let miss = near_misses(rule).find(|(_, miss)| !Probe::once(&index, miss).fired(position));
+        let miss = near_misses(rule).find(|(_, miss)| Probe::once(&index, miss).turned_down(position));
         let (guard, miss) =
             miss.ok_or_else(|| format!("found no instance where a guard of `{name}` fails"))?;
         (Some(&rule.guard_texts[guard]), miss)

@@ -17,6 +17,19 @@ const WIDTHS: [u32; 9] = [8, 16, 32, 64, 1, 24, 128, 4, 48];
 const TYPE_DRAWS: usize = 64;
 const STEPS: usize = 400;
 
+/// Keeps an argument close to the value found for it, for guards and flags that the analysis does not
+/// read back from an assumption.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Confinement {
+    Free,
+    /// It has no bits but the value's.
+    Masked,
+    /// It runs from zero to the value.
+    UpTo,
+    /// It is one of this many values, from the value on.
+    Near(u32),
+}
+
 pub struct Instance<'r> {
     pub rule: &'r Rule,
     pub types: Vec<Type>,
@@ -24,9 +37,8 @@ pub struct Instance<'r> {
     values: [Vec<Int>; ARMS],
     /// The guard that must fail.
     pub broken: Option<usize>,
-    /// If not zero, guarded arguments also lie in a range of about this many values, for guards that
-    /// the analysis does not read back from an assumption.
-    pub spread: u32,
+    /// By variable.
+    pub confinements: Vec<Confinement>,
 }
 
 fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Type>> {
@@ -82,8 +94,16 @@ impl<'r> Instance<'r> {
         let values = std::array::from_fn(|_| {
             rule.variables.iter().map(|variable| draw(types[variable.ty].width(), &[], random)).collect()
         });
-        let spread = if attempt % 2 == 1 && broken.is_none() { random.random_range(2..12) } else { 0 };
-        let mut instance = Self { rule, types, values, broken, spread };
+        let style = match attempt % 4 {
+            _ if broken.is_some() => Confinement::Free,
+            0 => Confinement::Free,
+            1 => Confinement::Masked,
+            2 => Confinement::UpTo,
+            _ => Confinement::Near(random.random_range(2..12)),
+        };
+        let confine = |_| if random.random_ratio(2, 3) { style } else { Confinement::Free };
+        let confinements = rule.variables.iter().map(confine).collect();
+        let mut instance = Self { rule, types, values, broken, confinements };
         let mut faults = instance.faults();
         for _ in 0..STEPS {
             if faults == 0 || rule.variables.is_empty() {

@@ -42,3 +42,6 @@ pub fn near_misses(rule: &Rule) -> impl Iterator<Item = (usize, Witness)> {
         Some((guard, search(rule, attempt, Some(guard))?))
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,19 +9,24 @@ use crate::llvm::parse_functions;
 use crate::saturate::graph::Graph;
 use crate::saturate::lower::{Condition, Conditions, Lowering, Site};
 use crate::saturate::matcher::Bindings;
-use crate::saturate::{InstructionCount, Limits, RuleIndex, Search, Watcher};
+use crate::saturate::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
 
 /// Every rule sees the input, and none sees what another made of it.
 const ONE_STEP: Limits = Limits { first_iterations: 1, iterations: 1, ..Limits::MAX };
 
 pub struct Firing {
     pub rule: usize,
+    /// No earlier rule gave the same result.
+    pub is_new: bool,
 }
 
 #[derive(Default)]
 pub struct Probe {
     /// The rules that were applied to the returned value, in order.
     pub firings: Vec<Firing>,
+    /// The cost of a cheaper form, if the search found one.
+    pub improved: Option<Cost>,
+    refused: Vec<usize>,
     root_item: usize,
     root: Option<Id>,
 }
@@ -31,9 +36,13 @@ impl Watcher for Probe {
         self.root = Some(graph.find(classes[self.root_item]));
     }
 
-    fn applied(&mut self, _: &Graph, rule: usize, _: &Bindings, [matched, _]: [Id; 2], _: bool) {
+    fn refused(&mut self, _: &Graph, rule: usize, _: &Bindings, guard: Option<usize>) {
+        self.refused.extend(guard.map(|_| rule));
+    }
+
+    fn applied(&mut self, _: &Graph, rule: usize, _: &Bindings, [matched, _]: [Id; 2], is_new: bool) {
         if self.root == Some(matched) {
-            self.firings.push(Firing { rule });
+            self.firings.push(Firing { rule, is_new });
         }
     }
 }
@@ -41,15 +50,24 @@ impl Watcher for Probe {
 impl Probe {
     /// One iteration on `@src`.
     pub fn once(index: &RuleIndex, witness: &Witness) -> Self {
+        Self::run(index, &ONE_STEP, witness)
+    }
+
+    pub fn run(index: &RuleIndex, limits: &Limits, witness: &Witness) -> Self {
         let mut probe = Self::default();
         if let Some(source) = parse_functions(&witness.text).ok().and_then(|all| all.into_iter().next()) {
-            probe.search(index, &ONE_STEP, &source);
+            probe.search(index, limits, &source);
         }
         probe
     }
 
     pub fn fired(&self, rule: usize) -> bool {
         self.firings.iter().any(|firing| firing.rule == rule)
+    }
+
+    /// A rule that a guard stopped may still fire on another reading, as with the operands swapped.
+    pub fn turned_down(&self, rule: usize) -> bool {
+        !self.fired(rule) || self.refused.contains(&rule)
     }
 
     fn search(&mut self, index: &RuleIndex, limits: &Limits, function: &Function) -> Option<()> {
@@ -66,7 +84,10 @@ impl Probe {
             Lowering { function, cfg: &cfg, facts, conditions: &conditions, limits, model, site, split: &[] };
         let region = &lowering.lower()?.region;
         self.root_item = region.root;
-        Search { region, index, limits, model, watcher: Some(self) }.run();
+        let outcome = Search { region, index, limits, model, watcher: Some(self) }.run();
+        if let Verdict::Replace(plan) = outcome.verdict {
+            self.improved = Some(plan.after.0);
+        }
         Some(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::instance::{ARMS, Instance, MAX_SCALE};
+use super::instance::{ARMS, Confinement, Instance, MAX_SCALE};
 use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
 use crate::rules::{Guard, Kind, Term};
 
@@ -39,13 +39,15 @@ struct Writer<'w> {
     declarations: &'w mut BTreeSet<String>,
     /// Each instruction's block, its name if it has one, and its text.
     lines: Vec<(usize, Option<String>, String)>,
+    /// What stands for a variable that a guard makes a premise.
+    premises: Vec<(usize, Value)>,
     block: usize,
     arm: usize,
 }
 
 impl<'w> Writer<'w> {
     fn new(instance: &'w Instance, declarations: &'w mut BTreeSet<String>) -> Self {
-        Self { instance, declarations, lines: Vec::new(), block: JOIN, arm: 0 }
+        Self { instance, declarations, lines: Vec::new(), premises: Vec::new(), block: JOIN, arm: 0 }
     }
 
     fn function(mut self, name: &str, term: &Term) -> String {
@@ -104,10 +106,14 @@ impl<'w> Writer<'w> {
             let noundef = if is_guarded || mentions(&rule.result) > 1 { " noundef" } else { "" };
             let ty = instance.types[variable.ty];
             for arm in 0..if variable.per_arm { ARMS } else { 1 } {
-                let low = instance.value(number, arm);
-                let high = low.add(&Int::new(ty.width(), instance.spread.into()));
-                let range = (is_guarded && ty.is_int() && !ty.is_bool() && high != *low)
-                    .then(|| format!(" range({ty} {low}, {high})"));
+                let (value, int) = (instance.value(number, arm), |number| Int::new(ty.width(), number));
+                let ends = match instance.confinements[number] {
+                    Confinement::UpTo => Some((int(0), value.add(&int(1)))),
+                    Confinement::Near(count) => Some((value.clone(), value.add(&int(count.into())))),
+                    Confinement::Free | Confinement::Masked => None,
+                };
+                let ends = ends.filter(|(low, high)| ty.is_int() && !ty.is_bool() && low != high);
+                let range = ends.map(|(low, high)| format!(" range({ty} {low}, {high})"));
                 parameters.push(format!(
                     "{ty}{noundef}{} {}",
                     range.unwrap_or_default(),
@@ -122,12 +128,18 @@ impl<'w> Writer<'w> {
         let test = match guard {
             Guard::Holds(term) => self.term(term),
             Guard::Implies(premise, expected, conclusion) => {
-                let mut elsewhere = self.term(premise);
-                if *expected {
-                    let flip = Value::constant(Type::BOOL, Some(Int::from_bool(true)));
-                    elsewhere = self.plain(Op::Xor, elsewhere, flip);
+                let flip = || Value::constant(Type::BOOL, Some(Int::from_bool(true)));
+                let (given, conclusion) = (self.term(premise), self.term(conclusion));
+                // A premise that is built from its conclusion needs no assumption.
+                if let (Kind::Variable(variable), 1) = (premise.kind, self.instance.arms()) {
+                    let (op, test) = match expected {
+                        true => (Op::And, conclusion),
+                        false => (Op::Or, self.plain(Op::Xor, conclusion, flip())),
+                    };
+                    let built = self.plain(op, given, test);
+                    return self.premises.push((variable, built));
                 }
-                let conclusion = self.term(conclusion);
+                let elsewhere = if *expected { self.plain(Op::Xor, given, flip()) } else { given };
                 self.plain(Op::Or, elsewhere, conclusion)
             }
             Guard::Safe(term) | Guard::Defined(term) => {
@@ -177,7 +189,7 @@ impl<'w> Writer<'w> {
         let operands: Vec<Value> = term.operands.iter().map(|operand| self.term(operand)).collect();
         let operand = |position: usize| operands[position].clone();
         match term.kind {
-            Kind::Variable(variable) => Value { ty, name: self.argument(variable, arm) },
+            Kind::Variable(variable) => self.variable(variable, ty),
             Kind::Apply(Op::Gep, flags) => self.gep(flags, &operands, fixed(2)),
             Kind::Apply(op, flags) => self.apply(op, flags, ty, &operands),
             Kind::Resize { signed } if operands[0].ty != ty => {
@@ -199,6 +211,21 @@ impl<'w> Writer<'w> {
                 self.plain(Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }), masked, operand(2))
             }
             _ => operand(0),
+        }
+    }
+
+    fn variable(&mut self, variable: usize, ty: Type) -> Value {
+        let argument = Value { ty, name: self.argument(variable, self.arm) };
+        match self.premises.iter().rfind(|(premise, _)| *premise == variable) {
+            Some((_, built)) if self.block == JOIN => built.clone(),
+            _ if self.instance.confinements[variable] == Confinement::Masked
+                && ty.is_int()
+                && !ty.is_bool() =>
+            {
+                let mask = Value::constant(ty, Some(self.instance.value(variable, self.arm).clone()));
+                self.plain(Op::And, argument, mask)
+            }
+            _ => argument,
         }
     }
 
