@@ -62,17 +62,18 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let links = std::iter::successors(Some(path.to_owned()), follow).take(MAX_SYMBOLIC_LINKS);
+    // A name such as `/dev/stdout` stands for an open file, which a rename would not reach.
+    let is_descriptor = links.clone().any(|link| link.starts_with("/dev/fd") || link.starts_with("/proc"));
     // Opening what is there refuses a read-only file, which a rename would replace.
-    let permissions = match OpenOptions::new().write(true).open(path) {
-        Ok(mut device) if !device.metadata()?.is_file() => return device.write_all(bytes),
+    let permissions = match OpenOptions::new().write(true).append(is_descriptor).open(path) {
+        Ok(mut stream) if is_descriptor || !stream.metadata()?.is_file() => return stream.write_all(bytes),
         Ok(file) => Some(file.metadata()?.permissions()),
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    let links = std::iter::successors(Some(path.to_owned()), |link| {
-        Some(link.parent()?.join(link.read_link().ok()?))
-    });
-    let target = links.take(MAX_SYMBOLIC_LINKS).last().unwrap_or_default();
+    let target = links.last().unwrap_or_default();
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // The temporary file's errors would name it, and not the cause.
     fs::metadata(folder)?;

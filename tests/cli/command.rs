@@ -16,6 +16,7 @@ fn text_bitcode_files_and_streams_give_one_result() {
         "eqopt in.ll | opt-22 -S",
         "eqopt in.ll -o out.bc; eqopt out.bc -S -o out.ll; cat out.ll",
         "eqopt in.ll -S -o /dev/stdout | cat",
+        "exec 3<>open; rm open; eqopt in.ll -S -o /dev/stdout >&3; cat <&3",
     ] {
         assert_eq!(body(&scratch.ok(line)), body(&expected), "{line}");
     }

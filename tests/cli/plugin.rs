@@ -118,3 +118,20 @@ fn flags_find_the_plugin_beside_an_installed_copy() {
     scratch.fails("eqopt flags clang --plugin 'a b.so'", "without spaces");
     scratch.fails("eqopt flags clang --plugin absent.so", "cannot find absent.so");
 }
+
+/// `scripts/check-install` does the real build, which takes minutes.
+#[test]
+fn a_lone_copy_unpacks_its_source_and_builds_the_plugin_once() {
+    let scratch = Scratch::new();
+    let cargo = format!(
+        "#!/bin/sh -e\n'{}' tree --locked --offline >/dev/null\nls rules/*.rules src/llvm/shim/*.cpp >/dev/null\n\
+         mkdir -p target/release\ntouch target/release/libeqopt.so\n",
+        env!("CARGO")
+    );
+    scratch.write("bin/cargo", cargo);
+    scratch.ok("chmod +x bin/cargo; cp $(command -v eqopt) bin");
+    let line = "XDG_CACHE_HOME=$PWD/cache PATH=$PWD/bin:$PATH eqopt flags clang";
+    let (flag, note) = scratch.streams(line);
+    assert!(flag.contains("/cache/eqopt/plugin-") && note.contains("building the plugin"), "{flag}{note}");
+    assert_eq!(scratch.ok(line), flag);
+}
