@@ -154,15 +154,6 @@ impl System {
         self.rows.len()
     }
 
-    /// Forgets the newest rows. Bounds stay.
-    pub fn truncate(&mut self, len: usize) {
-        for row in self.rows.drain(len.min(self.rows.len())..) {
-            for (variable, _) in row.terms {
-                self.variables.entry(variable).or_default().rows.pop();
-            }
-        }
-    }
-
     /// Tightens the inclusive bounds of a variable, for good.
     pub fn bound(&mut self, variable: u32, low: i128, high: i128) {
         let bounds = &mut self.variables.entry(variable).or_default().bounds;

@@ -232,13 +232,11 @@ fn overflow_is_a_limit_and_never_a_refutation() {
 }
 
 #[test]
-fn a_long_chain_answers_near_questions_and_forgets_truncated_rows() {
+fn a_long_chain_answers_near_questions() {
     let less =
         |a: u32, b: u32| Sum::variable(a).minus(&Sum::variable(b)).and_then(|sum| sum.offset(1)).unwrap();
     let mut system = System::default();
     (0..10_000).for_each(|variable| system.push(less(variable, variable + 1)));
     assert_eq!(system.refutes(&[less(5010, 5000)]), Ok(true));
     assert_eq!(system.refutes(&[less(9000, 0)]), Err(LimitHit));
-    system.truncate(5);
-    assert_eq!((system.len(), system.refutes(&[less(5010, 5000)])), (5, Ok(false)));
 }

@@ -12,7 +12,7 @@ mod types;
 
 pub use cfg::Cfg;
 pub use constant::{Constant, Lane};
-pub use function::{Attributes, BlockId, Function, Operands, Value, ValueId};
+pub use function::{BlockId, Function, Operands, ValueId};
 pub use int::Int;
 pub use layout::Layout;
 pub use op::{Checked, Flags, Op, Pred};

@@ -10,6 +10,7 @@ use crate::saturate::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Wa
 
 /// How often the instructions that one rewrite adds are searched in turn, within one round.
 const MAX_FOLLOW_UPS: usize = 3;
+const MAX_CHOICE_USES: u32 = 3;
 /// After this many edits for each instruction, a greedy result too must win, which bounds growth.
 const GREEDY_EDITS_PER_INSTRUCTION: u64 = 8;
 
@@ -156,7 +157,11 @@ impl Walk<'_, '_, '_, '_> {
             || value.use_count() == 2 && function.users(root).all(|user| function[user].op == Op::Return);
         let may_fold =
             value.ty.is_bool() && value.op != Op::Constant && value.op != Op::Phi && !is_only_returned();
-        let may_die = value.use_count() == 1 && is_promising(function, root);
+        // A choice among constants may be a different one at each of its few uses.
+        let is_choice = matches!(value.op, Op::Select | Op::UCmp | Op::SCmp)
+            && value.use_count() <= MAX_CHOICE_USES
+            && function[user].op != Op::Phi;
+        let may_die = is_choice || (value.use_count() == 1 && is_promising(function, root));
         let depth = self.searched_at.get(root.index()).map_or(0, |&depth| depth as usize);
         if (may_fold || may_die) && self.conditions.are_news_about(function, root, depth) {
             self.search(Site { root, point, only_use: Some((user, position)) });
