@@ -51,9 +51,11 @@ impl SubjectArgs {
                 .ok_or_else(|| api::Error::UnknownFunction(name.clone()))?,
             [] if names.len() == 1 => 0,
             _ => {
-                return Err(
-                    format!("the module defines {} functions; name one with --function", names.len()).into()
-                );
+                return Err(format!(
+                    "the module defines {} functions; name one with --function",
+                    names.len()
+                )
+                .into());
             }
         };
         let (name, before, cost) =

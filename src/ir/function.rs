@@ -349,12 +349,6 @@ impl Function {
         value.flags = flags;
     }
 
-    /// Changes the predicate of a compare in place.
-    pub fn set_predicate(&mut self, compare: ValueId, pred: super::Pred) {
-        debug_assert!(matches!(self[compare].op, Op::Icmp(_)));
-        self.values[compare.index()].op = Op::Icmp(pred);
-    }
-
     /// Exchanges the true and the false successor of a conditional branch.
     pub fn swap_successors(&mut self, block: BlockId) {
         self.blocks[block.index()].successors.swap(0, 1);

@@ -117,7 +117,7 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     /// Inserts or moves an instruction to just after `previous`, or to the start if that is null.
     pub fn eqopt_place(instruction: LLVMValueRef, block: LLVMBasicBlockRef, previous: LLVMValueRef);
-    pub fn eqopt_set_predicate(compare: LLVMValueRef, predicate: u32);
+
     pub fn eqopt_swap_successors(branch: LLVMValueRef);
     pub fn eqopt_swap_profile(select: LLVMValueRef);
     pub fn eqopt_copy_location(to: LLVMValueRef, from: LLVMValueRef);

@@ -1,7 +1,7 @@
 //! What the reader shows, and how each kind of edit comes out.
 
 use super::{Module, check, parse_functions};
-use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Op, Pred, Scalar, Type, ValueId};
+use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Op, Scalar, Type, ValueId};
 
 const I32: Type = Type::int(32);
 const I64: Type = Type::int(64);
@@ -207,7 +207,7 @@ fn terminators_and_phis_are_edited() {
         let cases = [7, 8].map(|case| int(f, Type::int(8), case));
         f.set_operands(f.terminator(BlockId(0)), &[k, cases[0], cases[1]]);
         f.erase_if_dead(wide);
-        f.set_predicate(done, Pred::Ne);
+
         f.swap_successors(BlockId(1));
         let doubled = f.insert_before(done, Op::Add, I32, NONE, &[next, next]);
         f.insert_before(i, Op::Phi, I32, NONE, &[x, x, doubled]);
@@ -218,7 +218,7 @@ fn terminators_and_phis_are_edited() {
         &[
             "entry: switch i8 %k, label %exit [ i8 7, label %loop i8 8, label %loop ]",
             "%0 = phi i32 [ %x, %entry ], [ %x, %entry ], [ %1, %loop ] %i = phi i32 [ %next, %loop ], [ %x, %entry ], [ %x",
-            "%1 = add i32 %next, %next %done = icmp ne",
+            "%1 = add i32 %next, %next %done = icmp eq",
             "br i1 %done, label %loop, label %exit",
             "i32 9, i32 1}",
         ],

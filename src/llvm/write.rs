@@ -211,14 +211,6 @@ impl Writer<'_> {
             if value.flags != original.flags {
                 ffi::eqopt_set_flags(raw, value.flags.bits());
             }
-            if let (Op::Icmp(new), Op::Icmp(old)) = (value.op, original.op)
-                && new != old
-            {
-                ffi::eqopt_set_predicate(raw, kinds::detail_of(value.op));
-                if new == old.inverse() {
-                    ffi::eqopt_redirect_debug_records(raw, LLVMGetPoison(LLVMTypeOf(raw)));
-                }
-            }
             if value.op == Op::Branch {
                 let first = self.function[self.block].successors[0];
                 if LLVMGetSuccessor(raw, 0) != self.source.blocks[first.index()] {

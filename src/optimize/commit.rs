@@ -193,7 +193,7 @@ impl Commit<'_> {
     ) -> bool {
         let is_signed = |op: Op| matches!(op, Op::SDiv | Op::SRem);
         if let Piece::Constant(_, divisor) = &self.plan.pieces[operands[1]].0 {
-            return divisor.all(|divisor| !divisor.is_zero() && !(is_signed(op) && divisor.is_ones()));
+            return divisor.all(|divisor| !(divisor.is_zero() || (is_signed(op) && divisor.is_ones())));
         }
         let Some(divisor) = self.existing(operands[1]) else { return false };
         self.lowered.values.iter().flatten().any(|&old| {

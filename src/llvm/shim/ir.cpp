@@ -347,8 +347,6 @@ void eqopt_place(Instruction *I, BasicBlock *Block, Instruction *Previous) {
     I->insertInto(Block, Position);
 }
 
-void eqopt_set_predicate(ICmpInst *I, uint32_t Predicate) { I->setPredicate(CmpInst::Predicate(Predicate)); }
-
 void eqopt_swap_successors(BranchInst *I) { I->swapSuccessors(); }
 
 void eqopt_swap_profile(Instruction *I) { I->swapProfMetadata(); }
