@@ -3,6 +3,8 @@
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 use eqopt::{Effort, Module, Optimizer, Options};
 
+type Change = fn(&mut Options);
+
 fn input() -> Vec<u8> {
     match std::env::var_os("EQOPT_BENCH_MODULE") {
         Some(path) => std::fs::read(path).expect("EQOPT_BENCH_MODULE is readable"),
@@ -10,7 +12,7 @@ fn input() -> Vec<u8> {
     }
 }
 
-fn optimizer(change: fn(&mut Options)) -> Optimizer {
+fn optimizer(change: Change) -> Optimizer {
     let mut options = Options::default();
     change(&mut options);
     Optimizer::new(options).expect("the built-in rules load")
@@ -21,7 +23,7 @@ fn stages(criterion: &mut Criterion) {
     let parse = || Module::parse(&input, "input").expect("the module is valid");
     criterion.bench_function("load rules", |bencher| bencher.iter(|| optimizer(|_| {})));
     criterion.bench_function("parse", |bencher| bencher.iter(parse));
-    let configurations: [(&str, fn(&mut Options)); 5] = [
+    let configurations: [(&str, Change); 5] = [
         ("read functions and lower regions", |options| {
             (options.no_builtin_rules, options.rewrite_limit) = (true, Some(0))
         }),

@@ -14,7 +14,6 @@ use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Layout, Op, Opera
 
 /// An instruction as it was read.
 pub struct Original {
-    pub op: Op,
     pub flags: Flags,
     pub block: BlockId,
     pub operands: Operands,
@@ -167,7 +166,7 @@ impl Reader<'_> {
                 };
                 let id = self.function.append(block, op, self.types.of_value(raw), flags, &[]);
                 self.register(id, raw);
-                self.source.instructions.push(Original { op, flags, block, operands: Operands::new() });
+                self.source.instructions.push(Original { flags, block, operands: Operands::new() });
                 if op == Op::Opaque {
                     let effects = ffi::eqopt_effects(raw);
                     let attributes = self.function.attributes_mut(id);
