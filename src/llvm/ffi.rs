@@ -123,7 +123,7 @@ unsafe extern "C" {
     pub fn eqopt_copy_location(to: LLVMValueRef, from: LLVMValueRef);
     pub fn eqopt_take_name(to: LLVMValueRef, from: LLVMValueRef);
     pub fn eqopt_copy_metadata(to: LLVMValueRef, from: LLVMValueRef);
-    pub fn eqopt_redirect_debug_records(from: LLVMValueRef, to: LLVMValueRef);
+
     pub fn eqopt_salvage_debug_records(instruction: LLVMValueRef);
     /// Any uses that remain become poison.
     pub fn eqopt_erase(instruction: LLVMValueRef);

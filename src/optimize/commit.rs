@@ -123,7 +123,7 @@ impl Commit<'_> {
         // Moving work across a phi's edges must remove some, or it could circle a loop for ever.
         // Nor is a mere tie-break worth losing a flag for.
         let is_win = match arm_work.is_empty() && self.plan.weakened.is_empty() {
-            true => added < saved || (added == saved && self.is_usefully_shallower(function, &kept)),
+            true => added < saved || (added == saved && self.is_usefully_shallower(function, &kept, &dying)),
             false => added.main < saved.main,
         };
         let adds_division =
@@ -136,16 +136,17 @@ impl Commit<'_> {
 
     /// A shallower form is a step towards the death of what it bypasses. If that can never die, the
     /// form only lengthens live ranges: a compare of a counter's old value undoes `dec; jne`.
-    fn is_usefully_shallower(&self, function: &Function, kept: &HashSet<ValueId>) -> bool {
+    fn is_usefully_shallower(&self, function: &Function, kept: &HashSet<ValueId>, dying: &[ValueId]) -> bool {
         let adds_nothing = !self.plan.pieces.iter().any(|(piece, _)| matches!(piece, Piece::New { .. }));
         let may_die = |&value: &ValueId| {
             function[value].op.is_lanewise()
                 && !kept.contains(&value)
+                && !dying.contains(&value)
                 && function[value].use_count() <= MAX_BYPASSED_USES
                 && function.users(value).all(|user| function[user].op.is_lanewise())
         };
         self.plan.after.1 < self.plan.before.1
-            && (adds_nothing || function[self.site.root].operands().iter().any(may_die))
+            && (adds_nothing || dying.iter().flat_map(|&value| function[value].operands()).any(may_die))
     }
 
     fn only_feeds_phis(&self, piece: usize) -> bool {

@@ -101,3 +101,34 @@ body:
 out:
   ret void
 }
+
+; A compare of the counter's new value is one instruction with the decrement.
+; CHECK-LABEL: @counter_keeps_its_compare(
+; CHECK: icmp eq i32 %less, 0
+define void @counter_keeps_its_compare(i32 %n, ptr %p) {
+top:
+  br label %loop
+loop:
+  %i = phi i32 [ %n, %top ], [ %less, %loop ]
+  %stop = load volatile i1, ptr %p
+  %less = add i32 %i, -1
+  %zero = icmp eq i32 %less, 0
+  %done = select i1 %stop, i1 true, i1 %zero
+  br i1 %done, label %out, label %loop
+out:
+  ret void
+}
+
+; CHECK-LABEL: @order_is_known_in_its_branch(
+; CHECK: call void @use8(i8 1)
+define void @order_is_known_in_its_branch(i32 %x, i32 %y) {
+top:
+  %order = call i8 @llvm.scmp.i8.i32(i32 %x, i32 %y)
+  %above = icmp sgt i8 %order, 0
+  br i1 %above, label %in, label %out
+in:
+  call void @use8(i8 %order)
+  br label %out
+out:
+  ret void
+}

@@ -13,7 +13,8 @@ fn every_builtin_rule_is_proved_at_the_small_widths() {
 
 #[test]
 fn no_builtin_rule_fails_on_samples_at_any_width() {
-    let result = run(&mut eqopt(&["rules", "check", "--quick", "--widths", "16,32,64,65,128"]));
+    // Some guards need one exact constant or pair of widths, which only the narrow widths are sure to meet.
+    let result = run(&mut eqopt(&["rules", "check", "--quick", "--widths", "2,4,16,32,64,65,128"]));
     let faults = result.out.split_once("\n\n").map_or("", |(_, faults)| faults);
     assert_eq!(result.status, Some(0), "{faults}{}", result.err);
 }

@@ -363,11 +363,6 @@ void eqopt_take_name(Value *To, Value *From) {
 
 void eqopt_copy_metadata(Instruction *To, Instruction *From) { To->copyMetadata(*From); }
 
-void eqopt_redirect_debug_records(Value *From, Value *To) {
-  if (From->isUsedByMetadata())
-    ValueAsMetadata::handleRAUW(From, To);
-}
-
 void eqopt_salvage_debug_records(Instruction *I) {
   if (I->isUsedByMetadata())
     salvageDebugInfo(*I);
