@@ -30,6 +30,7 @@ mod plugin;
 mod prove;
 mod rules;
 mod saturate;
+mod synth;
 mod workbench;
 
 pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};

@@ -12,6 +12,7 @@ use crate::llvm::{Definition, Functions, Module, ParseError};
 use crate::optimize::{Effort, Engine, Settings, Stats};
 use crate::prove::{self, Solver};
 use crate::rules::{RuleSet, Selection};
+use crate::synth::Synthesizer;
 use crate::workbench::greedy::{self, Strategy};
 
 /// For each question that `Options::verify` asks.
@@ -42,6 +43,10 @@ pub struct Options {
     pub rewrite_limit: Option<u64>,
     /// Checks each changed function with z3, and keeps the original of any that is refuted.
     pub verify: bool,
+    /// Also searches for cheaper forms that no rule knows, and keeps those that z3 proves.
+    pub synthesize: bool,
+    /// The folder in which synthesis keeps its results between runs. Without one it keeps none.
+    pub synthesis_cache: Option<PathBuf>,
 }
 
 /// Why nothing was optimized.
@@ -60,7 +65,7 @@ pub enum Error {
     /// The cost needs a target, and the module names none that LLVM knows.
     #[error("this cost needs a module with a `target triple` that LLVM knows")]
     NoTarget,
-    /// [`Options::verify`] needs a solver, and none could be started.
+    /// [`Options::verify`] and [`Options::synthesize`] need a solver, and none could be started.
     #[error("{0}")]
     NoSolver(String),
     /// LLVM's verifier refused the result, which must not be used.
@@ -84,13 +89,16 @@ pub enum Error {
 pub struct Optimizer {
     options: Options,
     rules: Arc<RuleSet>,
+    synthesizer: Option<Arc<Synthesizer>>,
 }
 
 impl Optimizer {
     /// Loads the rules, and tries the user's own on small inputs.
     pub fn new(options: Options) -> Result<Self, Error> {
         let rules = load_rules(&options).map_err(|error| Error::Rules(error.to_string()))?;
-        Ok(Self { options, rules: Arc::new(rules) })
+        let synthesizer = options.synthesize.then(|| Synthesizer::new(options.synthesis_cache.as_deref()));
+        let synthesizer = synthesizer.transpose().map_err(|error| Error::NoSolver(error.to_string()))?;
+        Ok(Self { options, rules: Arc::new(rules), synthesizer: synthesizer.map(Arc::new) })
     }
 
     /// Optimizes a module in place, and has LLVM verify the result.
@@ -121,10 +129,12 @@ impl Optimizer {
 
     /// What an engine for this module starts from.
     pub(crate) fn settings(&self, functions: &Functions, cost: CostKind) -> Result<Settings, Error> {
+        let cost = cost.model(functions).ok_or(Error::NoTarget)?;
         Ok(Settings {
             rules: self.rules.clone(),
             effort: self.options.effort,
-            cost: cost.model(functions).ok_or(Error::NoTarget)?,
+            fallback: self.synthesizer.clone().map(|synthesizer| synthesizer.fallback(cost.clone())),
+            cost,
             rewrite_limit: self.options.rewrite_limit,
             greedy: (self.options.strategy == Strategy::Greedy).then_some(greedy::search),
         })
@@ -170,6 +180,7 @@ impl Optimizer {
                 }
             },
         );
+        report.warnings.extend(self.synthesizer.iter().flat_map(|synthesizer| synthesizer.take_warnings()));
         report.times = vec![
             ("read and optimize functions", started.elapsed() - writing),
             ("write functions back", writing),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
+use super::files::cache_folder;
 use crate::api::{CostKind, Effort, Options, Strategy};
 
 /// Where the plugin finds its options under a compiler that cannot pass any.
@@ -45,6 +46,12 @@ pub struct EngineArgs {
     /// Check each changed function with z3, and keep the original of any that is refuted
     #[arg(long)]
     verify: bool,
+    /// Also search for cheaper forms that no rule knows, and keep those that z3 proves
+    #[arg(long)]
+    synthesize: bool,
+    /// Keep the results of synthesis in this folder [default: eqopt in the user's cache folder]
+    #[arg(long, value_name = "FOLDER")]
+    synthesis_cache: Option<PathBuf>,
 }
 
 impl EngineArgs {
@@ -56,6 +63,8 @@ impl EngineArgs {
             disabled: args.disable,
             trust_rules: args.trust_rules,
             verify: args.verify,
+            synthesize: args.synthesize,
+            synthesis_cache: args.synthesis_cache.or_else(cache_folder),
             effort: args.effort,
             strategy: args.strategy,
             cost: args.cost.unwrap_or_default(),

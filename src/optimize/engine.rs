@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::editor::EditObserver;
 use super::memo::Memo;
-use super::regions::{RegionWatcher, Regions};
+use super::regions::{Fallback, RegionWatcher, Regions};
 use super::{
     Editor, Stats, Step, branches, dead, demand, flags, freeze, numbering, phi_values, twins, vectors,
 };
@@ -35,6 +35,8 @@ pub struct Settings {
     pub rewrite_limit: Option<u64>,
     /// Searches each region in place of saturation. Its results need not be cheaper.
     pub greedy: Option<fn(Search) -> Outcome>,
+    /// Asked, in a last stage, about each region that the rules leave as it is.
+    pub fallback: Option<Arc<dyn Fallback>>,
 }
 
 impl Default for Settings {
@@ -45,6 +47,7 @@ impl Default for Settings {
             cost: Arc::new(InstructionCount),
             rewrite_limit: None,
             greedy: None,
+            fallback: None,
         }
     }
 }
@@ -104,7 +107,10 @@ impl Engine {
         editor.observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
-        for limits in self.settings.effort.stages() {
+        let stages = self.settings.effort.stages();
+        let last =
+            self.settings.fallback.as_deref().map(|fallback| (&stages[stages.len() - 1], Some(fallback)));
+        for (limits, fallback) in stages.iter().map(|limits| (limits, None)).chain(last) {
             let watcher = onlookers.regions.as_deref_mut();
             self.settle(
                 &mut editor,
@@ -114,6 +120,7 @@ impl Engine {
                     limits,
                     model: &*self.settings.cost,
                     greedy: self.settings.greedy,
+                    fallback,
                     watcher,
                 },
             );

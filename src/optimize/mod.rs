@@ -18,5 +18,5 @@ mod vectors;
 
 pub use editor::{Editor, Step};
 pub use engine::{Effort, Engine, Onlookers, Settings};
-pub use regions::RegionWatcher;
+pub use regions::{Fallback, RegionWatcher};
 pub use stats::Stats;

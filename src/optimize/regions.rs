@@ -6,6 +6,7 @@ use super::memo::Memo;
 use super::{Editor, Step};
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 use crate::saturate::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
+use crate::saturate::region::Region;
 use crate::saturate::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
 
 /// How often the instructions that one rewrite adds are searched in turn, within one round.
@@ -25,12 +26,18 @@ pub trait RegionWatcher: Watcher {
     fn finished(&mut self, outcome: &Outcome, committed: bool);
 }
 
+/// Another way to improve a region.
+pub trait Fallback: Send + Sync {
+    fn verdict(&self, region: &Region) -> Verdict;
+}
+
 pub struct Regions<'r, 'w> {
     pub index: &'r RuleIndex,
     pub memo: &'r Memo,
     pub limits: &'r Limits,
     pub model: &'r dyn CostModel,
     pub greedy: Option<fn(Search) -> Outcome>,
+    pub fallback: Option<&'r dyn Fallback>,
     pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
 }
 
@@ -216,10 +223,10 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn outcome(&mut self, site: Site, lowered: &Lowered) -> Outcome {
-        let (Regions { index, memo, limits, model, greedy, watcher }, region) =
+        let (Regions { index, memo, limits, model, greedy, fallback, watcher }, region) =
             (&mut *self.regions, &lowered.region);
         let run = greedy.unwrap_or(|search| search.run());
-        let (outcome, remembered) = match watcher {
+        let (mut outcome, remembered) = match watcher {
             Some(watcher) => {
                 watcher.lowered(self.editor.function, site, lowered);
                 (run(Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }), false)
@@ -228,6 +235,12 @@ impl Walk<'_, '_, '_, '_> {
                 run(Search { region, index, limits, model: *model, watcher: None })
             }),
         };
+        if let (Verdict::Keep | Verdict::Reread(_), Some(fallback)) = (&outcome.verdict, fallback) {
+            match fallback.verdict(region) {
+                Verdict::Keep => {}
+                verdict => outcome.verdict = verdict,
+            }
+        }
         let stats = &mut self.editor.stats;
         stats.regions += 1;
         stats.memo_hits += u64::from(remembered);

@@ -2,7 +2,7 @@
 
 mod functions;
 pub mod fuzz;
-mod logic;
+pub mod logic;
 pub mod rules;
 
 pub use functions::{Verdict, is_unchanged, verify, verify_pair};

@@ -6,3 +6,4 @@ mod inputs;
 mod layers;
 mod plugin;
 mod support;
+mod synthesis;

@@ -11,7 +11,7 @@ mod tests;
 
 pub use alternation::{Choice, Game};
 pub use simulate::{Effort, simulate};
-pub use solver::{Solver, SolverMissing};
+pub use solver::{OUT_OF_WORK, Solver, SolverMissing};
 pub use term::{Model, Term, Terms};
 
 /// Whether some input makes a formula true.

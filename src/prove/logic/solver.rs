@@ -19,6 +19,8 @@ const MAX_TIME_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_MEGABYTES: u32 = 2048;
 const MAX_REPLY_BYTES: usize = 1 << 24;
 const END_OF_REPLY: &str = "end-of-reply";
+/// The one reason for no answer that would be the same on every run.
+pub const OUT_OF_WORK: &str = "the solver reached its work limit";
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -33,6 +35,7 @@ pub struct SolverMissing {
 pub struct Solver {
     program: OsString,
     time_limit: Duration,
+    work_limit: Option<u64>,
     idle: Mutex<Vec<Process>>,
 }
 
@@ -40,7 +43,20 @@ impl Solver {
     /// `time_limit` is for each question.
     pub fn new(time_limit: Duration) -> Self {
         let program = env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "z3".into());
-        Self { program, time_limit: time_limit.min(MAX_TIME_LIMIT), idle: Mutex::default() }
+        Self { program, time_limit: time_limit.min(MAX_TIME_LIMIT), work_limit: None, idle: Mutex::default() }
+    }
+
+    /// Gives up after `work` of z3's resource units. One child starts now, to show that it can.
+    pub fn with_work_limit(time_limit: Duration, work: u64) -> Result<Self, SolverMissing> {
+        let solver = Self { work_limit: Some(work), ..Self::new(time_limit) };
+        let process = solver.start()?;
+        solver.idle().push(process);
+        Ok(solver)
+    }
+
+    fn start(&self) -> Result<Process, SolverMissing> {
+        Process::start(&self.program)
+            .map_err(|source| SolverMissing { program: self.program.clone(), source })
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Process>> {
@@ -50,10 +66,8 @@ impl Solver {
     /// Looks for values of the other variables that make `goal` true whatever the `universal` ones are.
     pub fn solve(&self, terms: &Terms, goal: Term, universal: &[Term]) -> Result<Answer, SolverMissing> {
         let idle = self.idle().pop();
-        let process = idle.map_or_else(|| Process::start(&self.program), Ok);
-        let mut process =
-            process.map_err(|source| SolverMissing { program: self.program.clone(), source })?;
-        Ok(match process.solve(terms, goal, universal, self.time_limit) {
+        let mut process = idle.map_or_else(|| self.start(), Ok)?;
+        Ok(match process.solve(terms, goal, universal, self.time_limit, self.work_limit) {
             Ok(answer) => {
                 self.idle().push(process);
                 answer
@@ -118,16 +132,27 @@ impl Process {
         goal: Term,
         universal: &[Term],
         limit: Duration,
+        work_limit: Option<u64>,
     ) -> Result<Answer, String> {
         let mut free = terms.variables(&[goal]);
         free.retain(|variable| !universal.contains(variable));
         let assertion = smtlib::assertion(terms, goal, &free, universal);
         let tactic = if universal.is_empty() { "qfbv" } else { "bv" };
-        let milliseconds = limit.as_millis().max(1);
-        let request =
-            format!("(reset)\n(set-option :timeout {milliseconds})\n{assertion}(check-sat-using {tactic})\n");
+        let option = match work_limit {
+            Some(work) => format!(":rlimit {work}"),
+            None => format!(":timeout {}", limit.as_millis().max(1)),
+        };
+        let request = format!("(reset)\n(set-option {option})\n{assertion}(check-sat-using {tactic})\n");
         match self.ask(request, limit)?.trim() {
             "unsat" => Ok(Answer::Impossible),
+            reply
+                if work_limit.is_some()
+                    && (reply == "unknown"
+                        || reply.contains("canceled")
+                        || reply.contains("resource limit")) =>
+            {
+                Ok(Answer::Unknown(OUT_OF_WORK.to_owned()))
+            }
             "unknown" => Ok(Answer::Unknown(out_of_time(limit))),
             "sat" if free.is_empty() => Ok(Answer::Found(Model::default())),
             "sat" => {
