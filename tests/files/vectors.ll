@@ -180,3 +180,11 @@ define <4 x i8> @halves_with_commuted_operands(<4 x i8> %v) {
   %r = shufflevector <2 x i8> %a, <2 x i8> %b, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
   ret <4 x i8> %r
 }
+
+; Two copies of one undef lane agree, and two undef lanes need not.
+; CHECK-LABEL: @copied_undef_lane(
+; CHECK-NEXT: ret <3 x i8> <i8 0, i8 0, i8 1>
+define <3 x i8> @copied_undef_lane() {
+  %r = shufflevector <3 x i8> <i8 1, i8 1, i8 undef>, <3 x i8> poison, <3 x i32> <i32 2, i32 2, i32 1>
+  ret <3 x i8> %r
+}

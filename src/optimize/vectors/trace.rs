@@ -10,6 +10,9 @@ use crate::ir::{Constant, Function, Int, Lane, Op, Type, ValueId};
 /// How many shuffles and inserts are searched for a constant lane.
 const MAX_PEEK_STEPS: usize = 8;
 
+/// Values under a copied lane that are searched for an undef.
+const MAX_UNDEF_SEARCH: usize = 64;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     Fixed(Lane),
@@ -134,11 +137,12 @@ impl Tracer<'_> {
                 Some(_) => from(vector, lane),
                 None => POISON,
             }),
-            (Op::Shuffle, &[first, second, mask]) => {
-                let (pick, count) =
-                    (function[mask].constant()?.lane(lane as usize).as_int(), function[first].ty.lanes);
-                let of_pick = |pick: u32| from(if pick < count { first } else { second }, pick % count);
-                Some(pick.map_or(POISON, |pick| of_pick(pick.saturating_u32())))
+            (Op::Shuffle, &[_, _, mask]) => {
+                let mask = function[mask].constant()?;
+                let copies =
+                    (0..value.ty.lane_count()).filter(|&other| mask.lane(other) == mask.lane(lane as usize));
+                let source = self.picked(holder, start, length)?;
+                if copies.count() > 1 { self.copied(source, length) } else { Some(source) }
             }
             (Op::Select, &[condition, then, otherwise]) => match fixed(condition) {
                 Some(Lane::Poison) => Some(POISON),
@@ -171,6 +175,57 @@ impl Tracer<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Where bits within one lane of a shuffle come from.
+    fn picked(self, shuffle: ValueId, start: u64, length: u64) -> Option<Source> {
+        let (function, ty) = (self.0, self.0[shuffle].ty);
+        let &[first, second, mask] = function[shuffle].operands() else { return None };
+        let pick = function[mask].constant()?.lane(self.lane_at(ty, start) as usize).as_int();
+        let of_pick = |pick: u32| {
+            let (count, offset) = (function[first].ty.lanes, start % unit(ty));
+            let operand = if pick < count { first } else { second };
+            self.bits(operand, self.start_of(function[first].ty, pick % count) + offset, length)
+        };
+        Some(pick.map_or(POISON, |pick| of_pick(pick.saturating_u32())))
+    }
+
+    /// A source that several lanes copy. Copies of an undef agree, as two undef lanes would not, so the
+    /// undef becomes zero, and a source that might lead to one later is not followed.
+    fn copied(self, source: Source, length: u64) -> Option<Source> {
+        let (function, mut end) = (self.0, source.clone());
+        for _ in 0..MAX_PEEK_STEPS {
+            let Source::Bits { holder, start } = end else { break };
+            let next = match function[holder].op {
+                Op::Shuffle => self.picked(holder, start, length),
+                Op::InsertElement | Op::ExtractElement => self.step(&end, length),
+                _ => None,
+            };
+            let Some(next) = next else { break };
+            end = next;
+        }
+        match end {
+            Source::Fixed(Lane::Undef) => {
+                // A lane of one bit may be of any type, and so has no zero.
+                (length > 1).then(|| Source::Fixed(Lane::Int(Int::zero(length as u32))))
+            }
+            Source::Fixed(_) => Some(source),
+            Source::Bits { holder, .. } => (!self.may_reach_undef(holder)).then_some(source),
+        }
+    }
+
+    fn may_reach_undef(self, top: ValueId) -> bool {
+        let mut seen = vec![top];
+        for next in 0..MAX_UNDEF_SEARCH {
+            let Some(value) = seen.get(next).map(|&id| &self.0[id]) else { return false };
+            if value.constant().is_some_and(Constant::has_undef) {
+                return true;
+            }
+            for operand in value.operands().iter().filter(|_| value.op.is_pure() && value.op != Op::Phi) {
+                seen.extend((!seen.contains(operand)).then_some(*operand));
+            }
+        }
+        true
     }
 
     fn within_scalar(self, holder: ValueId, start: u64, length: u64) -> Option<Source> {
