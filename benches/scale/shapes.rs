@@ -9,7 +9,7 @@ pub struct Shape {
     body: fn(usize) -> String,
 }
 
-pub const SHAPES: [Shape; 7] = [
+pub const SHAPES: [Shape; 8] = [
     Shape { name: "chain", unit: 4, body: |units| chain(units, "i32") },
     Shape { name: "wide", unit: 4, body: |units| chain(units, "i1024") },
     Shape { name: "vector", unit: 4, body: |units| chain(units, "<64 x i32>") },
@@ -17,6 +17,7 @@ pub const SHAPES: [Shape; 7] = [
     Shape { name: "selects", unit: 4, body: selects },
     Shape { name: "guards", unit: 5, body: guards },
     Shape { name: "switch", unit: 4, body: switch },
+    Shape { name: "counters", unit: 5, body: counters },
 ];
 
 impl Shape {
@@ -87,5 +88,19 @@ fn switch(units: usize) -> String {
     format!(
         "define i32 @f(i32 %k, ptr %p) {{\ntop:\nswitch i32 %k, label %join [\n{cases}]\n{blocks}\
          join:\n%r = phi i32 [ 0, %top ]{arms}\nret i32 %r\n}}"
+    )
+}
+
+/// One loop header holds all the phis.
+fn counters(units: usize) -> String {
+    let phis =
+        repeat(units, |text, n, _| writeln!(text, "%v{n} = phi i32 [ {n}, %top ], [ %next{n}, %loop ]"));
+    let body = repeat(units, |text, n, step| {
+        writeln!(text, "%planted{n} = xor i32 %v{n}, %x\n%back{n} = xor i32 %planted{n}, %x")?;
+        writeln!(text, "%next{n} = add i32 %back{n}, {step}\nstore volatile i32 %next{n}, ptr %p")
+    });
+    format!(
+        "define void @f(i32 %x, ptr %p) {{\ntop:\nbr label %loop\nloop:\n{phis}{body}\
+         %again = load volatile i1, ptr %p\nbr i1 %again, label %loop, label %out\nout:\nret void\n}}"
     )
 }

@@ -81,6 +81,12 @@ impl Cfg {
         self.position[block.index()] != UNREACHED
     }
 
+    /// The sources of the reachable edges into a block, without those that close a loop.
+    pub fn entering(&self, function: &Function, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let sources = function[block].predecessors.iter().copied();
+        sources.filter(move |&from| self.is_reachable(from) && !self.dominates(block, from))
+    }
+
     pub fn immediate_dominator(&self, block: BlockId) -> Option<BlockId> {
         self.parent[block.index()]
     }

@@ -71,6 +71,14 @@ impl Value {
         &self.operands
     }
 
+    /// The operands for which poison or undef is undefined behaviour. Annotations on a pure
+    /// instruction may be dropped later, so only side effects count.
+    pub fn required_operands(&self) -> impl Iterator<Item = ValueId> {
+        let required = if self.op.is_pure() { 0 } else { self.attributes.noundef_operands };
+        let operands = self.operands.iter().zip(0..u32::BITS - required.leading_zeros());
+        operands.filter(move |(_, position)| required >> position & 1 == 1).map(|(&operand, _)| operand)
+    }
+
     pub fn constant(&self) -> Option<&Constant> {
         self.constant.as_ref()
     }
@@ -114,6 +122,7 @@ pub struct Block {
     pub successors: SmallVec<[BlockId; 2]>,
     pub predecessors: SmallVec<[BlockId; 2]>,
     first: Option<ValueId>,
+    last_phi: Option<ValueId>,
     last: Option<ValueId>,
 }
 
@@ -243,6 +252,9 @@ impl Function {
         (value.block, value.previous, value.next, value.order) = (Some(block), previous, next, low + gap);
         self.connect(block, previous, Some(id));
         self.connect(block, Some(id), next);
+        if self[id].op == Op::Phi && self[block].last_phi == previous {
+            self.blocks[block.index()].last_phi = Some(id);
+        }
         if gap == 0 {
             for (position, each) in self.instructions(block).collect::<Vec<_>>().into_iter().enumerate() {
                 self.values[each.index()].order = (position as u64 + 1) * ORDER_GAP;
@@ -262,7 +274,11 @@ impl Function {
     }
 
     fn unlink(&mut self, id: ValueId) {
-        self.connect(self.block_of(id), self[id].previous, self[id].next);
+        let block = self.block_of(id);
+        if self[block].last_phi == Some(id) {
+            self.blocks[block.index()].last_phi = self[id].previous;
+        }
+        self.connect(block, self[id].previous, self[id].next);
         self.values[id.index()].block = None;
     }
 }
@@ -305,7 +321,9 @@ impl Function {
 
     /// The first instruction that ordinary instructions may precede. A `catchswitch` block has none.
     pub fn insertion_point(&self, block: BlockId) -> Option<ValueId> {
-        self.instructions(block).find(|&id| self[id].op != Op::Phi && !self[id].attributes.is_pad)
+        let start = self[block].last_phi.or(self[block].first);
+        let mut rest = std::iter::successors(start, |&id| self[id].next);
+        rest.find(|&id| self[id].op != Op::Phi && !self[id].attributes.is_pad)
     }
 
     /// For two instructions of one block.

@@ -2,6 +2,7 @@
 
 mod cfg;
 mod constant;
+pub mod evaluate;
 mod function;
 mod int;
 mod layout;

@@ -34,6 +34,13 @@ impl Pred {
         [Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge][self as usize]
     }
 
+    /// Whether `other` holds of any two operands that this holds of.
+    pub fn implies(self, other: Self) -> bool {
+        self == other
+            || (self.is_strict() && (other == Self::Ne || other == self.swapped().inverse()))
+            || (self == Self::Eq && other != Self::Ne && !other.is_strict())
+    }
+
     pub fn is_signed(self) -> bool {
         self >= Self::Slt
     }

@@ -61,13 +61,7 @@ fn is_well_defined(editor: &mut Editor, value: ValueId) -> bool {
 /// Whether every execution that reaches `point` has undefined behaviour unless `value` is well defined.
 fn is_required_defined(editor: &Editor, value: ValueId, point: ValueId) -> bool {
     let function = &*editor.function;
-    // Annotations on a pure instruction may be dropped later, so only side effects count.
-    let requires = |user: ValueId| {
-        let mut operands = function[user].operands().iter().take(32).enumerate();
-        !function[user].op.is_pure()
-            && operands
-                .any(|(at, &each)| each == value && function[user].attributes.noundef_operands >> at & 1 == 1)
-    };
+    let requires = |user: ValueId| function[user].required_operands().any(|each| each == value);
     let has_run = |user: ValueId| match (function.block_of(user), function.block_of(point)) {
         (there, here) if there == here => function.comes_before(user, point),
         (there, here) => editor.cfg.dominates(there, here),

@@ -6,6 +6,7 @@ use super::memo::Memo;
 use super::{Editor, Step};
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 use crate::saturate::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
+use crate::saturate::plan::Plan;
 use crate::saturate::region::Region;
 use crate::saturate::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
 
@@ -29,6 +30,9 @@ pub trait RegionWatcher: Watcher {
 /// Another way to improve a region.
 pub trait Fallback: Send + Sync {
     fn verdict(&self, region: &Region) -> Verdict;
+
+    /// One of its plans was carried out.
+    fn committed(&self, _region: &Region, _plan: &Plan) {}
 }
 
 pub struct Regions<'r, 'w> {
@@ -54,7 +58,7 @@ impl Regions<'_, '_> {
     pub fn run(&mut self, editor: &mut Editor) {
         let cfg = editor.cfg;
         self.watcher.iter_mut().for_each(|watcher| watcher.stage(self.limits));
-        let searches_uses = self.index.set.allows_step(Step::Uses.name());
+        let searches_uses = self.limits.conditions > 0 && self.index.set.allows_step(Step::Uses.name());
         let mut walk = Walk {
             regions: self,
             editor,
@@ -75,7 +79,11 @@ impl Regions<'_, '_> {
 
 impl Walk<'_, '_, '_, '_> {
     fn block(&mut self, block: BlockId) {
-        self.conditions.push_entry(self.editor.function, self.editor.cfg, block);
+        let Editor { function, cfg, facts, .. } = &mut *self.editor;
+        if self.regions.limits.conditions > 0 {
+            self.conditions.push_entry(function, cfg, block);
+            self.conditions.push_join(function, cfg, facts, block);
+        }
         for id in self.editor.function.instructions(block).collect::<Vec<_>>() {
             if !self.editor.function[id].is_erased() {
                 self.instruction(id);
@@ -95,8 +103,8 @@ impl Walk<'_, '_, '_, '_> {
             }
         }
         self.value(id, MAX_FOLLOW_UPS);
-        if let (Op::Assume, &[test]) = (op, self.editor.function[id].operands()) {
-            self.conditions.push_test(self.editor.function, test, true, Condition::Tested);
+        if self.regions.limits.conditions > 0 {
+            self.conditions.push_passed(self.editor.function, id);
         }
     }
 
@@ -192,7 +200,15 @@ impl Walk<'_, '_, '_, '_> {
                 split: &split,
             }
             .lower()?;
-            let outcome = self.outcome(site, &lowered);
+            let mut outcome = self.outcome(site, &lowered);
+            let mut fallback = self
+                .regions
+                .fallback
+                .filter(|_| matches!(outcome.verdict, Verdict::Keep | Verdict::Reread(_)));
+            match fallback.map(|fallback| fallback.verdict(&lowered.region)) {
+                None | Some(Verdict::Keep) => fallback = None,
+                Some(verdict) => outcome.verdict = verdict,
+            }
             let (mut added, edits) = (None, self.editor.stats.edit_count());
             match &outcome.verdict {
                 Verdict::Keep | Verdict::Reread(_) => {}
@@ -202,7 +218,10 @@ impl Walk<'_, '_, '_, '_> {
                         && site.only_use.is_none()
                         && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
                     added = Commit { lowered: &lowered, plan, site, may_lose }
-                        .apply(self.editor, self.regions.model)
+                        .apply(self.editor, self.regions.model);
+                    if let Some(fallback) = fallback.filter(|_| added.is_some()) {
+                        fallback.committed(&lowered.region, plan);
+                    }
                 }
                 Verdict::Tripped(rules) => self.warn(
                     site.root,
@@ -223,10 +242,10 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn outcome(&mut self, site: Site, lowered: &Lowered) -> Outcome {
-        let (Regions { index, memo, limits, model, greedy, fallback, watcher }, region) =
+        let (Regions { index, memo, limits, model, greedy, watcher, .. }, region) =
             (&mut *self.regions, &lowered.region);
         let run = greedy.unwrap_or(|search| search.run());
-        let (mut outcome, remembered) = match watcher {
+        let (outcome, remembered) = match watcher {
             Some(watcher) => {
                 watcher.lowered(self.editor.function, site, lowered);
                 (run(Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }), false)
@@ -235,12 +254,6 @@ impl Walk<'_, '_, '_, '_> {
                 run(Search { region, index, limits, model: *model, watcher: None })
             }),
         };
-        if let (Verdict::Keep | Verdict::Reread(_), Some(fallback)) = (&outcome.verdict, fallback) {
-            match fallback.verdict(region) {
-                Verdict::Keep => {}
-                verdict => outcome.verdict = verdict,
-            }
-        }
         let stats = &mut self.editor.stats;
         stats.regions += 1;
         stats.memo_hits += u64::from(remembered);

@@ -95,6 +95,12 @@ impl<'g> Constraints<'g> {
         if self.proves(&row) { Some(true) } else { self.refutes(row).then_some(false) }
     }
 
+    pub fn are_equal(&mut self, a: &Operand, b: &Operand, signed: bool) -> bool {
+        self.difference(a, b, signed).is_some_and(|difference| {
+            self.proves(&difference) && difference.scaled(-1).is_some_and(|negated| self.proves(&negated))
+        })
+    }
+
     pub fn cannot_wrap(&mut self, op: Op, signed: bool, a: &Operand, b: &Operand) -> bool {
         let Some((first, second)) = self.prepare(a, b, signed) else { return false };
         let exact = if op == Op::Add { first.plus(&second) } else { first.minus(&second) };

@@ -9,9 +9,9 @@ use super::propagate::truth;
 use super::reason::Reasoner;
 use super::shapes::Operand;
 use crate::facts::{self, Facts};
-use crate::ir::semantics::{Algebra, Concrete};
+use crate::ir::evaluate::{Instruction, mask, signed};
 use crate::ir::{Constant, Flags, Int, Layout, Op, Pred, Type};
-use crate::rules::{Guard, Kind, Rule, Term};
+use crate::rules::{Guard, Kind, Literal, Rule, Term};
 
 pub struct Judge<'g> {
     graph: &'g Graph,
@@ -60,6 +60,11 @@ impl<'g> Judge<'g> {
                 Evaluation { graph, reasoner: &mut self.plain, bindings, arm }.term(term).is_some()
             }
             Guard::Implies(premise, expected, conclusion) => match operand(premise) {
+                Some(&Operand::Class(id))
+                    if !self.plain.may_bear_on(id, sources(graph, conclusion, bindings, arm)) =>
+                {
+                    is_true(&mut self.plain, conclusion)
+                }
                 Some(&Operand::Class(id)) => {
                     let reasoner = self.supposing(id, *expected);
                     reasoner.is_impossible() || is_true(reasoner, conclusion)
@@ -91,6 +96,16 @@ impl<'g> Judge<'g> {
     }
 }
 
+/// The leaves that a term is made from.
+fn sources(graph: &Graph, term: &Term, bindings: &Bindings, arm: usize) -> u64 {
+    match term.kind {
+        Kind::Variable(variable) | Kind::Named(variable) => {
+            bindings.value(variable, arm).class().map_or(0, |id| graph[id].sources)
+        }
+        _ => term.operands.iter().fold(0, |all, operand| all | sources(graph, operand, bindings, arm)),
+    }
+}
+
 /// The value of a term that makes no poison of its own.
 enum Known {
     Operand(Operand),
@@ -115,36 +130,36 @@ pub fn fixed_value(term: &Term, bindings: &Bindings) -> Option<Operand> {
     Some(Operand::Constant(ty, constant))
 }
 
-/// The value of a term of splat constants and operations that cannot be poison. Most guards are
-/// such terms, and this spares them the general path.
+/// The value of a term of splat constants, unless it is poison or over 128 bits wide. Most guards
+/// are such terms, and this spares them the general path.
 pub fn plain_value(term: &Term, bindings: &Bindings, arm: usize) -> Option<Int> {
-    let width = bindings.ty(term.ty).width();
-    let operand = |position: usize| plain_value(&term.operands[position], bindings, arm);
-    Some(match term.kind {
-        Kind::Variable(variable) => bindings.value(variable, arm).constant()?.as_int()?.clone(),
-        Kind::Literal(literal) => literal.value(width).as_int()?.clone(),
-        Kind::WidthOf(of) => Int::new(width, bindings.ty(of).width().into()),
-        Kind::Resize { signed } => Concrete.resize(&operand(0)?, width, signed),
+    plain_bits(term, bindings, arm).map(|bits| Int::new(bindings.ty(term.ty).width(), bits))
+}
+
+fn plain_bits(term: &Term, bindings: &Bindings, arm: usize) -> Option<u128> {
+    let ty = Some(bindings.ty(term.ty)).filter(|ty| (1..=u128::BITS).contains(&ty.width()))?;
+    let operand = |position: usize| plain_bits(&term.operands[position], bindings, arm);
+    let inner = || bindings.ty(term.operands[0].ty);
+    let bits = match term.kind {
+        Kind::Variable(variable) => bindings.value(variable, arm).constant()?.as_int()?.to_u128()?,
+        Kind::Literal(Literal::Number(number)) => number as u128,
+        Kind::Literal(literal) => literal.value(ty.width()).as_int()?.to_u128()?,
+        Kind::WidthOf(of) => bindings.ty(of).width().into(),
+        Kind::Resize { signed: false } => operand(0)?,
+        Kind::Resize { signed: true } => operand(0).map(|bits| signed(inner().width(), bits) as u128)?,
         Kind::InRange => {
-            let (x, low, high) = (operand(0)?, operand(1)?, operand(2)?);
-            Int::from_bool(Concrete.compare(Pred::Ule, &x.sub(&low), &high.sub(&low)))
+            let (x, low, high, all) = (operand(0)?, operand(1)?, operand(2)?, mask(inner().width()));
+            u128::from(x.wrapping_sub(low) & all <= high.wrapping_sub(low) & all)
         }
-        Kind::Apply(op, flags) if flags.is_empty() => match op {
-            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
-                Concrete.binary(op, &operand(0)?, &operand(1)?)
-            }
-            Op::Shl | Op::LShr | Op::AShr => Concrete.binary(
-                op,
-                &operand(0)?,
-                &operand(1).filter(|amount| amount.saturating_u32() < width)?,
-            ),
-            Op::Icmp(pred) => Int::from_bool(Concrete.compare(pred, &operand(0)?, &operand(1)?)),
-            Op::Ctpop | Op::Ctlz | Op::Cttz => Concrete.unary(op, &operand(0)?),
-            Op::Select => operand(if operand(0)?.is_one() { 1 } else { 2 })?,
-            _ => return None,
-        },
+        Kind::Apply(Op::Select, _) => operand(if operand(0)? == 1 { 1 } else { 2 })?,
+        Kind::Apply(op, flags) if flags.is_empty() && ty.is_int() && inner().is_int() && op.arity() <= 2 => {
+            let first = operand(0)?;
+            let operands = [Some(first), Some(if op.arity() == 2 { operand(1)? } else { first })];
+            Instruction::plain(op, ty, inner()).run(&operands[..op.arity()])?
+        }
         _ => return None,
-    })
+    };
+    Some(bits & mask(ty.width()))
 }
 
 /// The cast between two widths, if they differ.
@@ -163,8 +178,15 @@ impl Evaluation<'_, '_> {
         if matches!(term.kind, Kind::Apply(Op::And, _)) {
             return self.is_true(&term.operands[0]) && self.is_true(&term.operands[1]);
         }
-        if let Some(int) = plain_value(term, self.bindings, self.arm) {
-            return int.is_one();
+        if let Some(bits) = plain_bits(term, self.bindings, self.arm) {
+            return bits == 1;
+        }
+        if let (Kind::Apply(Op::Icmp(Pred::Eq), _), [a, b]) = (term.kind, &term.operands[..])
+            && let (Kind::Variable(a), Kind::Variable(b)) = (a.kind, b.kind)
+            && let [a, b] = [a, b].map(|variable| self.bindings.value(variable, self.arm))
+            && a.class().or(b.class()).is_some()
+        {
+            return self.reasoner.are_equal(a, b);
         }
         match self.term(term) {
             Some(Known::Operand(Operand::Constant(_, constant))) => constant.all(Int::is_one),

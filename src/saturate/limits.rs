@@ -8,6 +8,10 @@ pub struct Limits {
     pub depth: usize,
     /// The same, from a value that has other users.
     pub shared_depth: usize,
+    /// How far below the root instructions are rewritten. Deeper ones only complete a pattern.
+    pub own_levels: usize,
+    /// The same, below a value that has other users.
+    pub shared_levels: usize,
     /// Whether leaves come with their known bits and ranges. Without them far more regions are alike.
     pub leaf_facts: bool,
     pub conditions: usize,
@@ -16,8 +20,8 @@ pub struct Limits {
     /// New nodes, for each instruction that a rewrite could remove, and in all.
     pub nodes_per_stake: usize,
     pub nodes: usize,
-    /// Iterations when only the root could go, and at most. Each further instruction adds one.
-    pub first_iterations: usize,
+    /// Iterations when only the root could go, and at most. Otherwise each that could go adds one.
+    pub lone_iterations: usize,
     pub iterations: usize,
     /// Passes over a function.
     pub rounds: usize,
@@ -36,21 +40,22 @@ impl Limits {
         seeds: 0,
         nodes_per_stake: 8,
         nodes: 24,
-        first_iterations: 1,
         iterations: 2,
         rounds: 1,
         ..Self::DEFAULT
     };
     pub const DEFAULT: Self = Self {
-        instructions: 16,
-        depth: 6,
-        shared_depth: 3,
+        instructions: 10,
+        depth: 5,
+        shared_depth: 2,
+        own_levels: 2,
+        shared_levels: 1,
         leaf_facts: true,
         conditions: 12,
         seeds: 6,
         nodes_per_stake: 24,
         nodes: 200,
-        first_iterations: 2,
+        lone_iterations: 1,
         iterations: 5,
         rounds: 16,
         match_steps: 50_000,
@@ -60,12 +65,14 @@ impl Limits {
         instructions: 40,
         depth: 12,
         shared_depth: 8,
+        own_levels: 12,
+        shared_levels: 5,
         leaf_facts: true,
         conditions: 24,
         seeds: 16,
         nodes_per_stake: 200,
         nodes: 1000,
-        first_iterations: 5,
+        lone_iterations: 5,
         iterations: 8,
         rounds: 16,
         match_steps: 500_000,

@@ -160,10 +160,7 @@ impl<'s> Matcher<'s> {
             return self.phi(rule, &term.operands[0], slots, found);
         }
         let pairs = term.operands.iter().zip(slots);
-        if !pairs
-            .clone()
-            .all(|(term, slot)| self.shapes.heads(&slot.operand) & needed_head(rule, term).bit() != 0)
-        {
+        if !pairs.clone().all(|(term, slot)| slot.heads & needed_head(rule, term).bit() != 0) {
             return false;
         }
         let (depth, flagged) = (self.pending.len(), self.state.flagged.len());
@@ -194,7 +191,7 @@ impl<'s> Matcher<'s> {
     fn phi(&mut self, rule: &'s Rule, arm: &'s Term, slots: &'s [Slot], found: Found<'_, 's>) -> bool {
         let needed =
             needed_head(rule, arm).bit() | extended_variable(arm).map_or(0, |_| Head::CONSTANT.bit());
-        if !slots.iter().all(|slot| self.shapes.heads(&slot.operand) & needed != 0) {
+        if !slots.iter().all(|slot| slot.heads & needed != 0) {
             return false;
         }
         // A wide phi is one match, however many steps its arms take.

@@ -1,5 +1,7 @@
 //! Carries facts down from what is assumed, and settles the compares that they decide.
 
+use std::hash::{BuildHasher as _, Hash, Hasher};
+
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -7,7 +9,7 @@ use super::graph::{Cause, Conflict, Graph, Node};
 use super::reason::Reasoner;
 use super::shapes::Operand;
 use crate::facts::{self, Facts};
-use crate::hash::HashSet;
+use crate::hash::{BuildHasher, HashSet};
 use crate::ir::{Flags, Int, Op, Pred};
 
 /// Bounds can creep one step at a time around a cycle of compares.
@@ -42,6 +44,50 @@ pub fn operand_facts(
     )
 }
 
+/// Tightens a graph's facts, and works on no node twice with the same facts around it.
+#[derive(Default)]
+pub struct Propagator {
+    /// Digests of nodes with their facts.
+    seen: HashSet<u64>,
+}
+
+impl Propagator {
+    /// Rebuilds the graph and tightens its facts.
+    pub fn run(&mut self, graph: &mut Graph) {
+        graph.rebuild();
+        for _ in 0..MAX_PASSES {
+            let (found, changes) = (Findings::gather(graph, self), graph.changes);
+            if found.contradiction {
+                graph.report(Conflict::Values);
+            }
+            for (id, facts) in &found.facts {
+                graph.assert(*id, facts);
+            }
+            for (a, b) in found.equal {
+                graph.union(a, b, Cause::Facts);
+            }
+            graph.renormalize();
+            if graph.changes == changes {
+                break;
+            }
+            graph.rebuild();
+            if graph.conflict().is_some() {
+                break;
+            }
+        }
+    }
+
+    fn is_news(&mut self, graph: &Graph, node: &Node, flags: Flags, class: Id) -> bool {
+        let mut hasher = BuildHasher::default().build_hasher();
+        (node, flags).hash(&mut hasher);
+        for id in node.children.iter().chain([&class]) {
+            let class = &graph[*id];
+            (class.facts, class.defined).hash(&mut hasher);
+        }
+        self.seen.insert(hasher.finish())
+    }
+}
+
 #[derive(Default)]
 struct Findings {
     facts: Vec<(Id, Facts)>,
@@ -63,9 +109,12 @@ impl Findings {
         }
     }
 
-    fn gather(graph: &Graph) -> Self {
+    fn gather(graph: &Graph, propagator: &mut Propagator) -> Self {
         let mut found = Self::default();
         for promise in &graph.promises {
+            if !propagator.is_news(graph, &promise.node, promise.flags, promise.class) {
+                continue;
+            }
             let operands: SmallVec<[Facts; 3]> =
                 promise.node.children.iter().map(|&child| graph[child].facts).collect();
             found.facts.push((
@@ -85,10 +134,10 @@ impl Findings {
                     });
                 let by_zero = node.op.is_division() && graph.int(node.children[1]).is_some_and(Int::is_zero);
                 found.contradiction |= is_oversized || by_zero;
-                if class.asserted
+                let may_tell = class.asserted
                     || limits_operand
-                    || node.children.iter().any(|&child| !graph[child].defined)
-                {
+                    || node.children.iter().any(|&child| !graph[child].defined);
+                if may_tell && propagator.is_news(graph, node, Flags::empty(), id) {
                     found.descend(graph, node, Flags::empty(), id);
                 }
                 // Pointers with one address may still differ.
@@ -101,31 +150,6 @@ impl Findings {
             }
         }
         found
-    }
-}
-
-/// Rebuilds the graph and tightens its facts.
-pub fn propagate(graph: &mut Graph) {
-    graph.rebuild();
-    for _ in 0..MAX_PASSES {
-        let (found, changes) = (Findings::gather(graph), graph.changes);
-        if found.contradiction {
-            graph.report(Conflict::Values);
-        }
-        for (id, facts) in &found.facts {
-            graph.assert(*id, facts);
-        }
-        for (a, b) in found.equal {
-            graph.union(a, b, Cause::Facts);
-        }
-        graph.renormalize();
-        if graph.changes == changes {
-            break;
-        }
-        graph.rebuild();
-        if graph.conflict().is_some() {
-            break;
-        }
     }
 }
 

@@ -179,6 +179,35 @@ impl<'g> Reasoner<'g> {
             .or_else(|| self.compare_by_relations(pred, a, b))
     }
 
+    /// Far cheaper than `compare`, which also tries to tell them apart.
+    pub fn are_equal(&mut self, a: &Operand, b: &Operand) -> bool {
+        if let Some(answer) = facts::decide(Pred::Eq, &self.operand_facts(a), &self.operand_facts(b)) {
+            return answer;
+        }
+        // A leaf on one side only must be pinned down: by an equation, or by an order that picks it.
+        let classes = [a, b].into_iter().filter_map(Operand::class);
+        let has = |ops: [Op; 2]| {
+            classes.clone().flat_map(|id| self.graph.proper_nodes(id)).any(|node| ops.contains(&node.op))
+        };
+        let signed = has([Op::SMin, Op::SMax]);
+        let picks = signed || has([Op::UMin, Op::UMax]);
+        let pinning = self.relations.iter().filter(|known| picks || known.pred == Pred::Eq);
+        let pinned =
+            pinning.fold(0, |all, known| all | self.sources(&known.left) | self.sources(&known.right));
+        let asked = Relation { pred: Pred::Eq, left: a.clone(), right: b.clone() };
+        a == b
+            || self.relations.iter().any(|known| known.implies(&asked, self.graph))
+            || (pinned != 0
+                && (self.sources(a) ^ self.sources(b)) & !pinned == 0
+                && self.constraints().are_equal(a, b, signed))
+    }
+
+    /// Whether supposing a condition could tell anything about these leaves.
+    pub fn may_bear_on(&self, condition: Id, leaves: u64) -> bool {
+        let (own, linked) = (self.graph[condition].sources, self.linked());
+        own & leaves != 0 || (own & linked != 0 && leaves & linked != 0)
+    }
+
     fn compare_by_relations(&mut self, pred: Pred, a: &Operand, b: &Operand) -> Option<bool> {
         if a == b {
             return Some(pred != Pred::Ne && !pred.is_strict());
@@ -296,13 +325,7 @@ impl<'g> Reasoner<'g> {
 impl Relation {
     /// Without the solver: the same operands, or ranges of one value.
     fn implies(&self, other: &Self, graph: &Graph) -> bool {
-        let follows = |pred: Pred| {
-            let weakened =
-                pred.is_strict() && (other.pred == Pred::Ne || other.pred == pred.swapped().inverse());
-            pred == other.pred
-                || weakened
-                || (pred == Pred::Eq && other.pred != Pred::Ne && !other.pred.is_strict())
-        };
+        let follows = |pred: Pred| pred.implies(other.pred);
         if (self.left == other.left && self.right == other.right && follows(self.pred))
             || (self.left == other.right && self.right == other.left && follows(self.pred.swapped()))
         {

@@ -1,10 +1,12 @@
 //! Saturates one region and says what should become of its root.
 
+mod focus;
+mod news;
 mod stepper;
 
-use std::hash::BuildHasher;
-
 use egg::Id;
+use focus::Focus;
+use news::News;
 use smallvec::SmallVec;
 pub use stepper::Stepper;
 
@@ -16,7 +18,7 @@ use super::index::RuleIndex;
 use super::instantiate::{Instance, Position};
 use super::matcher::{Bindings, Matcher};
 use super::plan::{Piece, Plan, Planner, reread_leaves, worthwhile_flags};
-use super::propagate::{Decider, propagate, truth};
+use super::propagate::{Decider, Propagator, truth};
 use super::reason::Reasoner;
 use super::region::{Assumption, Content, ItemId, Region};
 use super::shapes::Shapes;
@@ -26,9 +28,6 @@ use super::{Cost, CostModel, Limits, chains, truth_tables, witness};
 use crate::facts::Facts;
 use crate::hash::HashSet;
 use crate::ir::{Flags, Op};
-
-/// A change this far below a class can still give a pattern at that class a new match.
-const PATTERN_REACH: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Verdict {
@@ -71,11 +70,11 @@ struct Saturation<'a> {
     graph: Graph,
     /// The class of each item.
     classes: Vec<Id>,
+    propagator: Propagator,
     decider: Decider,
     /// Induction facts that wait for their premise.
     waiting: Vec<(Option<Id>, Id)>,
-    /// A digest of each class as the last iteration saw it.
-    digests: Vec<u64>,
+    news: News,
     reshaped: HashSet<Node>,
     limits_hit: Vec<&'static str>,
 }
@@ -95,9 +94,9 @@ impl Search<'_> {
 
 impl<'a> Saturation<'a> {
     fn new(input: Search<'a>) -> Self {
-        let (graph, classes, decider, waiting, digests, reshaped, limits_hit) = Default::default();
+        let (graph, classes, propagator, decider, waiting, news, reshaped, limits_hit) = Default::default();
 
-        Self { input, graph, classes, decider, waiting, digests, reshaped, limits_hit }
+        Self { input, graph, classes, propagator, decider, waiting, news, reshaped, limits_hit }
     }
 
     fn root(&self) -> Id {
@@ -121,7 +120,7 @@ impl<'a> Saturation<'a> {
         // The effort follows what is at stake, which for most roots is themselves alone.
         let (region, limits) = (self.input.region, self.input.limits);
         let stake = region.items.iter().filter(|item| item.saving != Cost::default()).count().max(1);
-        let iterations = limits.iterations.min(limits.first_iterations + stake - 1);
+        let iterations = limits.iterations.min(limits.lone_iterations + if stake == 1 { 0 } else { stake });
         let node_limit = self.graph.id_count()
             + limits.nodes.min(limits.nodes_per_stake * stake) * region.arms.div_ceil(8).max(1);
         for iteration in 0.. {
@@ -207,7 +206,7 @@ impl<'a> Saturation<'a> {
             if self.waiting.len() < waiting {
                 self.decider.forget();
             }
-            propagate(graph);
+            self.propagator.run(graph);
             let is_ready = self.waiting.iter().any(|&(premise, _)| is_met(graph, premise));
             if graph.conflict().is_some() || !(is_ready || self.decider.decide(graph)) {
                 break;
@@ -215,81 +214,21 @@ impl<'a> Saturation<'a> {
         }
     }
 
-    /// The varying classes under the root, parents first.
-    fn reachable(&self) -> Vec<Id> {
-        let mut seen = vec![false; self.graph.id_count()];
-        let mut order = vec![self.root()];
-        seen[usize::from(self.root())] = true;
-        let mut next = 0;
-        while let Some(&id) = order.get(next) {
-            next += 1;
-            for &child in self.graph.proper_nodes(id).flat_map(|node| &node.children) {
-                if !std::mem::replace(&mut seen[usize::from(child)], true)
-                    && self.graph[child].constant.is_none()
-                {
-                    order.push(child);
-                }
-            }
-        }
-        order
-    }
-
-    /// The classes that changed since the last iteration, or have such a class a little below them.
-    fn changed(&mut self, reachable: &[Id]) -> Vec<Id> {
-        let graph = &self.graph;
-        let mut changed = vec![false; graph.id_count()];
-        self.digests.resize(graph.id_count(), 0);
-        for &id in reachable {
-            let class = &graph[id];
-            let digest = crate::hash::BuildHasher::default().hash_one((
-                graph.nodes(id),
-                class.facts,
-                class.defined,
-                graph.promised_in(id),
-            ));
-            changed[usize::from(id)] =
-                std::mem::replace(&mut self.digests[usize::from(id)], digest) != digest;
-        }
-        for _ in 0..PATTERN_REACH {
-            for &id in reachable {
-                changed[usize::from(id)] |= graph
-                    .proper_nodes(id)
-                    .flat_map(|node| &node.children)
-                    .any(|&child| changed[usize::from(child)]);
-            }
-        }
-        reachable.iter().copied().filter(|&id| changed[usize::from(id)]).collect()
-    }
-
-    /// The classes whose forms can still lower the cost: those that no surviving value stands for,
-    /// and with `spare` as many levels of those below them.
-    fn at_stake(&self, spare: usize) -> Vec<bool> {
-        let (graph, region) = (&self.graph, self.input.region);
-        let mut is_free = vec![false; graph.id_count()];
-        for (item, &class) in region.items.iter().zip(&self.classes) {
-            is_free[usize::from(graph.find(class))] |= item.saving == Cost::default() && item.places.0 != 0;
-        }
-        let mut left = vec![0; graph.id_count()];
-        let mut pending = vec![(self.root(), spare + 1)];
-        while let Some((id, levels)) = pending.pop() {
-            if levels > left[usize::from(id)] {
-                left[usize::from(id)] = levels;
-                let children = graph.proper_nodes(id).flat_map(|node| &node.children);
-                pending.extend(
-                    children.map(|&child| (child, levels - usize::from(is_free[usize::from(child)]))),
-                );
-            }
-        }
-        left.into_iter().map(|levels| levels > 0).collect()
+    fn focus(&self) -> Focus<'_> {
+        Focus { region: self.input.region, graph: &self.graph, classes: &self.classes }
     }
 
     fn iterate(&mut self, iteration: usize, node_limit: usize) {
-        let reachable = self.reachable();
-        let mut changed = self.changed(&reachable);
+        let (focus, limits) = (self.focus(), self.input.limits);
         // What survives anyway is respelled at first, so that patterns above it find their shapes.
-        let at_stake = self.at_stake(self.input.limits.first_iterations.saturating_sub(2 * iteration));
-        changed.retain(|&id| at_stake[usize::from(id)]);
+        let at_stake = focus.at_stake(limits.shared_levels.saturating_sub(2 * iteration));
+        // Those have been the roots of their own regions.
+        let distant = focus.distant(limits.own_levels);
+        let reachable = focus.reachable();
+        let mut changed = self.news.update(&self.graph, &reachable);
+        changed.retain(|&id| at_stake[usize::from(id)] && !distant[usize::from(id)]);
         let matches = self.find_matches(&reachable, &changed);
+        self.news.note_tried(&self.graph, &changed);
         let nodes = changed.iter().flat_map(|&id| self.graph.proper_nodes(id).map(move |node| (id, node)));
         let unshaped = nodes.filter(|(_, node)| node.op.is_lanewise() && !self.reshaped.contains(*node));
         let unshaped: Vec<(Id, Node)> = unshaped.map(|(id, node)| (id, node.clone())).collect();
@@ -350,14 +289,12 @@ impl<'a> Saturation<'a> {
         for (class, shape) in
             roots.iter().flat_map(|&class| shapes.of_class(class).iter().map(move |shape| (class, shape)))
         {
-            let slots = shapes.slots(shape);
-            let heads: [u64; 3] = std::array::from_fn(|position| {
-                slots.get(position).map_or(u64::MAX, |slot| shapes.heads(&slot.operand))
-            });
-            let defined = graph[class].defined;
-            for entry in index.with_head(shape.head) {
-                let fits = (0..3).all(|position| heads[position] & entry.operands[position] != 0);
-                if !fits || !(defined || entry.exact) || (entry.costly && !limits.costly_rules) {
+            let (defined, settled) = (graph[class].defined, self.news.settled_depth(class, shape.node));
+            for entry in index.candidates(&shapes, shape) {
+                if entry.depth <= settled
+                    || !(defined || entry.exact)
+                    || (entry.costly && !limits.costly_rules)
+                {
                     continue;
                 }
                 let rule = &index.set.rules()[entry.rule];
@@ -418,7 +355,8 @@ impl<'a> Saturation<'a> {
 
     fn choose(&mut self) -> Verdict {
         let (region, graph, root) = (self.input.region, &self.graph, self.root());
-        let extraction = Extraction::new(region, graph, &self.classes, &self.reachable(), self.input.model);
+        let extraction =
+            Extraction::new(region, graph, &self.classes, &self.focus().reachable(), self.input.model);
         let best = extraction.best(root);
         if let Some(watcher) = &mut self.input.watcher {
             watcher.extracted(graph, &extraction, best);

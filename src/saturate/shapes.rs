@@ -50,12 +50,16 @@ impl Operand {
     }
 }
 
-/// What a shape is at its top, as a number below 64.
+/// What a shape is at its top, or what kind of value a class is, as a number below 64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Head(pub u8);
 
 impl Head {
     pub const COUNT: usize = 64;
+    pub const BOOLEAN: Self = Self(54);
+    pub const ZERO: Self = Self(55);
+    pub const ONE: Self = Self(56);
+    pub const ONES: Self = Self(57);
     const IN_RANGE: Self = Self(58);
     const HAS_BITS: Self = Self(59);
     const LACKS_BITS: Self = Self(60);
@@ -66,7 +70,7 @@ impl Head {
 
     fn of_op(op: Op) -> Self {
         use Op::*;
-        const _: () = assert!(Checked::SMul as u8 + 48 < Head::IN_RANGE.0);
+        const _: () = assert!(Checked::SMul as u8 + 48 < Head::BOOLEAN.0);
         Self(match op {
             Icmp(pred) => pred as u8,
             Overflows(checked) => 48 + checked as u8,
@@ -129,9 +133,27 @@ impl Head {
     }
 }
 
+/// Sets of heads: of a value, and of the operands of its shapes.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    pub heads: u64,
+    pub below: u64,
+}
+
+impl Traits {
+    /// Of an operand that is not there.
+    const NOTHING: Self = Self { heads: 1 << Head::ANY.0, below: 0 };
+
+    pub fn includes(self, other: Self) -> bool {
+        other.heads & !self.heads | other.below & !self.below == 0
+    }
+}
+
 pub struct Slot {
     pub operand: Operand,
     pub scalar: Scalar,
+    /// The heads that a pattern could find in the operand.
+    pub heads: u64,
 }
 
 pub struct Shape<'g> {
@@ -142,7 +164,7 @@ pub struct Shape<'g> {
 
 #[derive(Clone, Default)]
 struct ClassShapes {
-    heads: u64,
+    traits: Traits,
     shapes: Range<usize>,
 }
 
@@ -168,7 +190,16 @@ impl<'g> Shapes<'g> {
             let is_unsorted = |node: &Node| node.op.is_commutative() && node.children[0] > node.children[1];
             graph.proper_nodes(id).filter(|node| !is_unsorted(node)).for_each(|node| all.add_node(node));
             let heads = all.shapes[start..].iter().fold(0, |heads, shape| heads | shape.head.bit());
-            all.classes[usize::from(id)] = ClassShapes { heads, shapes: start..all.shapes.len() };
+            all.classes[usize::from(id)] =
+                ClassShapes { traits: Traits { heads, below: 0 }, shapes: start..all.shapes.len() };
+        }
+        for slot in &mut all.slots {
+            slot.heads |= slot.operand.class().map_or(0, |id| all.classes[usize::from(id)].traits.heads);
+        }
+        for class in &mut all.classes {
+            let slots =
+                all.shapes[class.shapes.clone()].iter().flat_map(|shape| &all.slots[shape.slots.clone()]);
+            class.traits.below = slots.fold(0, |below, slot| below | slot.heads);
         }
         all
     }
@@ -181,17 +212,44 @@ impl<'g> Shapes<'g> {
         &self.slots[shape.slots.clone()]
     }
 
-    /// The heads that a pattern could find in an operand.
-    pub fn heads(&self, operand: &Operand) -> u64 {
-        Head::ANY.bit()
-            | operand.class().map_or(Head::CONSTANT.bit(), |id| self.classes[usize::from(id)].heads)
+    /// What a pattern could find in each operand. For a phi, the first says what every arm has.
+    pub fn operand_traits(&self, shape: &Shape) -> [Traits; 3] {
+        let slots = self.slots(shape);
+        if shape.head == Head::PHI {
+            let extensions = Head::of_op(Op::ZExt).bit() | Head::of_op(Op::SExt).bit();
+            let of_arm = |slot: &Slot| slot.heads | slot.operand.constant().map_or(0, |_| extensions);
+            let heads = slots.iter().fold(u64::MAX, |shared, slot| shared & of_arm(slot));
+            return [Traits { heads, below: u64::MAX }, Traits::NOTHING, Traits::NOTHING];
+        }
+        std::array::from_fn(|position| {
+            slots.get(position).map_or(Traits::NOTHING, |slot| Traits {
+                heads: slot.heads,
+                below: slot.operand.class().map_or(0, |id| self.classes[usize::from(id)].traits.below),
+            })
+        })
+    }
+
+    /// Whether the first two operands are one value.
+    pub fn has_twins(&self, shape: &Shape) -> bool {
+        matches!(self.slots(shape), [a, b, ..] if a.operand == b.operand)
     }
 
     fn push(&mut self, head: Head, node: &'g Node, operands: impl IntoIterator<Item = Operand>) {
         let start = self.slots.len();
-        self.slots.extend(
-            operands.into_iter().map(|operand| Slot { scalar: operand.ty(self.graph).scalar, operand }),
-        );
+        for operand in operands {
+            let (scalar, int) =
+                (operand.ty(self.graph).scalar, operand.constant().and_then(Constant::as_int));
+            let kinds = [
+                (Head::ANY, true),
+                (Head::BOOLEAN, scalar == Scalar::Int(1)),
+                (Head::CONSTANT, operand.constant().is_some()),
+                (Head::ZERO, int.is_some_and(Int::is_zero)),
+                (Head::ONE, int.is_some_and(Int::is_one)),
+                (Head::ONES, int.is_some_and(Int::is_ones)),
+            ];
+            let heads = kinds.into_iter().fold(0, |heads, (kind, holds)| heads | u64::from(holds) << kind.0);
+            self.slots.push(Slot { operand, scalar, heads });
+        }
         self.shapes.push(Shape { head, node, slots: start..self.slots.len() });
     }
 

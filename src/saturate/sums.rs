@@ -153,9 +153,12 @@ impl Sums {
             let rebuilt = target.build(graph, node.ty);
             graph.union(class, rebuilt, Cause::Reassociation);
         }
-        let others = graph
-            .classes()
-            .filter(|&id| graph[id].ty == node.ty && graph[id].defined && graph[id].constant.is_none());
+        let sources = graph[class].sources;
+        let others = graph.classes().filter(|&id| {
+            let other = &graph[id];
+            let is_related = steps > 1 || other.sources & sources != 0;
+            other.ty == node.ty && other.defined && other.constant.is_none() && is_related
+        });
         let others: Vec<(Id, Sum)> =
             others.filter(|&id| id != graph.find(class)).map(|id| (id, self.of_class(graph, id).0)).collect();
         let shares = |(_, sum): &&(Id, Sum)| {

@@ -4,10 +4,10 @@ use std::hash::BuildHasher;
 
 use smallvec::SmallVec;
 
-use super::evaluate::{Instruction, Value, mask};
 use super::problem::{ItemSet, Problem, Program};
 use super::samples::Sample;
 use crate::hash::HashMap;
+use crate::ir::evaluate::{Instruction, Value, mask};
 use crate::ir::{Flags, Int, Op, Pred, Type};
 use crate::saturate::CostModel;
 use crate::saturate::extract::cost_of;

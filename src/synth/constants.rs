@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::evaluate::{mask, signed};
+use crate::ir::evaluate::{mask, signed};
 use crate::ir::{Op, Pred};
 
 /// Constants `c` for which `op(x, c)`, or `op(c, x)` if `on_left`, may be `y` in each pair `(x, y)`.

@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::bank::{Bank, FormId, binary_ops, takes_constant, unary_ops};
 use super::constants;
-use super::evaluate::{Instruction, Value, signed};
 use super::problem::{Problem, Program};
 use super::samples::Sample;
 use crate::hash::HashSet;
+use crate::ir::evaluate::{Instruction, Value, signed};
 use crate::ir::{Flags, Op, Type};
 use crate::saturate::CostModel;
 use crate::saturate::plan::{Piece, reread_leaves};

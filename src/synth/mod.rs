@@ -4,7 +4,7 @@ mod bank;
 mod cache;
 mod constants;
 mod enumerate;
-mod evaluate;
+mod example;
 mod problem;
 mod proof;
 mod samples;
@@ -19,6 +19,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cache::Cache;
+pub use example::{Example, tighter_range};
 use problem::{Problem, Program};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -32,7 +33,7 @@ use crate::saturate::region::Region;
 use crate::saturate::{Cost, CostModel, Verdict};
 
 /// For one question, in z3's resource units.
-const SOLVER_WORK: u64 = 2_000_000;
+const SOLVER_WORK: u64 = 500_000;
 /// Only a hung solver meets this, and what comes of it is not cached.
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// A full table starts afresh, which bounds memory and changes no result.
@@ -40,6 +41,7 @@ const MAX_REMEMBERED: usize = 1 << 20;
 
 /// A change to any of these voids the cached results.
 const SOURCES: [&str; 17] = [
+    include_str!("../ir/evaluate.rs"),
     include_str!("../ir/op.rs"),
     include_str!("../ir/semantics.rs"),
     include_str!("../prove/logic/circuit.rs"),
@@ -50,7 +52,6 @@ const SOURCES: [&str; 17] = [
     include_str!("bank.rs"),
     include_str!("constants.rs"),
     include_str!("enumerate.rs"),
-    include_str!("evaluate.rs"),
     include_str!("mod.rs"),
     include_str!("problem.rs"),
     include_str!("proof.rs"),

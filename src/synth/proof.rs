@@ -1,9 +1,9 @@
 //! Decides whether a program refines a region's root.
 
-use super::evaluate::Value;
 use super::problem::{self, EDGE_WIDTH, Inputs, Problem};
 use super::samples::Sample;
 use crate::ir::Int;
+use crate::ir::evaluate::Value;
 use crate::ir::semantics::{Algebra, Word};
 use crate::prove::Solver;
 use crate::prove::logic::{self, Answer, Effort, OUT_OF_WORK, Term, Terms};

@@ -6,11 +6,11 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::evaluate::{self, Instruction, Value, mask, signed};
 use super::problem::{EDGE_WIDTH, Inputs, Problem};
 use crate::facts::Facts;
 use crate::hash::HashMap;
 use crate::ir::Int;
+use crate::ir::evaluate::{self, Instruction, Value, mask, signed};
 use crate::ir::semantics::Concrete;
 use crate::saturate::plan::Piece;
 use crate::saturate::region::{Content, Item};

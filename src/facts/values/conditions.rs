@@ -9,6 +9,8 @@ use crate::ir::{BlockId, Op, ValueId};
 const MAX_CONDITION_DEPTH: u32 = 3;
 /// How many dominators are searched for conditions.
 const MAX_DOMINATORS: usize = 6;
+/// How many users of a value are searched for one that must not be poison.
+const MAX_USERS: usize = 6;
 /// The most cases of a switch that are read.
 const MAX_CASES: usize = 32;
 
@@ -32,12 +34,13 @@ impl Query<'_> {
         Some(facts)
     }
 
-    /// Narrows the subject by the edge itself and by the nearest edges that dominate it.
+    /// Narrows the subject by the edge itself, and by the nearest blocks and edges that dominate it,
+    /// up to `top`.
     pub(super) fn on_edge(
         &mut self,
-        (id, facts): Subject,
-        from: BlockId,
-        to: BlockId,
+        (id, mut facts): Subject,
+        (from, to): (BlockId, BlockId),
+        top: Option<BlockId>,
         depth: u32,
     ) -> Option<Facts> {
         let (function, cfg) = (self.function, self.cfg);
@@ -45,14 +48,37 @@ impl Query<'_> {
             return Some(facts);
         }
         let dominators = std::iter::successors(Some(from), |&block| cfg.immediate_dominator(block));
-        let below_definition =
-            dominators.take(MAX_DOMINATORS).take_while(|&block| Some(block) != function[id].block());
-        let only_ways_in = below_definition.filter_map(|block| match function[block].predecessors[..] {
+        let below_top = dominators.take(MAX_DOMINATORS).take_while(|&block| Some(block) != top);
+        let has_run = |user: ValueId| below_top.clone().any(|block| function[user].block() == Some(block));
+        let is_required = |value: ValueId| {
+            let mut users = function.users(value).take(MAX_USERS);
+            users.any(|user| function[user].required_operands().any(|each| each == value) && has_run(user))
+        };
+        for user in function.users(id).take(MAX_USERS) {
+            let value = &function[user];
+            if value.op.is_lanewise() && value.ty.is_int() && !value.flags.is_empty() && is_required(user) {
+                facts = self.given((id, facts), (user, Facts::unknown(value.ty.width())), 1, depth)?;
+            }
+        }
+        let only_ways_in = below_top.filter_map(|block| match function[block].predecessors[..] {
             [only] => Some((only, block)),
             _ => None,
         });
         let mut edges = std::iter::once((from, to)).chain(only_ways_in);
         edges.try_fold(facts, |facts, (from, to)| self.after_branch((id, facts), from, to, depth))
+    }
+
+    /// What every edge into a block adds to a value's own facts, if anything. The value is then not poison.
+    pub(super) fn on_entering(&mut self, id: ValueId, block: BlockId, depth: u32) -> Option<Facts> {
+        let (function, cfg) = (self.function, self.cfg);
+        cfg.is_available(function, id, function.first(block)).then_some(())?;
+        let (own, mut agreed) = (self.facts(id, depth), None);
+        for from in cfg.entering(function, block) {
+            let narrowed = self.on_edge((id, own), (from, block), cfg.immediate_dominator(block), depth);
+            agreed = super::join([agreed, narrowed]);
+            (agreed != Some(own)).then_some(())?;
+        }
+        agreed
     }
 
     fn after_branch(&mut self, subject: Subject, from: BlockId, to: BlockId, depth: u32) -> Option<Facts> {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::domain::low_bits;
 use super::{Facts, forward};
-use crate::ir::{Cfg, Constant, Flags, Function, Op, ValueId};
+use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Op, ValueId};
 
 /// How many operands deep a query looks. Answers that are already cached reach further.
 const MAX_DEPTH: u32 = 8;
@@ -49,6 +49,17 @@ impl ValueFacts {
 
     pub fn facts(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> Facts {
         Query { cache: self, function, cfg }.facts(id, MAX_DEPTH)
+    }
+
+    /// The facts of a value where the edges into a block meet, if all of them narrow it.
+    pub fn on_entering(
+        &mut self,
+        function: &Function,
+        cfg: &Cfg,
+        id: ValueId,
+        block: BlockId,
+    ) -> Option<Facts> {
+        Query { cache: self, function, cfg }.on_entering(id, block, MAX_DEPTH)
     }
 
     pub fn is_never_poison(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {

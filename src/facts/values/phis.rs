@@ -24,7 +24,12 @@ impl Query<'_> {
         let mut start = None;
         for (operand, from) in edges.clone().filter(|edge| Some(edge.0) != next) {
             let facts = self.unless_poison(operand, depth);
-            start = join([start, facts.and_then(|facts| self.on_edge((operand, facts), from, block, depth))]);
+            start = join([
+                start,
+                facts.and_then(|facts| {
+                    self.on_edge((operand, facts), (from, block), function[operand].block(), depth)
+                }),
+            ]);
             if start == Some(unknown) {
                 return None;
             }
@@ -40,9 +45,10 @@ impl Query<'_> {
         let invariant =
             preserved(value.op, value.flags, &start, &operands, position).reduced().unwrap_or(unknown);
         let turns = edges.filter(|edge| edge.0 == next).map(|(_, from)| {
-            operands[position] = self.on_edge((phi, invariant), from, block, depth)?;
+            operands[position] =
+                self.on_edge((phi, invariant), (from, block), function[phi].block(), depth)?;
             let stepped = forward(value.op, value.flags, unknown.width, &operands).meet(&invariant)?;
-            self.on_edge((next, stepped), from, block, depth)
+            self.on_edge((next, stepped), (from, block), function[next].block(), depth)
         });
         join(turns.chain([Some(start)]))
     }

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{BlockId, Cfg, Function, Op, Pred, ValueId};
+use crate::ir::{BlockId, Cfg, Flags, Function, Op, Pred, ValueId};
 
 /// How far below a condition a value still counts as mentioned.
 const MENTION_DEPTH: usize = 3;
@@ -19,6 +19,17 @@ pub enum Condition {
     /// From a select, and so about one reading of each undef.
     Selected(ValueId, bool),
     Case(Compare),
+    /// It holds on every edge into a dominating block.
+    Agreed(Compare),
+    /// So does `value & mask pred bound`.
+    Bounded {
+        value: ValueId,
+        mask: u64,
+        pred: Pred,
+        bound: u64,
+    },
+    /// A `noundef` use has run, so the value's flags hold.
+    Defined(ValueId),
     /// The first operand of the fact is the phi. The premise also needs `aligned` low zero bits in both its operands.
     Induction {
         premise: Option<Compare>,
@@ -30,8 +41,11 @@ pub enum Condition {
 impl Condition {
     pub fn values(&self) -> SmallVec<[ValueId; 4]> {
         match *self {
-            Self::Tested(value, _) | Self::Selected(value, _) => smallvec::smallvec![value],
-            Self::Case((_, a, b)) => smallvec::smallvec![a, b],
+            Self::Tested(value, _)
+            | Self::Selected(value, _)
+            | Self::Bounded { value, .. }
+            | Self::Defined(value) => smallvec::smallvec![value],
+            Self::Case((_, a, b)) | Self::Agreed((_, a, b)) => smallvec::smallvec![a, b],
             Self::Induction { premise, fact, .. } => {
                 [fact].into_iter().chain(premise).flat_map(|(_, a, b)| [a, b]).collect()
             }
@@ -119,6 +133,23 @@ impl Conditions {
         }
     }
 
+    /// What getting past an instruction shows.
+    pub fn push_passed(&mut self, function: &Function, id: ValueId) {
+        if let (Op::Assume, &[test]) = (function[id].op, function[id].operands()) {
+            return self.push_test(function, test, true, Condition::Tested);
+        }
+        for operand in function[id].required_operands() {
+            let value = &function[operand];
+            if value.op.is_lanewise()
+                && value.ty.is_int()
+                && !value.ty.is_vector()
+                && value.flags.intersects(Flags::NUW | Flags::NSW | Flags::EXACT)
+            {
+                self.push(function, Condition::Defined(operand));
+            }
+        }
+    }
+
     /// What taking an edge shows.
     pub fn push_edge(&mut self, function: &Function, from: BlockId, to: BlockId) {
         let (terminator, successors) = (&function[function.terminator(from)], &function[from].successors);
@@ -159,12 +190,9 @@ impl Conditions {
 
     /// What holds on entering a block, beyond what held at the end of its immediate dominator.
     pub fn push_entry(&mut self, function: &Function, cfg: &Cfg, block: BlockId) {
-        let mut entering = function[block]
-            .predecessors
-            .iter()
-            .filter(|&&from| cfg.is_reachable(from) && !cfg.dominates(block, from));
-        if let Some(&from) = entering.next()
-            && entering.all(|&other| other == from)
+        let mut entering = cfg.entering(function, block);
+        if let Some(from) = entering.next()
+            && entering.all(|other| other == from)
         {
             self.push_edge(function, from, block);
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Lowering, Site, lanewise_operands};
+use super::{Condition, Lowering, Site, lanewise_operands};
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Function, Op, ValueId};
 use crate::saturate::Limits;
@@ -57,7 +57,14 @@ pub fn gather(lowering: &Lowering) -> Gathered {
             let is_stale = || {
                 conditions.get(position).values().iter().any(|&value| lowering.function[value].is_erased())
             };
-            if !gathered.conditions.contains(&position) && gathered.conditions.len() < most && !is_stale() {
+            // A bound that has a premise takes a chain of compares to use.
+            let is_usable = follows_chains
+                || !matches!(conditions.get(position), Condition::Induction { premise: Some(_), .. });
+            if is_usable
+                && !gathered.conditions.contains(&position)
+                && gathered.conditions.len() < most
+                && !is_stale()
+            {
                 gathered.conditions.push(position);
                 for mentioned in conditions.get(position).values() {
                     gathered.open(
@@ -145,6 +152,8 @@ impl Gathered {
     fn add_seeds(&mut self, lowering: &Lowering, own: usize) {
         let (function, Site { root, point, .. }) = (lowering.function, lowering.site);
         let mut sources: SmallVec<[ValueId; 16]> = self.values[1..own].into();
+        let has_tests = lowering.limits.costly_rules
+            || self.values[..own].iter().any(|&value| function[value].ty.is_bool());
         let mut next = 0;
         while let Some(&source) = sources.get(next) {
             next += 1;
@@ -163,6 +172,7 @@ impl Gathered {
                 let is_useful = user != root
                     && !operands.is_empty()
                     && !is_field
+                    && (has_tests || !function[user].ty.is_bool())
                     && self.opened.get(&user) != Some(&true);
                 if is_useful
                     && operands.iter().all(is_ours)

@@ -20,7 +20,7 @@ pub fn facts(function: &Function, cfg: &Cfg, phi: ValueId) -> Vec<Condition> {
     if flags.contains(Flags::NUW) {
         add(None, (if op == Op::Sub { Pred::Ule } else { Pred::Uge }, phi, start));
     }
-    if flags.contains(Flags::NSW) {
+    if flags.contains(Flags::NSW) && !(op == Op::Gep && rises && flags.contains(Flags::NUW)) {
         add(None, (toward(if op == Op::Gep { Pred::Uge } else { Pred::Sge }), phi, start));
     }
     // A variable that lands on the value that stops the loop cannot pass it.

@@ -19,6 +19,8 @@ pub struct Lowered {
     /// The value that each item came from.
     pub values: Vec<Option<ValueId>>,
     pub phi_block: Option<BlockId>,
+    /// The condition that each assumption came from.
+    pub conditions: Vec<Condition>,
 }
 
 /// Where a value is read: under which arm of a phi, and whether that arm closes a loop.
@@ -62,11 +64,10 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         shares_readings: false,
     };
     let root = builder.value(site.root, Scope::default())?;
-    let assumptions = gathered
-        .conditions
-        .iter()
-        .map(|&position| builder.assumption(conditions.get(position)))
-        .collect::<Option<_>>()?;
+    let conditions: Vec<Condition> =
+        gathered.conditions.iter().map(|&position| conditions.get(position)).collect();
+    let assumptions =
+        conditions.iter().map(|&condition| builder.assumption(condition)).collect::<Option<_>>()?;
     builder.shares_readings = true;
     for &seed in &gathered.seeds {
         builder.value(seed, Scope::default())?;
@@ -80,7 +81,7 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         covers_all_uses: site.only_use.is_none(),
         layout: function.layout.clone(),
     };
-    Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block })
+    Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block, conditions })
 }
 
 impl Builder<'_, '_> {
@@ -123,7 +124,7 @@ impl Builder<'_, '_> {
     }
 
     fn assumption(&mut self, condition: Condition) -> Option<Assumption> {
-        self.shares_readings = matches!(condition, Condition::Tested(..) | Condition::Case(_));
+        self.shares_readings = !matches!(condition, Condition::Selected(..) | Condition::Induction { .. });
         Some(match condition {
             Condition::Tested(value, outcome) => {
                 Assumption::Tested(self.value(value, Scope::default())?, outcome)
@@ -131,7 +132,24 @@ impl Builder<'_, '_> {
             Condition::Selected(value, outcome) => {
                 Assumption::Selected(self.value(value, Scope::default())?, outcome)
             }
-            Condition::Case(compare) => Assumption::Tested(self.compare(compare)?, true),
+            Condition::Case(compare) | Condition::Agreed(compare) => {
+                Assumption::Tested(self.compare(compare)?, true)
+            }
+            Condition::Defined(value) => Assumption::Tested(self.compare((Pred::Eq, value, value))?, true),
+            Condition::Bounded { value, mask, pred, bound } => {
+                let (mut tested, ty) =
+                    (self.value(value, Scope::default())?, self.lowering.function[value].ty);
+                let [mask, bound] = [mask, bound].map(|bits| Int::new(ty.width(), bits.into()));
+                if !mask.is_ones() {
+                    let mask = self.constant(ty, &mask.into());
+                    tested = self.item(Content::Apply(Op::And, Flags::empty()), ty, &[tested, mask]);
+                }
+                let bound = self.constant(ty, &bound.into());
+                Assumption::Tested(
+                    self.item(Content::Apply(Op::Icmp(pred), Flags::empty()), Type::BOOL, &[tested, bound]),
+                    true,
+                )
+            }
             Condition::Induction { premise, aligned, fact } => {
                 let premise = premise.map_or(Some(None), |premise| self.compare(premise).map(Some))?;
                 let premise = premise.map(|premise| self.with_alignment(premise, aligned));

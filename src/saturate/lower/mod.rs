@@ -4,6 +4,7 @@ mod conditions;
 mod gather;
 mod induction;
 mod items;
+mod joins;
 
 pub use conditions::{Condition, Conditions};
 pub use gather::dying_values;

@@ -53,14 +53,10 @@ impl Watcher for Counter<'_> {
         let shapes = Shapes::new(graph, classes.iter().copied());
         let mut matcher = Matcher::new(&shapes, Limits::DEFAULT.match_steps);
         for shape in classes.iter().flat_map(|&class| shapes.of_class(class)) {
-            let heads: Vec<u64> =
-                shapes.slots(shape).iter().map(|slot| shapes.heads(&slot.operand)).collect();
-            for entry in self.index.with_head(shape.head) {
-                if heads.iter().zip(entry.operands).all(|(present, needed)| present & needed != 0) {
-                    let started = Instant::now();
-                    matcher.search(&self.index.set.rules()[entry.rule], shape, &mut |_| false);
-                    self.counts[entry.rule].nanoseconds += started.elapsed().as_nanos() as u64;
-                }
+            for entry in self.index.candidates(&shapes, shape) {
+                let started = Instant::now();
+                matcher.search(&self.index.set.rules()[entry.rule], shape, &mut |_| false);
+                self.counts[entry.rule].nanoseconds += started.elapsed().as_nanos() as u64;
             }
         }
     }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use crate::ir::{Function, Op, ValueId};
 use crate::optimize::{Engine, Onlookers, RegionWatcher, Settings, Stats, Step};
-use crate::saturate::lower::{Lowered, Site};
-use crate::saturate::region::{Assumption, ItemId, Region};
+use crate::saturate::lower::{Condition, Lowered, Site};
+use crate::saturate::region::{ItemId, Region};
 use crate::saturate::{Limits, Outcome, RuleIndex, Search, Watcher};
 
 /// How many users of a condition are followed to find what tested it.
@@ -45,11 +45,19 @@ impl RegionWatcher for Surveyor<'_> {
         self.limits = *limits;
     }
 
-    fn lowered(&mut self, function: &Function, site: Site, Lowered { region, values, .. }: &Lowered) {
-        let origin = |assumption: &Assumption| match *assumption {
-            Assumption::Tested(item, _) => values[item].map_or("switch", |test| tester(function, test)),
-            Assumption::Selected(..) => "select",
-            Assumption::Induction { .. } => "loop",
+    fn lowered(
+        &mut self,
+        function: &Function,
+        site: Site,
+        Lowered { region, values, conditions, .. }: &Lowered,
+    ) {
+        let origin = |condition: &Condition| match *condition {
+            Condition::Tested(test, _) => tester(function, test),
+            Condition::Case(_) => "switch",
+            Condition::Agreed(_) | Condition::Bounded { .. } => "join",
+            Condition::Defined(_) => "noundef",
+            Condition::Selected(..) => "select",
+            Condition::Induction { .. } => "loop",
         };
         self.visits.push(Visit {
             region: region.clone(),
@@ -60,7 +68,7 @@ impl RegionWatcher for Surveyor<'_> {
                 false => function.operand_text(site.root),
             },
             names: values.iter().map(|value| value.map(|value| function.operand_text(value))).collect(),
-            origins: region.assumptions.iter().map(origin).collect(),
+            origins: conditions.iter().map(origin).collect(),
             outcome: Outcome::default(),
             edit: None,
         });

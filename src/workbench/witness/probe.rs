@@ -4,15 +4,15 @@ use egg::Id;
 
 use super::{Witness, witnesses};
 use crate::facts::ValueFacts;
-use crate::ir::{Cfg, Function, Op};
+use crate::ir::{Cfg, Function};
 use crate::llvm::parse_functions;
 use crate::saturate::graph::Graph;
-use crate::saturate::lower::{Condition, Conditions, Lowering, Site};
+use crate::saturate::lower::{Conditions, Lowering, Site};
 use crate::saturate::matcher::Bindings;
 use crate::saturate::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
 
 /// Every rule sees the input, and none sees what another made of it.
-const ONE_STEP: Limits = Limits { first_iterations: 1, iterations: 1, ..Limits::MAX };
+const ONE_STEP: Limits = Limits { lone_iterations: 1, iterations: 1, ..Limits::MAX };
 
 pub struct Firing {
     pub rule: usize,
@@ -75,9 +75,7 @@ impl Probe {
         let root = *function[function.terminator(last)].operands().first()?;
         function[root].is_instruction().then_some(())?;
         let mut conditions = Conditions::default();
-        for id in function.instructions(last).filter(|&id| function[id].op == Op::Assume) {
-            conditions.push_test(function, function[id].operands()[0], true, Condition::Tested);
-        }
+        function.instructions(last).for_each(|id| conditions.push_passed(function, id));
         let site = Site { root, point: function.terminator(last), only_use: None };
         let (facts, model) = (&mut ValueFacts::new(), &InstructionCount);
         let lowering =

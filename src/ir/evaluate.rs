@@ -1,17 +1,16 @@
-//! Quick evaluation of one lane. It only prunes, so it leaves provenance to the proof.
+//! Quick evaluation of one lane of up to 128 bits, without provenance.
 
 use smallvec::SmallVec;
 
-use super::problem;
-use crate::facts::Facts;
-use crate::ir::semantics::{Concrete, Object, Word};
-use crate::ir::{Flags, Int, Op, Pred, Type};
+use super::semantics::{self, Concrete, Object, Word};
+use super::{Flags, Int, Op, Pred, Type};
 
-/// `None` is poison.
+/// `None` is poison, or a division that traps.
 pub type Value = Option<u128>;
 
+#[inline]
 pub fn mask(width: u32) -> u128 {
-    Facts::unknown(width).umax
+    u128::MAX >> (128 - width)
 }
 
 pub fn signed(width: u32, bits: u128) -> i128 {
@@ -43,6 +42,7 @@ impl Instruction {
     }
 
     /// The commonest operations skip the general semantics, which is several times slower.
+    #[inline]
     pub fn run(self, operands: &[Value]) -> Value {
         let (a, width) = (operands[0]?, self.width);
         if self.op == Op::Select {
@@ -68,6 +68,8 @@ impl Instruction {
             Op::UAddSat => a.saturating_add(b).min(mask(width)),
             Op::USubSat => a.saturating_sub(b),
             Op::Trunc | Op::ZExt => a,
+            Op::Ctpop => a.count_ones().into(),
+            Op::Cttz => a.trailing_zeros().min(width).into(),
             Op::SExt => signed(width, a) as u128,
             Op::Icmp(pred) => {
                 let order =
@@ -86,7 +88,9 @@ impl Instruction {
     fn run_in_full(self, operands: &[Value]) -> Value {
         let words: SmallVec<[Word<Concrete>; 3]> =
             operands.iter().map(|&operand| word(self.width, operand)).collect();
-        value(&problem::apply(&mut Concrete, self.op, self.flags, self.ty, &words))
+        let (word, traps) =
+            semantics::apply(&mut Concrete, self.op, self.flags - Flags::ANNOTATED, self.ty.width(), &words);
+        value(&word).filter(|_| !traps)
     }
 }
 
@@ -97,7 +101,9 @@ mod tests {
     #[test]
     fn the_shortcuts_agree_with_the_semantics() {
         let ops = Op::LANEWISE.map(|(_, op)| op).into_iter();
-        for op in ops.filter(|op| op.arity() == 2 || matches!(op, Op::Trunc | Op::ZExt | Op::SExt)) {
+        for op in ops.filter(|op| {
+            op.arity() == 2 || matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::Ctpop | Op::Cttz)
+        }) {
             let width = match op {
                 Op::Icmp(_) | Op::Overflows(_) => 1,
                 Op::Trunc => 2,
