@@ -130,14 +130,23 @@ impl Optimizer {
     /// What an engine for this module starts from.
     pub(crate) fn settings(&self, functions: &Functions, cost: CostKind) -> Result<Settings, Error> {
         let cost = cost.model(functions).ok_or(Error::NoTarget)?;
-        Ok(Settings {
+        let fallback = self.synthesizer.clone().map(|synthesizer| synthesizer.fallback(cost.clone()));
+        Ok(Settings { fallback, cost, ..self.plain_settings() })
+    }
+
+    /// For any module: counting instructions, and without synthesis.
+    pub(crate) fn plain_settings(&self) -> Settings {
+        Settings {
             rules: self.rules.clone(),
             effort: self.options.effort,
-            fallback: self.synthesizer.clone().map(|synthesizer| synthesizer.fallback(cost.clone())),
-            cost,
             rewrite_limit: self.options.rewrite_limit,
             greedy: (self.options.strategy == Strategy::Greedy).then_some(greedy::search),
-        })
+            ..Settings::default()
+        }
+    }
+
+    pub(crate) fn synthesizer(&self) -> Option<&Arc<Synthesizer>> {
+        self.synthesizer.as_ref()
     }
 
     /// Optimizes those of `definitions` that the options select, and tells `on_change` of each write.

@@ -1,11 +1,13 @@
 //! The command line: one file a command.
 
 mod compare;
+mod corpus;
 mod explain;
 mod files;
 mod flags;
 mod fuzz;
 mod graph;
+mod mine;
 mod optimize;
 pub(crate) mod options;
 mod plugin_file;
@@ -55,6 +57,7 @@ enum Command {
     Explain(explain::Args),
     Graph(graph::Args),
     Compare(compare::Args),
+    Mine(mine::Args),
     Verify(verify::Args),
     Fuzz(fuzz::Args),
     Flags(flags::Args),
@@ -94,6 +97,7 @@ fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
         Command::Rules(RulesCommand::Overlaps(args)) => rules_survey::overlaps(args),
         Command::Rules(RulesCommand::Redundant(args)) => rules_survey::redundant(args),
         Command::Compare(args) => compare::run(args),
+        Command::Mine(args) => mine::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Flags(args) => flags::run(args),

@@ -14,6 +14,8 @@ use crate::prove::rules::{ALL_WIDTHS, Cache, Checker, QUICK_WIDTHS, Report, SMAL
 use crate::rules::{Rule, RuleError, RuleSet, Selection};
 
 const JSON_VERSION: u32 = 1;
+/// A run that is stopped loses at most this many rules' proofs.
+const RULES_PER_SAVE: usize = 256;
 const MAX_WIDTH: u32 = 1024;
 
 /// Prove rules. Exits with 1 if one is wrong or can never apply, and with 3 if one is undecided
@@ -80,9 +82,18 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let cache = cache.filter(|_| !args.quick && !args.no_cache).map(Cache::open);
 
     let checker = Checker { widths: &widths, solver: solver.as_ref(), cache: cache.as_ref() };
-    let reports: Vec<Report> =
-        rules.par_iter().with_max_len(1).map(|rule| checker.check(rule)).collect::<Result<_, _>>()?;
-    if let Some(Err(error)) = cache.map(|cache| cache.save()) {
+    let (mut reports, mut saved) = (Vec::<Report>::new(), Ok(()));
+    for batch in rules.chunks(RULES_PER_SAVE) {
+        reports.extend(
+            batch
+                .par_iter()
+                .with_max_len(1)
+                .map(|rule| checker.check(rule))
+                .collect::<Result<Vec<_>, _>>()?,
+        );
+        saved = cache.as_ref().map_or(Ok(()), Cache::save);
+    }
+    if let Err(error) = saved {
         super::warn(format!("the proofs are not cached: {error}"));
     }
 

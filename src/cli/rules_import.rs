@@ -47,10 +47,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     if args.json {
         print_json("imported", imported)?;
     } else {
-        let widths: Vec<String> = imported.widths.iter().map(u32::to_string).collect();
-        let widths =
-            if imported.any_width { format!("widths {}", widths.join(",")) } else { "its own widths".into() };
-        writeln!(io::stdout(), "; Proved at {widths}.\n{}", imported.rule)?;
+        writeln!(io::stdout(), "; {}\n{}", imported.proof_note(), imported.rule)?;
     }
     Ok(ExitCode::SUCCESS)
 }

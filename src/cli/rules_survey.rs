@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::compare::corpus_files;
+use super::corpus::corpus_files;
 use super::files::load_module;
 use super::rules_list::{RuleArgs, positions, print_json};
 use crate::workbench::{overlaps, redundant, sites};

@@ -4,6 +4,7 @@ mod command;
 mod faults;
 mod inputs;
 mod layers;
+mod mine;
 mod plugin;
 mod support;
 mod synthesis;

@@ -1,17 +1,17 @@
 //! `eqopt compare`: several configurations over a corpus.
 
 mod configuration;
-mod corpus;
 mod measure;
 
 use std::error::Error;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use configuration::{Configuration, Method};
-pub use corpus::corpus_files;
 
+use super::corpus::{self, CorpusArgs};
 use super::files::write_output;
 use crate::api::Optimizer;
 use crate::workbench::compare::{self, Comparison, Job};
@@ -28,31 +28,24 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Modules, or folders of .ll and .bc files
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    corpus: CorpusArgs,
     /// A configuration; the first is the baseline. OPTIONS are eqopt's flags without dashes and with
     /// `;` between them, with `weights=FILE` among them; or else `opt=PIPELINE`
-    #[arg(short, long, value_name = "NAME[:OPTIONS]", value_parser = Configuration::parse)]
+    #[arg(short, long, value_name = "NAME[:OPTIONS]", value_parser = Configuration::parse, conflicts_with = "merge")]
     config: Vec<Configuration>,
     /// Also run the baseline without each of its rule sets in turn
-    #[arg(long)]
+    #[arg(long, conflicts_with = "merge")]
     ablate: bool,
     /// Also compile each result with llc-22, and count its bytes of code
-    #[arg(long)]
+    #[arg(long, conflicts_with = "merge")]
     code_size: bool,
     /// Also count each rule's matches, uses and time, in a second and slower run
-    #[arg(long)]
+    #[arg(long, conflicts_with = "merge")]
     per_rule: bool,
     /// The program that runs `opt=` pipelines
     #[arg(long, value_name = "PATH", default_value = "opt-22")]
     opt: PathBuf,
-    /// Take only every Nth file, from the Kth on
-    #[arg(long, value_name = "K/N", default_value = "1/1", value_parser = parse_shard)]
-    shard: (usize, usize),
-    /// The paths are the JSON outputs of all shards of one comparison
-    #[arg(long, conflicts_with_all = ["config", "ablate", "shard", "code_size", "per_rule"])]
-    merge: bool,
     /// Exit with 3 if any function costs more than in the baseline
     #[arg(long)]
     fail_on_regression: bool,
@@ -68,19 +61,9 @@ pub struct Args {
     /// Write a report that needs no network
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Name each finished file on the standard error. A terminal shows a count anyway
-    #[arg(long)]
-    progress: bool,
     /// Measure the first path in this process, for the parent
     #[arg(long, hide = true, requires = "config")]
     worker: bool,
-}
-
-fn parse_shard(text: &str) -> Result<(usize, usize), String> {
-    let numbers = text.split_once('/').and_then(|(shard, count)| shard.parse().ok().zip(count.parse().ok()));
-    numbers
-        .filter(|&(shard, count)| (1..=count).contains(&shard))
-        .ok_or("expected K/N with K from 1 to N".into())
 }
 
 /// Finds what is wrong with a configuration once, and not for every file.
@@ -107,41 +90,42 @@ fn configurations(args: &Args) -> Result<Vec<Configuration>, Box<dyn Error>> {
 }
 
 fn measure_shard(args: &Args) -> Result<Comparison, Box<dyn Error>> {
-    let (configurations, files) = (configurations(args)?, corpus_files(&args.paths)?);
+    let (configurations, (files, corpus)) = (configurations(args)?, args.corpus.own_files()?);
     let job = Job {
         configurations: configurations.iter().map(|each| (each.name.clone(), each.options.clone())).collect(),
         code_size: args.code_size,
         per_rule: args.per_rule,
-        corpus: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(format!("{files:?}").as_bytes())),
+        corpus,
     };
-    let own: Vec<&PathBuf> = files.iter().skip(args.shard.0 - 1).step_by(args.shard.1).collect();
-    let (results, failures) = corpus::measure_all(args, &configurations, &own);
-    Ok(Comparison::new(job, args.shard, results, failures))
-}
-
-fn merge(paths: &[PathBuf]) -> Result<Comparison, String> {
-    let read = |path: &PathBuf| {
-        let shard = std::fs::read(path)
-            .map_err(|error| error.to_string())
-            .and_then(|bytes| Comparison::from_json(&bytes));
-        shard.map_err(|error| format!("cannot read {}: {error}", path.display()))
-    };
-    Comparison::merge(paths.iter().map(read).collect::<Result<_, _>>()?)
+    let (results, failures) = args.corpus.for_each_file(&files, |path, threads| {
+        let mut arguments: Vec<OsString> =
+            vec!["compare".into(), "--worker".into(), "--opt".into(), (&args.opt).into()];
+        arguments.extend(
+            configurations.iter().map(|each| format!("--config={}:{}", each.name, each.options).into()),
+        );
+        arguments.extend(args.code_size.then(|| "--code-size".into()));
+        arguments.extend(args.per_rule.then(|| "--per-rule".into()));
+        arguments.extend(["--".into(), path.into()]);
+        corpus::in_child(arguments, threads)
+    });
+    Ok(Comparison::new(job, args.corpus.shard, results, failures))
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     if args.worker {
-        let result = measure::measure(&args, &args.config, &args.paths[0])?;
+        let result = measure::measure(&args, &args.config, &args.corpus.paths[0])?;
         io::stdout().write_all(&serde_json::to_vec(&result)?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let comparison = if args.merge { merge(&args.paths)? } else { measure_shard(&args)? };
+    let comparison = if args.corpus.merge {
+        Comparison::merge(args.corpus.read_shards(Comparison::from_json)?)?
+    } else {
+        measure_shard(&args)?
+    };
     for file in &comparison.files {
         file.warnings.iter().for_each(|warning| super::warn(format!("{}: {warning}", file.file)));
     }
-    for failure in &comparison.failures {
-        super::complain("error", format!("left out {}: {}", failure.file, failure.error));
-    }
+    corpus::complain_of(&comparison.failures);
     let text = if args.json {
         serde_json::to_string(&comparison)? + "\n"
     } else {

@@ -6,7 +6,7 @@ mod html;
 mod rule_use;
 mod tables;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 pub use cost::{Weights, function_cost};
@@ -15,6 +15,8 @@ pub use html::html;
 pub use rule_use::{RuleUse, rule_uses};
 use serde::{Deserialize, Serialize};
 pub use tables::{csv, summary};
+
+use super::shards::{self, Failure, Shard};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -88,13 +90,6 @@ pub struct FileResult {
     pub warnings: Vec<String>,
 }
 
-/// A file that counts for no configuration.
-#[derive(Serialize, Deserialize)]
-pub struct Failure {
-    pub file: String,
-    pub error: String,
-}
-
 /// What shards must share to be merged.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Job {
@@ -110,8 +105,7 @@ pub struct Job {
 pub struct Comparison {
     pub version: u32,
     pub job: Job,
-    /// This shard, from 1, and how many there are.
-    pub shard: (usize, usize),
+    pub shard: Shard,
     /// By configuration.
     pub totals: Vec<Run>,
     pub files: Vec<FileResult>,
@@ -119,12 +113,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new(
-        job: Job,
-        shard: (usize, usize),
-        mut files: Vec<FileResult>,
-        mut failures: Vec<Failure>,
-    ) -> Self {
+    pub fn new(job: Job, shard: Shard, mut files: Vec<FileResult>, mut failures: Vec<Failure>) -> Self {
         files.sort_by(|a, b| a.file.cmp(&b.file));
         failures.sort_by(|a, b| a.file.cmp(&b.file));
         let mut totals = vec![Run::default(); job.configurations.len()];
@@ -135,11 +124,7 @@ impl Comparison {
     }
 
     pub fn from_json(bytes: &[u8]) -> Result<Self, String> {
-        let value: serde_json::Value = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
-        if value["version"] != FORMAT_VERSION {
-            return Err(format!("this is not version {FORMAT_VERSION} of what `compare --json` prints"));
-        }
-        let read = Self::deserialize(value).map_err(|error| error.to_string())?;
+        let read: Self = shards::from_json(bytes, "compare", FORMAT_VERSION)?;
         let count = read.job.configurations.len();
         let fits = |file: &FileResult| {
             file.runs.len() == count && file.changes.iter().all(|change| change.configuration < count)
@@ -149,23 +134,14 @@ impl Comparison {
     }
 
     /// Needs every shard of one job, once.
-    pub fn merge(mut shards: Vec<Self>) -> Result<Self, String> {
-        let mut whole = shards.pop().ok_or("there is nothing to merge")?;
-        let (count, mut seen) = (whole.shard.1, BTreeSet::from([whole.shard.0]));
-        for shard in shards {
-            if shard.job != whole.job || shard.shard.1 != count {
-                return Err("the shards differ in their configurations, options, files or number".into());
-            }
-            if !seen.insert(shard.shard.0) {
-                return Err(format!("shard {}/{count} is given twice", shard.shard.0));
-            }
-            whole.files.extend(shard.files);
-            whole.failures.extend(shard.failures);
+    pub fn merge(mut parts: Vec<Self>) -> Result<Self, String> {
+        shards::check_complete(&parts.iter().map(|part| (&part.job, part.shard)).collect::<Vec<_>>())?;
+        let mut whole = parts.remove(0);
+        for part in parts {
+            whole.files.extend(part.files);
+            whole.failures.extend(part.failures);
         }
-        match (1..=count).find(|shard| !seen.contains(shard)) {
-            Some(missing) => Err(format!("shard {missing}/{count} is missing")),
-            None => Ok(Self::new(whole.job, (1, 1), whole.files, whole.failures)),
-        }
+        Ok(Self::new(whole.job, (1, 1), whole.files, whole.failures))
     }
 
     fn name(&self, configuration: usize) -> &str {

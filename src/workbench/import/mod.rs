@@ -18,7 +18,7 @@ use crate::rules::RuleSet;
 /// Ways to compute the result's constants that are tried, at each choice of types.
 const FORMULAS: usize = 4;
 
-#[derive(serde::Serialize)]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Imported {
     pub rule: String,
     pub any_width: bool,
@@ -27,6 +27,17 @@ pub struct Imported {
     pub widths: Vec<u32>,
     /// With no other rule, the optimizer makes `@src` as small as `@tgt`.
     pub solves: bool,
+}
+
+impl Imported {
+    pub fn proof_note(&self) -> String {
+        let widths: Vec<String> = self.widths.iter().map(u32::to_string).collect();
+        if self.any_width {
+            format!("Proved at widths {}.", widths.join(","))
+        } else {
+            "Proved at its own widths.".into()
+        }
+    }
 }
 
 fn check(draft: &Draft, solver: Option<&Solver>) -> Result<(RuleSet, Report), String> {

@@ -6,11 +6,10 @@ use rand::seq::IndexedRandom;
 use crate::ir::semantics::{self, Concrete, Word};
 use crate::ir::{Flags, Int, Layout, Op, Pred, Scalar, Type};
 use crate::rules::{Constraint, Guard, Kind, Kinds, Rule, Term};
+use crate::workbench::listing::MAX_SCALE;
 
 pub const ARMS: usize = 2;
 pub const POINTER_BITS: u16 = 64;
-/// The largest scale that is written as an array type.
-pub const MAX_SCALE: u32 = 1 << 20;
 const LEGAL_WIDTHS: [u32; 4] = [8, 16, 32, 64];
 /// Later attempts draw from more of these.
 const WIDTHS: [u32; 9] = [8, 16, 32, 64, 1, 24, 128, 4, 48];

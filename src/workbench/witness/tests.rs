@@ -7,11 +7,9 @@ use crate::ir::{Op, Pred};
 use crate::rules::{Kind, RuleSet, Selection, Term};
 use crate::saturate::RuleIndex;
 
-/// Rules with a member whose plain witnesses the facts settle before any rule runs.
-const PREEMPTED: &str = "compare-with-itself gep-by-zero gep-after-base gep-before-base minuend-into-extreme \
-    product-never-overflows sum-never-overflows remainder-by-boolean-mask remainder-by-minus-one \
-    remainder-by-zero-or-one remainder-of-multiple shift-by-boolean-mask shift-by-top-or-more \
-    shift-of-negative-without-wrap exact-shift-of-odd unequal-are-not-both-zero range-misses-extension";
+/// Their witnesses are settled before any rule runs. `tests/files/preempted.ll` makes each fire.
+const PREEMPTED: [&str; 4] =
+    ["gep-by-zero", "range-misses-extension", "sum-never-overflows", "product-never-overflows"];
 
 /// A family may have a member such as `(sub x C)`, which the e-graph holds in another spelling.
 fn is_respelled(rule: &Rule) -> bool {
@@ -34,11 +32,15 @@ fn every_builtin_rule_fires_on_a_witness_and_not_on_a_near_miss() {
     let rules = index.set.rules();
     let fault = |number: usize| {
         let rule = &rules[number];
-        if is_respelled(rule) || PREEMPTED.split(' ').any(|name| name == rule.name) {
+        if is_respelled(rule) || PREEMPTED.contains(&rule.name.as_str()) {
             return None;
         }
         if firing_witness(&index, number).is_none() {
-            return Some(format!("never fires: {}", rule.text));
+            // One member of a family may be a case that the facts settle alone.
+            let is_settled = witnesses(rule).any(|each| Probe::once(&index, &each).improved.is_some());
+            let sibling_fires = (0..rules.len())
+                .any(|other| rules[other].name == rule.name && firing_witness(&index, other).is_some());
+            return (!is_settled || !sibling_fires).then(|| format!("never fires: {}", rule.text));
         }
         let mut refusals = near_misses(rule).map(|(_, miss)| Probe::once(&index, &miss).turned_down(number));
         (refusals.next() == Some(false) && !refusals.any(|refused| refused))

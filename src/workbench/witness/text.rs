@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::instance::{ARMS, Confinement, Instance, MAX_SCALE};
-use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
+use super::instance::{ARMS, Confinement, Instance};
+use crate::ir::{Flags, Int, Op, Pred, Type};
 use crate::rules::{Guard, Kind, Term};
+use crate::workbench::listing::{self, Listing, Value};
 
-const LAYOUT: &str = "target datalayout = \"e-n8:16:32:64\"";
 /// Blocks are numbered by arm, and the one where the arms meet comes last.
 const JOIN: usize = ARMS;
 
@@ -14,40 +14,22 @@ pub fn module(instance: &Instance) -> String {
     let mut declarations = BTreeSet::new();
     let [source, target] = [("src", &instance.rule.pattern), ("tgt", &instance.rule.result)]
         .map(|(name, term)| Writer::new(instance, &mut declarations).function(name, term));
-    let gap = if declarations.is_empty() { "" } else { "\n" };
-    format!("{LAYOUT}\n\n{source}\n{target}{gap}{}", String::from_iter(declarations))
-}
-
-#[derive(Clone)]
-struct Value {
-    ty: Type,
-    name: String,
-}
-
-impl Value {
-    fn constant(ty: Type, int: Option<Int>) -> Self {
-        Self { ty, name: Constant::Splat(int.map_or(Lane::Poison, Lane::Int)).display(ty).to_string() }
-    }
-
-    fn typed(&self) -> String {
-        format!("{} {}", self.ty, self.name)
-    }
+    listing::module([source, target], declarations)
 }
 
 struct Writer<'w> {
     instance: &'w Instance<'w>,
-    declarations: &'w mut BTreeSet<String>,
-    /// Each instruction's block, its name if it has one, and its text.
-    lines: Vec<(usize, Option<String>, String)>,
+    listing: Listing<'w>,
     /// What stands for a variable that a guard makes a premise.
     premises: Vec<(usize, Value)>,
-    block: usize,
     arm: usize,
 }
 
 impl<'w> Writer<'w> {
     fn new(instance: &'w Instance, declarations: &'w mut BTreeSet<String>) -> Self {
-        Self { instance, declarations, lines: Vec::new(), premises: Vec::new(), block: JOIN, arm: 0 }
+        let mut listing = Listing::new(declarations);
+        listing.block = JOIN;
+        Self { instance, listing, premises: Vec::new(), arm: 0 }
     }
 
     fn function(mut self, name: &str, term: &Term) -> String {
@@ -61,15 +43,7 @@ impl<'w> Writer<'w> {
             }
         }
         let result = self.term(term);
-        let block = |block: usize| {
-            let mut lines: Vec<_> = self.lines.iter().filter(|line| line.0 == block).collect();
-            lines.sort_by_key(|line| !line.2.starts_with("phi "));
-            let line = |(_, name, text): &(usize, Option<String>, String)| match name {
-                Some(name) => format!("  {name} = {text}\n"),
-                None => format!("  {text}\n"),
-            };
-            lines.into_iter().map(line).collect::<String>()
-        };
+        let block = |block: usize| self.listing.block_text(block);
         let (mut parameters, mut body) = (self.parameters(), String::new());
         if rule.pattern.walk().any(|term| term.kind == Kind::Phi) {
             parameters.push("i1 noundef %.edge".into());
@@ -77,8 +51,7 @@ impl<'w> Writer<'w> {
             body.extend((0..ARMS).map(|arm| format!(".arm{arm}:\n{}  br label %.join\n", block(arm))));
             body += ".join:\n";
         }
-        let (parameters, last) = (parameters.join(", "), block(JOIN));
-        format!("define {} @{name}({parameters}) {{\n{body}{last}  ret {}\n}}\n", result.ty, result.typed())
+        listing::function(name, &parameters, &(body + &block(JOIN)), &result)
     }
 
     fn argument(&self, variable: usize, arm: usize) -> String {
@@ -134,38 +107,22 @@ impl<'w> Writer<'w> {
                 if let (Kind::Variable(variable), 1) = (premise.kind, self.instance.arms()) {
                     let (op, test) = match expected {
                         true => (Op::And, conclusion),
-                        false => (Op::Or, self.plain(Op::Xor, conclusion, flip())),
+                        false => (Op::Or, self.listing.plain(Op::Xor, conclusion, flip())),
                     };
-                    let built = self.plain(op, given, test);
+                    let built = self.listing.plain(op, given, test);
                     return self.premises.push((variable, built));
                 }
-                let elsewhere = if *expected { self.plain(Op::Xor, given, flip()) } else { given };
-                self.plain(Op::Or, elsewhere, conclusion)
+                let elsewhere = if *expected { self.listing.plain(Op::Xor, given, flip()) } else { given };
+                self.listing.plain(Op::Or, elsewhere, conclusion)
             }
             Guard::Safe(term) | Guard::Defined(term) => {
-                let Value { ty, name } = self.term(term);
-                self.declarations
-                    .insert(format!("declare void @defined.{ty}({ty} noundef) willreturn nounwind\n"));
-                return self.lines.push((
-                    JOIN,
-                    None,
-                    format!("call void @defined.{ty}({ty} noundef {name})"),
-                ));
+                let value = self.term(term);
+                let callee = format!("defined.{}", value.ty);
+                return self.listing.call_void(&callee, " noundef", &value, " willreturn nounwind");
             }
             Guard::IsConstant(..) | Guard::MayResize(..) => return,
         };
-        self.declarations.insert("declare void @llvm.assume(i1)\n".into());
-        self.lines.push((JOIN, None, format!("call void @llvm.assume({})", test.typed())));
-    }
-
-    fn instruction(&mut self, ty: Type, text: String) -> Value {
-        let known = self.lines.iter().find(|line| line.0 == self.block && line.2 == text);
-        let name = known.and_then(|line| line.1.clone()).unwrap_or_else(|| {
-            let name = format!("%t_{}", self.lines.len());
-            self.lines.push((self.block, Some(name.clone()), text));
-            name
-        });
-        Value { ty, name }
+        self.listing.assume(&test);
     }
 
     fn term(&mut self, term: &Term) -> Value {
@@ -180,35 +137,36 @@ impl<'w> Writer<'w> {
         };
         if term.kind == Kind::Phi {
             let arms: [String; ARMS] = std::array::from_fn(|arm| {
-                (self.block, self.arm) = (arm, arm);
+                (self.listing.block, self.arm) = (arm, arm);
                 format!("[ {}, %.arm{arm} ]", self.term(&term.operands[0]).name)
             });
-            (self.block, self.arm) = (JOIN, arm);
-            return self.instruction(ty, format!("phi {ty} {}", arms.join(", ")));
+            (self.listing.block, self.arm) = (JOIN, arm);
+            return self.listing.instruction(ty, format!("phi {ty} {}", arms.join(", ")));
         }
         let operands: Vec<Value> = term.operands.iter().map(|operand| self.term(operand)).collect();
         let operand = |position: usize| operands[position].clone();
         match term.kind {
             Kind::Variable(variable) => self.variable(variable, ty),
-            Kind::Apply(Op::Gep, flags) => self.gep(flags, &operands, fixed(2)),
-            Kind::Apply(op, flags) => self.apply(op, flags, ty, &operands),
+            Kind::Apply(Op::Gep, flags) => self.listing.gep(flags, &operands, fixed(2)),
+            Kind::Apply(op, flags) => self.listing.apply(op, flags, ty, &operands),
             Kind::Resize { signed } if operands[0].ty != ty => {
                 let extension = if signed { Op::SExt } else { Op::ZExt };
                 let op = if ty.width() < operands[0].ty.width() { Op::Trunc } else { extension };
-                self.apply(op, Flags::empty(), ty, &operands)
+                self.listing.apply(op, Flags::empty(), ty, &operands)
             }
             Kind::InRange => match fixed(1).zip(fixed(2)) {
                 Some((low, high)) => self.range(operand(0), low, high),
                 None => {
-                    let offset = self.plain(Op::Sub, operand(0), operand(1));
-                    let span = self.plain(Op::Sub, operand(2), operand(1));
-                    self.plain(Op::Icmp(Pred::Ule), offset, span)
+                    let offset = self.listing.plain(Op::Sub, operand(0), operand(1));
+                    let span = self.listing.plain(Op::Sub, operand(2), operand(1));
+                    self.listing.plain(Op::Icmp(Pred::Ule), offset, span)
                 }
             },
             Kind::HasBits { negated } => {
                 let is_whole = fixed(1).is_some_and(|mask| mask.is_ones());
-                let masked = if is_whole { operand(0) } else { self.plain(Op::And, operand(0), operand(1)) };
-                self.plain(Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }), masked, operand(2))
+                let masked =
+                    if is_whole { operand(0) } else { self.listing.plain(Op::And, operand(0), operand(1)) };
+                self.listing.plain(Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }), masked, operand(2))
             }
             _ => operand(0),
         }
@@ -217,13 +175,13 @@ impl<'w> Writer<'w> {
     fn variable(&mut self, variable: usize, ty: Type) -> Value {
         let argument = Value { ty, name: self.argument(variable, self.arm) };
         match self.premises.iter().rfind(|(premise, _)| *premise == variable) {
-            Some((_, built)) if self.block == JOIN => built.clone(),
+            Some((_, built)) if self.listing.block == JOIN => built.clone(),
             _ if self.instance.confinements[variable] == Confinement::Masked
                 && ty.is_int()
                 && !ty.is_bool() =>
             {
                 let mask = Value::constant(ty, Some(self.instance.value(variable, self.arm).clone()));
-                self.plain(Op::And, argument, mask)
+                self.listing.plain(Op::And, argument, mask)
             }
             _ => argument,
         }
@@ -238,60 +196,10 @@ impl<'w> Writer<'w> {
             _ if low == Int::signed_min(width) => (Pred::Sle, high),
             _ if high == Int::signed_max(width) => (Pred::Sge, low),
             _ => {
-                value = self.plain(Op::Add, value, Value::constant(ty, Some(low.neg())));
+                value = self.listing.plain(Op::Add, value, Value::constant(ty, Some(low.neg())));
                 (Pred::Ule, high.sub(&low))
             }
         };
-        self.plain(Op::Icmp(pred), value, Value::constant(ty, Some(bound)))
+        self.listing.plain(Op::Icmp(pred), value, Value::constant(ty, Some(bound)))
     }
-
-    fn gep(&mut self, flags: Flags, operands: &[Value], scale: Option<Int>) -> Value {
-        let (element, index) = match scale.map(|scale| scale.saturating_u32()) {
-            Some(1) => ("i8".to_owned(), operands[1].clone()),
-            Some(scale @ ..=MAX_SCALE) => (format!("[{scale} x i8]"), operands[1].clone()),
-            _ => ("i8".to_owned(), self.plain(Op::Mul, operands[1].clone(), operands[2].clone())),
-        };
-        let flags = if flags.contains(Flags::INBOUNDS) { flags - Flags::NSW } else { flags };
-        let (flags, base) = (flag_words(flags).replace("nsw", "nusw"), operands[0].typed());
-        self.instruction(operands[0].ty, format!("getelementptr{flags} {element}, {base}, {}", index.typed()))
-    }
-
-    fn plain(&mut self, op: Op, left: Value, right: Value) -> Value {
-        let ty = if matches!(op, Op::Icmp(_)) { Type::BOOL } else { left.ty };
-        self.apply(op, Flags::empty(), ty, &[left, right])
-    }
-
-    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
-        let (words, first, inner) = (flag_words(flags), operands[0].typed(), operands[0].ty);
-        let text = match op {
-            Op::Icmp(_) => format!("icmp{words} {op} {first}, {}", operands[1].name),
-            Op::Select => format!("select {first}, {}, {}", operands[1].typed(), operands[2].typed()),
-            Op::UCmp | Op::SCmp => self.call(&ty.to_string(), &format!("{op}.{ty}.{inner}"), operands),
-            Op::Overflows(checked) => {
-                let (pair, name) =
-                    (format!("{{ {inner}, i1 }}"), format!("{}.{inner}", Op::WithOverflow(checked)));
-                let call = self.call(&pair, &name, operands);
-                format!("extractvalue {pair} {}, 1", self.instruction(ty, call).name)
-            }
-            Op::Abs | Op::Ctlz | Op::Cttz => {
-                let edge = Value::constant(Type::BOOL, Some(Int::from_bool(!flags.is_empty())));
-                self.call(&ty.to_string(), &format!("{op}.{ty}"), &[operands[0].clone(), edge])
-            }
-            _ if op.is_cast() => format!("{op}{words} {first} to {ty}"),
-            _ if op <= Op::Xor => format!("{op}{words} {first}, {}", operands[1].name),
-            _ => self.call(&ty.to_string(), &format!("{op}.{ty}"), operands),
-        };
-        self.instruction(ty, text)
-    }
-
-    fn call(&mut self, result: &str, intrinsic: &str, operands: &[Value]) -> String {
-        let list = |show: fn(&Value) -> String| operands.iter().map(show).collect::<Vec<_>>().join(", ");
-        self.declarations
-            .insert(format!("declare {result} @llvm.{intrinsic}({})\n", list(|each| each.ty.to_string())));
-        format!("call {result} @llvm.{intrinsic}({})", list(Value::typed))
-    }
-}
-
-fn flag_words(flags: Flags) -> String {
-    Flags::NAMES.iter().filter(|(_, flag)| flags.contains(*flag)).flat_map(|(name, _)| [" ", name]).collect()
 }

@@ -1,0 +1,155 @@
+//! `eqopt mine`: proved rules from what synthesis finds in a corpus.
+
+mod progress;
+mod report;
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use progress::Progress;
+use rayon::prelude::*;
+use report::Attempt;
+
+use super::corpus::{self, CorpusArgs, Counter};
+use super::files::load_module;
+use super::options::EngineArgs;
+use crate::api::{Optimizer, Options};
+use crate::optimize::Settings;
+use crate::prove::Solver;
+use crate::workbench::mine::{FORMAT_VERSION, Findings, Selector, Survey, collect};
+
+const EXAMPLES: &str = "\
+Examples:
+  eqopt mine corpus/ -o mined
+  eqopt compare other/ -c base -c mined:rules=mined/mined.rules";
+
+/// Turn what synthesis finds in a corpus into proved rules. Exits with 1 if a file failed
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    corpus: CorpusArgs,
+    /// The folder for the rules, the pairs, and the finished work from which a second run resumes
+    #[arg(short, long, value_name = "FOLDER", default_value = "mined")]
+    output: PathBuf,
+    /// Generalize only so many shapes, those that save most
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    top: usize,
+    /// The solver's time limit for each question about a rule
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 2000)]
+    timeout: u64,
+    /// Print the findings as one JSON object for --merge, and make no rules
+    #[arg(long)]
+    json: bool,
+    /// Search this file in this process, for the parent
+    #[arg(long, hide = true)]
+    worker: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+fn search_file(optimizer: &Optimizer, options: &Options, path: &Path) -> Result<Findings, Box<dyn Error>> {
+    let mut module = load_module(path)?;
+    let mut functions = module.functions();
+    let mut definitions = functions.definitions();
+    definitions.retain(|each| {
+        !each.is_optnone() && (options.functions.is_empty() || options.functions.contains(&each.name()))
+    });
+    let bodies = definitions.into_iter().map(|each| functions.read(each).0).collect();
+    let synthesizer = optimizer.synthesizer().ok_or("synthesis is off")?;
+    Ok(collect(optimizer.plain_settings(), synthesizer, bodies))
+}
+
+/// Stands for all that a finding depends on, beside its file.
+fn settings_digest(options: &Options, settings: &Settings) -> String {
+    let rules: Vec<&str> = settings.rules.rules().iter().map(|rule| rule.text.as_str()).collect();
+    let Options { effort, strategy, disabled, functions, .. } = options;
+    corpus::digest(&(env!("CARGO_PKG_VERSION"), effort, strategy, disabled, functions, rules))
+}
+
+fn survey_shard(args: &Args, settings: String, progress: &Progress) -> Result<Survey, String> {
+    let (files, corpus) = args.corpus.own_files()?;
+    let (results, failures) = args.corpus.for_each_file(&files, |path, threads| {
+        let key =
+            (&settings, progress::file_digest(path).map_err(|error| format!("cannot read it: {error}"))?);
+        let search = || {
+            let mut arguments = vec!["mine".into(), "--worker".into(), path.into()];
+            arguments.extend(std::env::args_os().skip(2));
+            corpus::in_child::<Findings>(arguments, threads)
+        };
+        // A warning means that the solver failed somewhere, so another run may find more.
+        progress.remembered(&key, search, |findings| findings.warnings.is_empty())
+    });
+    let mut findings = Findings::default();
+    results.into_iter().for_each(|more| findings += more);
+    Ok(Survey {
+        version: FORMAT_VERSION,
+        job: (settings, corpus),
+        shard: args.corpus.shard,
+        findings,
+        failures,
+    })
+}
+
+fn make_rules(
+    args: &Args,
+    settings: Settings,
+    findings: &Findings,
+    progress: &Progress,
+) -> Result<String, Box<dyn Error>> {
+    let (selector, solver) =
+        (Selector::new(settings, findings)?, Solver::new(Duration::from_millis(args.timeout)));
+    let top = &selector.candidates[..args.top.min(selector.candidates.len())];
+    let counter = Counter::new(top.len(), "shapes", args.corpus.progress);
+    let attempts = top.par_iter().with_max_len(1).map(|candidate| {
+        let attempt =
+            || Ok(Attempt { rule: candidate.generalize(&solver), is_proved: candidate.is_proved(&solver) });
+        let attempt = progress.remembered(&(candidate.text(), args.timeout), attempt, |_| true);
+        counter.finished(&candidate.name);
+        attempt
+    });
+    let attempts: Vec<Attempt> = attempts.collect::<Result<_, String>>()?;
+    let mined = selector.select(attempts.iter().map(|attempt| attempt.rule.as_ref().ok()));
+    report::write_files(&args.output, top, &attempts, &mined)?;
+    Ok(report::summary(findings, &selector, &attempts, &mined))
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    let mut options = Options { synthesize: true, ..args.engine.options() };
+    if args.engine.cost.is_some()
+        || options.verify
+        || options.rewrite_limit.is_some()
+        || options.jobs.is_some()
+    {
+        return Err(
+            "mining takes no --cost, --verify, --rewrite-limit or --jobs; RAYON_NUM_THREADS sets its threads"
+                .into(),
+        );
+    }
+    if args.corpus.shard != (1, 1) && !args.json {
+        return Err("a shard makes no rules: give --json, and then --merge the outputs of all shards".into());
+    }
+    // The parent has checked them.
+    options.trust_rules |= args.worker.is_some();
+    let optimizer = Optimizer::new(options.clone())?;
+    if let Some(path) = &args.worker {
+        io::stdout().write_all(&serde_json::to_vec(&search_file(&optimizer, &options, path)?)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (settings, progress) = (optimizer.plain_settings(), Progress::open(&args.output)?);
+    let survey = match args.corpus.merge {
+        true => Survey::merge(args.corpus.read_shards(Survey::from_json)?)?,
+        false => survey_shard(&args, settings_digest(&options, &settings), &progress)?,
+    };
+    survey.findings.warnings.iter().for_each(super::warn);
+    corpus::complain_of(&survey.failures);
+    let text = match args.json {
+        true => serde_json::to_string(&survey)? + "\n",
+        false => make_rules(&args, settings, &survey.findings, &progress)?,
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(if survey.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,65 @@
+//! Finished work, one file for each piece, so that a run that was stopped can resume.
+
+use std::fmt::Debug;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::cli::corpus::digest;
+use crate::cli::files::write_output;
+use crate::workbench::mine::FORMAT_VERSION;
+
+pub struct Progress {
+    folder: PathBuf,
+}
+
+pub fn file_digest(path: &Path) -> io::Result<u128> {
+    // A device or a pipe might never end.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Xxh3::new(), vec![0; 1 << 16]);
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+    }
+    Ok(hasher.digest128())
+}
+
+impl Progress {
+    pub fn open(output: &Path) -> Result<Self, String> {
+        let folder = output.join(format!("progress-{FORMAT_VERSION}"));
+        fs::create_dir_all(&folder).map_err(|error| format!("cannot make {}: {error}", folder.display()))?;
+        Ok(Self { folder })
+    }
+
+    /// A damaged entry is worked out again.
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &impl Debug,
+        work: impl FnOnce() -> Result<T, String>,
+        is_final: impl FnOnce(&T) -> bool,
+    ) -> Result<T, String> {
+        let path = self.folder.join(digest(key) + ".json");
+        let checked = |(sum, json): (String, String)| {
+            (digest(&json) == sum).then(|| serde_json::from_str(&json).ok())?
+        };
+        if let Some(known) =
+            fs::read(&path).ok().and_then(|bytes| checked(serde_json::from_slice(&bytes).ok()?))
+        {
+            return Ok(known);
+        }
+        let result = work()?;
+        if is_final(&result) {
+            let entry =
+                serde_json::to_string(&result).and_then(|json| serde_json::to_vec(&(digest(&json), json)));
+            if let Err(error) = entry.map_err(io::Error::from).and_then(|entry| write_output(&path, &entry)) {
+                crate::cli::warn(error);
+            }
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,143 @@
+//! Writes scalar instructions as LLVM text, each once.
+
+use std::collections::BTreeSet;
+
+use crate::ir::{Constant, Flags, Int, Lane, Op, Type};
+
+const LAYOUT: &str = "target datalayout = \"e-n8:16:32:64\"";
+/// A GEP with a larger scale is written with a multiplication.
+pub const MAX_SCALE: u32 = 1 << 20;
+
+pub fn module([source, target]: [String; 2], declarations: BTreeSet<String>) -> String {
+    let gap = if declarations.is_empty() { "" } else { "\n" };
+    format!("{LAYOUT}\n\n{source}\n{target}{gap}{}", String::from_iter(declarations))
+}
+
+pub fn function(name: &str, parameters: &[String], body: &str, result: &Value) -> String {
+    format!(
+        "define {} @{name}({}) {{\n{body}  ret {}\n}}\n",
+        result.ty,
+        parameters.join(", "),
+        result.typed()
+    )
+}
+
+#[derive(Clone)]
+pub struct Value {
+    pub ty: Type,
+    pub name: String,
+}
+
+impl Value {
+    pub fn constant(ty: Type, int: Option<Int>) -> Self {
+        Self { ty, name: Constant::Splat(int.map_or(Lane::Poison, Lane::Int)).display(ty).to_string() }
+    }
+
+    fn typed(&self) -> String {
+        format!("{} {}", self.ty, self.name)
+    }
+}
+
+pub struct Listing<'l> {
+    declarations: &'l mut BTreeSet<String>,
+    /// Each instruction's block, its name if it has one, and its text.
+    lines: Vec<(usize, Option<String>, String)>,
+    /// Where new instructions go.
+    pub block: usize,
+}
+
+impl<'l> Listing<'l> {
+    pub fn new(declarations: &'l mut BTreeSet<String>) -> Self {
+        Self { declarations, lines: Vec::new(), block: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// `None` for an argument or a constant.
+    pub fn position(&self, value: &Value) -> Option<usize> {
+        self.lines.iter().position(|line| line.1.as_ref() == Some(&value.name))
+    }
+
+    pub fn block_text(&self, block: usize) -> String {
+        let mut lines: Vec<_> = self.lines.iter().filter(|line| line.0 == block).collect();
+        lines.sort_by_key(|line| !line.2.starts_with("phi "));
+        let line = |(_, name, text): &(usize, Option<String>, String)| match name {
+            Some(name) => format!("  {name} = {text}\n"),
+            None => format!("  {text}\n"),
+        };
+        lines.into_iter().map(line).collect()
+    }
+
+    /// Each set of attributes is empty or starts with a space.
+    pub fn call_void(&mut self, callee: &str, on_operand: &str, operand: &Value, on_callee: &str) {
+        let Value { ty, name } = operand;
+        self.declarations.insert(format!("declare void @{callee}({ty}{on_operand}){on_callee}\n"));
+        self.lines.push((self.block, None, format!("call void @{callee}({ty}{on_operand} {name})")));
+    }
+
+    pub fn assume(&mut self, test: &Value) {
+        self.call_void("llvm.assume", "", test, "");
+    }
+
+    pub fn instruction(&mut self, ty: Type, text: String) -> Value {
+        let known = self.lines.iter().find(|line| line.0 == self.block && line.2 == text);
+        let name = known.and_then(|line| line.1.clone()).unwrap_or_else(|| {
+            let name = format!("%t_{}", self.lines.len());
+            self.lines.push((self.block, Some(name.clone()), text));
+            name
+        });
+        Value { ty, name }
+    }
+
+    pub fn gep(&mut self, flags: Flags, operands: &[Value], scale: Option<Int>) -> Value {
+        let (element, index) = match scale.map(|scale| scale.saturating_u32()) {
+            Some(1) => ("i8".to_owned(), operands[1].clone()),
+            Some(scale @ ..=MAX_SCALE) => (format!("[{scale} x i8]"), operands[1].clone()),
+            _ => ("i8".to_owned(), self.plain(Op::Mul, operands[1].clone(), operands[2].clone())),
+        };
+        let flags = if flags.contains(Flags::INBOUNDS) { flags - Flags::NSW } else { flags };
+        let (flags, base) = (flag_words(flags).replace("nsw", "nusw"), operands[0].typed());
+        self.instruction(operands[0].ty, format!("getelementptr{flags} {element}, {base}, {}", index.typed()))
+    }
+
+    pub fn plain(&mut self, op: Op, left: Value, right: Value) -> Value {
+        let ty = if matches!(op, Op::Icmp(_)) { Type::BOOL } else { left.ty };
+        self.apply(op, Flags::empty(), ty, &[left, right])
+    }
+
+    pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
+        let (words, first, inner) = (flag_words(flags), operands[0].typed(), operands[0].ty);
+        let text = match op {
+            Op::Icmp(_) => format!("icmp{words} {op} {first}, {}", operands[1].name),
+            Op::Select => format!("select {first}, {}, {}", operands[1].typed(), operands[2].typed()),
+            Op::UCmp | Op::SCmp => self.call(&ty.to_string(), &format!("{op}.{ty}.{inner}"), operands),
+            Op::Overflows(checked) => {
+                let (pair, name) =
+                    (format!("{{ {inner}, i1 }}"), format!("{}.{inner}", Op::WithOverflow(checked)));
+                let call = self.call(&pair, &name, operands);
+                format!("extractvalue {pair} {}, 1", self.instruction(ty, call).name)
+            }
+            Op::Abs | Op::Ctlz | Op::Cttz => {
+                let edge = Value::constant(Type::BOOL, Some(Int::from_bool(!flags.is_empty())));
+                self.call(&ty.to_string(), &format!("{op}.{ty}"), &[operands[0].clone(), edge])
+            }
+            _ if op.is_cast() => format!("{op}{words} {first} to {ty}"),
+            _ if op <= Op::Xor => format!("{op}{words} {first}, {}", operands[1].name),
+            _ => self.call(&ty.to_string(), &format!("{op}.{ty}"), operands),
+        };
+        self.instruction(ty, text)
+    }
+
+    fn call(&mut self, result: &str, intrinsic: &str, operands: &[Value]) -> String {
+        let list = |show: fn(&Value) -> String| operands.iter().map(show).collect::<Vec<_>>().join(", ");
+        self.declarations
+            .insert(format!("declare {result} @llvm.{intrinsic}({})\n", list(|each| each.ty.to_string())));
+        format!("call {result} @llvm.{intrinsic}({})", list(Value::typed))
+    }
+}
+
+fn flag_words(flags: Flags) -> String {
+    Flags::NAMES.iter().filter(|(_, flag)| flags.contains(*flag)).flat_map(|(name, _)| [" ", name]).collect()
+}
