@@ -79,6 +79,15 @@ fn files_pass_their_check_lines() {
 }
 
 #[test]
+fn preempted_rules_are_needed_for_their_own_functions() {
+    let text = include_str!("preempted.ll");
+    for (name, (with, _)) in functions(&optimize(text)).iter().filter(|(name, _)| name.contains('-')) {
+        let without = optimize_with(&optimizer(|options| options.disabled.push(name.clone())), text).0;
+        assert!(size(with) < size(&functions(&without)[name].0), "{name}");
+    }
+}
+
+#[test]
 fn core_cases_meet_their_targets() {
     let demand = Regex::new(r"(?m)^; (must|never): (.*)").unwrap();
     for (_, text) in files("tests/files/cases/core") {
