@@ -31,6 +31,8 @@ mod prove;
 mod rules;
 mod saturate;
 mod synth;
+#[cfg(test)]
+mod tests;
 mod workbench;
 
 pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};

@@ -277,7 +277,7 @@ impl Builder {
         self.program
             .declarations
             .insert(name.clone(), format!("declare void {name}({}){attributes}", value.ty));
-        let noundef = self.maybe(10, "noundef");
+        let noundef = self.maybe(15, "noundef");
         let call = [word(format!("call void {name}(")), word(value.ty)].into_iter().chain(noundef);
         self.statement(call.chain([Token::Bare(value.clone()), word(")")]).collect());
     }

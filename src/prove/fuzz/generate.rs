@@ -72,7 +72,7 @@ impl Builder {
 
     fn statements(&mut self, count: usize, families: &[&[Rule]], depth: usize) {
         for _ in 0..count {
-            match self.below(if depth < MAX_NESTING { 24 } else { 18 }) {
+            match self.below(if depth < MAX_NESTING { 26 } else { 18 }) {
                 0..=5 if !families.is_empty() => {
                     let family = self.pick(families);
                     let rule = &family[self.below(family.len())];
@@ -89,6 +89,7 @@ impl Builder {
                 }
                 18..=20 => self.conditional(families, depth + 1),
                 21 => self.early_exit(families, depth + 1),
+                22 | 23 => self.either(),
                 _ => self.repeat(families, depth + 1),
             }
         }
@@ -186,6 +187,25 @@ impl Builder {
         }
         self.scope.truncate(outer);
         self.block = rest;
+    }
+
+    /// Goes on only if one of two conditions holds, so that the edges which meet may agree on something.
+    fn either(&mut self) {
+        let [second, exit, join] = [(); 3].map(|()| self.new_block());
+        self.branch([join, second]);
+        let outer = self.scope.len();
+        self.block = second;
+        if self.chance(30) {
+            self.expression();
+            self.observe_unused(outer, &[]);
+        }
+        self.branch([join, exit]);
+        self.block = exit;
+        self.finish(None, outer);
+        self.scope.truncate(outer);
+        self.block = join;
+        let asked = self.condition(0);
+        self.observe(&asked);
     }
 
     /// A loop that tests at its top or at its bottom.

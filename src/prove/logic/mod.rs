@@ -11,6 +11,8 @@ mod tests;
 
 pub use alternation::{Choice, Game};
 pub use simulate::{Effort, simulate};
+#[cfg(test)]
+pub use smtlib::{model_request, parse_model};
 pub use solver::{OUT_OF_WORK, Solver, SolverMissing};
 pub use term::{Model, Term, Terms};
 
