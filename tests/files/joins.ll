@@ -96,3 +96,21 @@ meet:
   %positive = icmp sgt i32 %x, -1
   ret i1 %positive
 }
+
+; Later passes would not see what the edges agree on.
+; CHECK-LABEL: @an_assume_of_it_stays(
+; CHECK: call void @llvm.assume(i1 %small)
+define void @an_assume_of_it_stays(i32 %x) {
+top:
+  %two = icmp eq i32 %x, 2
+  br i1 %two, label %meet, label %next
+next:
+  %six = icmp eq i32 %x, 6
+  br i1 %six, label %meet, label %out
+meet:
+  %small = icmp ult i32 %x, 7
+  call void @llvm.assume(i1 %small)
+  ret void
+out:
+  ret void
+}

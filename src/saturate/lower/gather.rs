@@ -57,9 +57,15 @@ pub fn gather(lowering: &Lowering) -> Gathered {
             let is_stale = || {
                 conditions.get(position).values().iter().any(|&value| lowering.function[value].is_erased())
             };
-            // A bound that has a premise takes a chain of compares to use.
-            let is_usable = follows_chains
-                || !matches!(conditions.get(position), Condition::Induction { premise: Some(_), .. });
+            let is_usable = match conditions.get(position) {
+                // A bound that has a premise takes a chain of compares to use.
+                Condition::Induction { premise: Some(_), .. } => follows_chains,
+                // LLVM's later passes cannot derive these, so an assume of the same still tells them something.
+                Condition::Agreed(_) | Condition::Bounded { .. } | Condition::Defined(_) => {
+                    !is_assumed(lowering.function, lowering.site)
+                }
+                _ => true,
+            };
             if is_usable
                 && !gathered.conditions.contains(&position)
                 && gathered.conditions.len() < most
@@ -83,6 +89,14 @@ pub fn gather(lowering: &Lowering) -> Gathered {
         gathered.add_seeds(lowering, own);
     }
     gathered
+}
+
+fn is_assumed(function: &Function, site: Site) -> bool {
+    let is_assume = |user: ValueId| function[user].op == Op::Assume;
+    match site.only_use {
+        Some((user, _)) => is_assume(user),
+        None => function.users(site.root).take(MAX_SEED_USERS as usize).any(is_assume),
+    }
 }
 
 fn has_undef_operand(function: &Function, operands: &[ValueId]) -> bool {
