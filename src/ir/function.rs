@@ -240,7 +240,7 @@ impl Function {
     fn add_instruction(&mut self, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
         let id = self.add_value(op, ty);
         self.values[id.index()].flags = flags;
-        self.set_operands(id, operands);
+        self.swap_operands(id, operands);
         id
     }
 
@@ -387,13 +387,25 @@ impl Function {
         value.use_count -= u32::from(value.op != Op::Constant);
     }
 
+    /// Does nothing to an erased instruction, which has given up its uses. A phi in a cycle can die
+    /// between two edits of its arms.
     pub fn set_operand(&mut self, user: ValueId, position: usize, operand: ValueId) {
+        if self[user].is_erased() {
+            return;
+        }
         let old = std::mem::replace(&mut self.values[user.index()].operands[position], operand);
         self.drop_use(old);
         self.add_use(operand, user, position);
     }
 
+    /// Likewise.
     pub fn set_operands(&mut self, user: ValueId, operands: &[ValueId]) {
+        if !self[user].is_erased() {
+            self.swap_operands(user, operands);
+        }
+    }
+
+    fn swap_operands(&mut self, user: ValueId, operands: &[ValueId]) {
         for old in std::mem::replace(&mut self.values[user.index()].operands, operands.into()) {
             self.drop_use(old);
         }

@@ -486,3 +486,30 @@ out:
   call void @use64(i64 %n)
   ret void
 }
+
+; Clearing the first arm of %late kills the cycle. The second arm must not lose its store as well.
+; CHECK-LABEL: @a_cycle_dies_between_two_arms(
+; CHECK: store i32 %wide, ptr %p
+; CHECK-NOT: phi i32 [ %early
+define void @a_cycle_dies_between_two_arms(ptr %p, i1 %c, i8 %x) {
+top:
+  br label %head
+head:
+  %early = phi i32 [ 0, %top ], [ %late, %meet ]
+  br i1 %c, label %meet, label %work
+work:
+  %wide = zext i8 %x to i32
+  store i32 %wide, ptr %p
+  br label %meet
+meet:
+  %way = phi i32 [ 23, %head ], [ 1, %work ]
+  %late = phi i32 [ %early, %head ], [ %wide, %work ]
+  switch i32 %way, label %out [ i32 0, label %head
+                                i32 23, label %use ]
+use:
+  %never = and i32 %late, 0
+  store i32 %never, ptr %p
+  br label %out
+out:
+  ret void
+}
