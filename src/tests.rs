@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use regex::Regex;
 
 use crate::cli::options::parse_plugin_options;
-use crate::llvm::{Module, parse_functions};
+use crate::llvm::{input, parse_functions};
 use crate::optimize::{Engine, Settings};
 use crate::prove::logic::{Terms, model_request, parse_model};
 use crate::rules::RuleSet;
@@ -92,10 +92,17 @@ fn try_comparison(text: &str) -> Result<(), String> {
     Ok(())
 }
 
+/// Only what is done to the text around LLVM's parser, which damaged text can crash.
 fn try_module(text: &str) -> Result<(), String> {
     let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let [narrow, wide] = [text.as_bytes(), &wide].map(|bytes| Module::parse(bytes, "in.ll").map(drop));
-    narrow.and(wide).map_err(|error| error.to_string())
+    for bytes in [text.as_bytes(), &wide, &wide[wide.len().min(1)..]] {
+        let message = input::explain("in.ll: bad", bytes, "in.ll");
+        assert!(message.starts_with("in.ll: "), "{message}");
+    }
+    let narrow = input::prepare(text.as_bytes())?;
+    let lines = |bytes: &[u8]| bytes.split(|&byte| byte == b'\n').count();
+    assert_eq!(lines(&input::without_debug_records(&narrow)), lines(&narrow));
+    input::prepare(&wide).map(drop).map_err(String::from)
 }
 
 fn try_model(text: &str) -> Result<(), String> {

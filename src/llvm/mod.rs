@@ -9,7 +9,7 @@ mod describe;
 mod ffi;
 mod functions;
 pub mod host;
-mod input;
+pub mod input;
 mod kinds;
 mod module;
 mod read;

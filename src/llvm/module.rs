@@ -40,7 +40,7 @@ fn set_option(name: &CStr, value: bool) {
 impl Module {
     /// Reads text or bitcode of LLVM 22 or older. `name` stands for the module in messages.
     ///
-    /// LLVM's own reader can crash on damaged bitcode, so read untrusted files in a child process.
+    /// LLVM's own reader can crash on damaged input, so read untrusted files in a child process.
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self, ParseError> {
         // LLVM's own upgrade aborts on an invalid module; `eqopt_verify` does its job instead.
         static CONFIGURED: Once = Once::new();
