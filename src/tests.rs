@@ -134,7 +134,7 @@ fn damaged_input_is_refused_with_a_message_or_works() {
         (vec![format!("(({} #b101) ({} #xff))", names[1], names[2])], try_model),
     ];
     let rounds = std::env::var("EQOPT_PARSER_ROUNDS").map_or(ROUNDS, |text| text.parse().unwrap());
-    let mut outcomes = [[0u64; 2]; 7];
+    let (mut outcomes, mut faults) = ([[0u64; 2]; 7], 0);
     for seed in 0..rounds {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         // The rule parser is the largest, and gets half of the rounds.
@@ -142,16 +142,19 @@ fn damaged_input_is_refused_with_a_message_or_works() {
         let (samples, parse) = &parsers[chosen];
         let [text, donor] = [(); 2].map(|()| samples.choose(&mut random).unwrap());
         let text = damage(&mut random, text, donor);
-        let outcome =
-            std::panic::catch_unwind(|| parse(&text)).unwrap_or_else(|_| panic!("seed {seed}: {text:?}"));
-        if let Err(message) = &outcome {
-            assert!(
-                !message.is_empty() && (chosen != 0 || message.starts_with("my.rules:")),
-                "{text:?}: {message}"
-            );
+        let is_located =
+            |message: &str| !message.is_empty() && (chosen != 0 || message.starts_with("my.rules:"));
+        match std::panic::catch_unwind(|| parse(&text)) {
+            Ok(Ok(())) => outcomes[chosen][1] += 1,
+            Ok(Err(message)) if is_located(&message) => outcomes[chosen][0] += 1,
+            // A long run goes on, to show every fault at once.
+            outcome => {
+                eprintln!("seed {seed}: {text:?}: {outcome:?}");
+                faults += 1;
+            }
         }
-        outcomes[chosen][usize::from(outcome.is_ok())] += 1;
     }
+    assert_eq!(faults, 0);
     assert!(
         outcomes.iter().flatten().all(|&count| count > 0),
         "each must refuse some and accept some: {outcomes:?}"
