@@ -1,8 +1,8 @@
 //! Facts about operands from facts about a result that is not poison.
 
-use super::Facts;
 use super::domain::low_bits;
 use super::forward::{largest_amount, resize, scaled_signed, scaled_unsigned, transfer, unsaturated};
+use super::{Facts, is_total};
 use crate::ir::{Checked, Flags, Op, Pred};
 
 /// Tightens `operands`, given that the result of `op` is not poison and satisfies `result`. False on
@@ -42,7 +42,12 @@ fn tighten(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) -> Opti
             if flags.contains(Flags::NNEG) { a.signed_in(0, i128::MAX) } else { a }
         });
     }
-    let result = &result.meet(&transfer(op, flags, result.width, operands)?)?;
+    let possible = transfer(op, flags, result.width, operands)?;
+    let result = &result.meet(&possible)?;
+    // Then any operands will do.
+    if *result == possible && flags.is_empty() && is_total(op, operands) {
+        return Some(());
+    }
     let wrap = flags & (Flags::NUW | Flags::NSW);
     match (op, operands) {
         (Op::Gep, [base, index, scale]) => address(wrap, result, base, index, scale),

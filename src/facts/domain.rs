@@ -74,6 +74,9 @@ impl Facts {
 
     /// Poison lanes are ignored, and an undef lane may be anything.
     pub fn of_constant(ty: Type, constant: &Constant) -> Self {
+        if let (Some(int), 1..) = (constant.as_int(), ty.width()) {
+            return Self::of_int(int);
+        }
         let unknown = Self::unknown(ty.width());
         let of_lane = |lane: &Lane| match lane {
             Lane::Int(int) if unknown.is_tracked() => Some(Self::of_int(int)),
@@ -94,6 +97,12 @@ impl Facts {
     #[inline]
     pub fn is_tracked(&self) -> bool {
         self.width.wrapping_sub(1) < 128
+    }
+
+    /// Whether reduced facts allow every value.
+    #[inline]
+    pub fn is_unknown(&self) -> bool {
+        *self == Self::unknown(self.width)
     }
 
     pub fn as_int(&self) -> Option<Int> {
@@ -186,7 +195,7 @@ impl Facts {
         self.ones.trailing_zeros().min(highest)
     }
 
-    pub(super) fn may_be(&self, bits: u128) -> bool {
+    pub fn may_be(&self, bits: u128) -> bool {
         bits & self.zeros == 0
             && !bits & self.ones == 0
             && (self.umin..=self.umax).contains(&bits)
@@ -281,6 +290,9 @@ impl Facts {
     pub(super) fn reduced(self) -> Option<Self> {
         if !self.is_tracked() {
             return Some(Self::unknown(self.width));
+        }
+        if self.is_unknown() {
+            return Some(self);
         }
         if self.zeros & self.ones != 0 || self.smin > self.smax {
             return None;

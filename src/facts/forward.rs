@@ -30,6 +30,9 @@ pub(super) fn transfer(op: Op, flags: Flags, width: u32, operands: &[Facts]) -> 
     let (a, b) = (&operands[0], operands.get(1).unwrap_or(&operands[0]));
     let answer = |answer: Option<bool>| Some(answer.map_or(all, |answer| Facts::exactly(1, answer.into())));
     let unreduced = match op {
+        Op::Add | Op::Sub | Op::Xor if flags.is_empty() && (a.is_unknown() || b.is_unknown()) => {
+            return Some(all);
+        }
         Op::Add => add(flags, a, b),
         Op::Sub => subtract(flags, a, b)?,
         Op::Mul => multiply(flags | proven_flags(op, width, operands), a, b),

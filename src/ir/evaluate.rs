@@ -50,7 +50,7 @@ impl Instruction {
         }
         let b = operands[operands.len() - 1]?;
         let bits = match self.op {
-            _ if !self.flags.is_empty() => return self.run_in_full(operands),
+            _ if !self.flags.is_empty() && width > 64 => return self.run_in_full(operands),
             Op::Add => a.wrapping_add(b),
             Op::Sub => a.wrapping_sub(b),
             Op::Mul => a.wrapping_mul(b),
@@ -67,9 +67,10 @@ impl Instruction {
             Op::SMax => signed(width, a).max(signed(width, b)) as u128,
             Op::UAddSat => a.saturating_add(b).min(mask(width)),
             Op::USubSat => a.saturating_sub(b),
-            Op::Trunc | Op::ZExt => a,
+            Op::Trunc | Op::ZExt | Op::PtrToInt | Op::IntToPtr => a,
+            Op::Gep if width <= 64 => return self.address(a, operands[1]?, b),
             Op::Ctpop => a.count_ones().into(),
-            Op::Cttz => a.trailing_zeros().min(width).into(),
+            Op::Cttz if self.flags.is_empty() => a.trailing_zeros().min(width).into(),
             Op::SExt => signed(width, a) as u128,
             Op::Icmp(pred) => {
                 let order =
@@ -82,7 +83,37 @@ impl Instruction {
             }
             _ => return self.run_in_full(operands),
         };
-        Some(bits & mask(self.ty.width()))
+        let bits = bits & mask(self.ty.width());
+        (self.flags.is_empty() || self.keeps_flags(a, b, bits)).then_some(bits)
+    }
+
+    /// For up to 64 bits, where no exact result overflows.
+    fn keeps_flags(self, a: u128, b: u128, bits: u128) -> bool {
+        let (x, y, result) = (signed(self.width, a), signed(self.width, b), signed(self.ty.width(), bits));
+        let (unsigned_fits, signed_fits) = match self.op {
+            Op::Add => (a + b == bits, x + y == result),
+            Op::Sub => (a >= b, x - y == result),
+            Op::Mul => (a * b == bits, x * y == result),
+            Op::Shl => (bits >> b == a, result >> b == x),
+            _ => (a == bits, x == result),
+        };
+        let keeps = |flag: Flags, holds: bool| holds || !self.flags.contains(flag);
+        keeps(Flags::NUW, unsigned_fits)
+            && keeps(Flags::NSW, signed_fits)
+            && keeps(Flags::EXACT, u128::from(a.trailing_zeros()) >= b)
+            && keeps(Flags::DISJOINT, a & b == 0)
+            && keeps(Flags::NNEG, x >= 0)
+            && keeps(Flags::SAMESIGN, (x < 0) == (y < 0))
+    }
+
+    fn address(self, base: u128, index: u128, scale: u128) -> Value {
+        let (all, offset) = (mask(self.width), signed(self.width, index) * signed(self.width, scale));
+        let wraps_unsigned = base + index * scale > all;
+        let wraps_signed =
+            offset != signed(self.width, offset as u128) || (base as i128 + offset) as u128 > all;
+        let is_poison = (wraps_unsigned && self.flags.contains(Flags::NUW))
+            || (wraps_signed && self.flags.contains(Flags::NSW));
+        (!is_poison).then_some(base.wrapping_add(offset as u128) & all)
     }
 
     fn run_in_full(self, operands: &[Value]) -> Value {
@@ -100,20 +131,22 @@ mod tests {
 
     #[test]
     fn the_shortcuts_agree_with_the_semantics() {
-        let ops = Op::LANEWISE.map(|(_, op)| op).into_iter();
-        for op in ops.filter(|op| {
-            op.arity() == 2 || matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::Ctpop | Op::Cttz)
-        }) {
-            let width = match op {
-                Op::Icmp(_) | Op::Overflows(_) => 1,
-                Op::Trunc => 2,
-                Op::ZExt | Op::SExt => 7,
-                _ => 4,
+        for (_, op) in Op::LANEWISE {
+            let ty = match op {
+                Op::Icmp(_) | Op::Overflows(_) => Type::BOOL,
+                Op::Trunc | Op::PtrToInt => Type::int(2),
+                Op::ZExt | Op::SExt | Op::IntToPtr => Type::int(7),
+                Op::Select | Op::Bswap => continue,
+                _ => Type::int(4),
             };
-            let instruction = Instruction::plain(op, Type::int(width), Type::int(4));
-            for both in 0..256 {
-                let operands = &[Some(both / 16), Some(both % 16)][2 - op.arity()..];
-                assert_eq!(instruction.run(operands), instruction.run_in_full(operands), "{op} {operands:?}");
+            let every_set = (0..=Flags::all().bits()).map(Flags::from_bits_retain);
+            for flags in every_set.filter(|flags| op.allowed_flags().contains(*flags)) {
+                let instruction = Instruction { op, flags, ty, width: 4 };
+                for all in 0..1 << (4 * op.arity()) {
+                    let operands = &[0, 4, 8].map(|shift| Some(all >> shift & 15))[..op.arity()];
+                    let (quick, full) = (instruction.run(operands), instruction.run_in_full(operands));
+                    assert_eq!(quick, full, "{op} {flags:?} {operands:?}");
+                }
             }
         }
     }

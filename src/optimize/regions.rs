@@ -257,6 +257,7 @@ impl Walk<'_, '_, '_, '_> {
         let stats = &mut self.editor.stats;
         stats.regions += 1;
         stats.memo_hits += u64::from(remembered);
+        stats.dismissed += u64::from(outcome.is_dismissed);
         stats.nodes += outcome.nodes as u64;
         outcome.limits_hit.iter().for_each(|limit| stats.hit_limit(limit));
         outcome

@@ -15,6 +15,8 @@ pub struct Stats {
     pub regions: u64,
     /// Regions that the memo table answered. It varies with the order in which threads run.
     pub memo_hits: u64,
+    /// Regions that sample inputs showed to be not worth a search.
+    pub dismissed: u64,
     /// E-nodes in the regions that were saturated.
     pub nodes: u64,
     /// By engine step.
@@ -49,6 +51,7 @@ impl AddAssign for Stats {
         self.rounds += other.rounds;
         self.regions += other.regions;
         self.memo_hits += other.memo_hits;
+        self.dismissed += other.dismissed;
         self.nodes += other.nodes;
         self.warnings.extend(other.warnings);
         for (totals, counts) in [
@@ -72,6 +75,7 @@ impl fmt::Display for Stats {
             (self.rounds, "rounds"),
             (self.regions, "regions"),
             (self.memo_hits, "regions answered by the memo table"),
+            (self.dismissed, "regions dismissed by sample inputs"),
             (self.nodes, "e-nodes"),
         ] {
             writeln!(f, "{count:>10} {what}")?;

@@ -1,47 +1,64 @@
 //! A set of small numbers that stays off the heap for a region of ordinary size.
 
-use smallvec::SmallVec;
-
 /// Words past the end are zero.
-#[derive(Clone, Debug, Default)]
-pub struct BitSet(SmallVec<[u64; 4]>);
+#[derive(Debug, Default)]
+pub struct BitSet {
+    first: u64,
+    rest: Vec<u64>,
+}
+
+impl Clone for BitSet {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { first: self.first, rest: if self.rest.is_empty() { Vec::new() } else { self.rest.clone() } }
+    }
+}
 
 impl BitSet {
     pub fn from_fn(len: usize, contains: impl Fn(usize) -> bool) -> Self {
+        Self::from_members((0..len).filter(|&member| contains(member)))
+    }
+
+    pub fn from_members(members: impl Iterator<Item = usize>) -> Self {
         let mut set = Self::default();
-        (0..len).filter(|&member| contains(member)).for_each(|member| set.insert(member));
+        members.for_each(|member| set.insert(member));
         set
     }
 
-    /// The numbers below `len`.
+    /// The numbers below `len`, which is not zero.
     pub fn full(len: usize) -> Self {
-        Self((0..len.div_ceil(64)).map(|word| u64::MAX >> (64 * (word + 1)).saturating_sub(len)).collect())
+        let word = |word: usize| u64::MAX >> (64 * (word + 1)).saturating_sub(len);
+        Self { first: word(0), rest: (1..len.div_ceil(64)).map(word).collect() }
     }
 
-    fn word(&self, index: usize) -> u64 {
-        self.0.get(index).copied().unwrap_or(0)
+    fn later_word(&self, index: usize) -> u64 {
+        self.rest.get(index).copied().unwrap_or(0)
     }
 
+    #[inline]
     pub fn insert(&mut self, member: usize) {
-        if self.0.len() <= member / 64 {
-            self.0.resize(member / 64 + 1, 0);
+        let Some(index) = (member / 64).checked_sub(1) else { return self.first |= 1 << member };
+        if self.rest.len() <= index {
+            self.rest.resize(index + 1, 0);
         }
-        self.0[member / 64] |= 1 << (member % 64);
+        self.rest[index] |= 1 << (member % 64);
     }
 
+    #[inline]
     pub fn add_all(&mut self, other: &Self) {
-        if self.0.len() < other.0.len() {
-            self.0.resize(other.0.len(), 0);
+        self.first |= other.first;
+        if !other.rest.is_empty() {
+            *self = self.or(other);
         }
-        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
     }
 
-    fn combine(&self, other: &Self, join: fn(u64, u64) -> u64) -> Self {
-        Self(
-            (0..self.0.len().max(other.0.len()))
-                .map(|index| join(self.word(index), other.word(index)))
-                .collect(),
-        )
+    #[inline]
+    fn combine(&self, other: &Self, join: impl Fn(u64, u64) -> u64) -> Self {
+        let rest = match self.rest.len().max(other.rest.len()) {
+            0 => Vec::new(),
+            len => (0..len).map(|index| join(self.later_word(index), other.later_word(index))).collect(),
+        };
+        Self { first: join(self.first, other.first), rest }
     }
 
     pub fn and(&self, other: &Self) -> Self {
@@ -60,14 +77,23 @@ impl BitSet {
         self.combine(other, |a, b| a & !b)
     }
 
+    #[inline]
     pub fn is_subset(&self, other: &Self) -> bool {
-        self.0.iter().enumerate().all(|(index, word)| word & !other.word(index) == 0)
+        self.first & !other.first == 0
+            && self.rest.iter().enumerate().all(|(index, word)| word & !other.later_word(index) == 0)
     }
 
     pub fn members(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(index, &word)| {
-            let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            rest.take_while(|&word| word != 0).map(move |word| index * 64 + word.trailing_zeros() as usize)
-        })
+        let words = std::iter::once(self.first).chain(self.rest.iter().copied());
+        words.enumerate().flat_map(|(index, word)| bits(word).map(move |bit| index * 64 + bit))
     }
+}
+
+/// The positions of a word's set bits, lowest first.
+pub fn bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        lowest
+    })
 }

@@ -243,8 +243,11 @@ impl<'g> Extraction<'g> {
     }
 
     fn offer_node(&mut self, class: Id, node: &'g Node, part: usize) {
-        let choices: SmallVec<[SmallVec<[FormId; MAX_FORMS]>; 3]> =
-            node.children.iter().map(|&child| self.by_class[usize::from(child)].clone()).collect();
+        let choices: SmallVec<[SmallVec<[FormId; MAX_FORMS]>; 3]> = node
+            .children
+            .iter()
+            .map(|&child| SmallVec::from_slice(&self.by_class[usize::from(child)]))
+            .collect();
         if node.op == Op::Phi {
             let pick = |(arm, forms): (usize, &SmallVec<[FormId; MAX_FORMS]>)| {
                 let edge = self.worlds.reaching(Op::Phi, arm, None)?;

@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::graph::{Graph, Node};
-use super::matcher::Bindings;
+use super::matcher::Assignment;
 use super::propagate::truth;
 use super::reason::Reasoner;
 use super::shapes::Operand;
@@ -40,12 +40,12 @@ impl<'g> Judge<'g> {
     }
 
     /// The position of the first guard that the analysis cannot confirm.
-    pub fn failed_guard(&mut self, rule: &Rule, bindings: &Bindings) -> Option<usize> {
+    pub fn failed_guard(&mut self, rule: &Rule, bindings: &impl Assignment) -> Option<usize> {
         let arms = if rule.variables.iter().any(|variable| variable.per_arm) { self.arms } else { 1 };
         rule.guards.iter().position(|guard| !(0..arms).all(|arm| self.holds(guard, bindings, arm)))
     }
 
-    fn holds(&mut self, guard: &Guard, bindings: &Bindings, arm: usize) -> bool {
+    fn holds(&mut self, guard: &Guard, bindings: &impl Assignment, arm: usize) -> bool {
         let graph = self.graph;
         let operand = |term: &Term| match term.kind {
             Kind::Variable(variable) | Kind::Named(variable) => Some(bindings.value(variable, arm)),
@@ -97,7 +97,7 @@ impl<'g> Judge<'g> {
 }
 
 /// The leaves that a term is made from.
-fn sources(graph: &Graph, term: &Term, bindings: &Bindings, arm: usize) -> u64 {
+fn sources(graph: &Graph, term: &Term, bindings: &impl Assignment, arm: usize) -> u64 {
     match term.kind {
         Kind::Variable(variable) | Kind::Named(variable) => {
             bindings.value(variable, arm).class().map_or(0, |id| graph[id].sources)
@@ -112,15 +112,15 @@ enum Known {
     Facts(Facts),
 }
 
-struct Evaluation<'e, 'g> {
+struct Evaluation<'e, 'g, A> {
     graph: &'e Graph,
     reasoner: &'e mut Reasoner<'g>,
-    bindings: &'e Bindings,
+    bindings: &'e A,
     arm: usize,
 }
 
 /// The value of a literal or a width.
-pub fn fixed_value(term: &Term, bindings: &Bindings) -> Option<Operand> {
+pub fn fixed_value(term: &Term, bindings: &impl Assignment) -> Option<Operand> {
     let ty = bindings.ty(term.ty);
     let constant = match term.kind {
         Kind::Literal(literal) => Constant::Splat(literal.value(ty.width())),
@@ -132,11 +132,11 @@ pub fn fixed_value(term: &Term, bindings: &Bindings) -> Option<Operand> {
 
 /// The value of a term of splat constants, unless it is poison or over 128 bits wide. Most guards
 /// are such terms, and this spares them the general path.
-pub fn plain_value(term: &Term, bindings: &Bindings, arm: usize) -> Option<Int> {
+pub fn plain_value(term: &Term, bindings: &impl Assignment, arm: usize) -> Option<Int> {
     plain_bits(term, bindings, arm).map(|bits| Int::new(bindings.ty(term.ty).width(), bits))
 }
 
-fn plain_bits(term: &Term, bindings: &Bindings, arm: usize) -> Option<u128> {
+fn plain_bits(term: &Term, bindings: &impl Assignment, arm: usize) -> Option<u128> {
     let ty = Some(bindings.ty(term.ty)).filter(|ty| (1..=u128::BITS).contains(&ty.width()))?;
     let operand = |position: usize| plain_bits(&term.operands[position], bindings, arm);
     let inner = || bindings.ty(term.operands[0].ty);
@@ -173,13 +173,16 @@ pub fn resizing(from: u32, to: u32, signed: bool) -> Option<Op> {
     })
 }
 
-impl Evaluation<'_, '_> {
+impl<A: Assignment> Evaluation<'_, '_, A> {
     fn is_true(&mut self, term: &Term) -> bool {
         if matches!(term.kind, Kind::Apply(Op::And, _)) {
             return self.is_true(&term.operands[0]) && self.is_true(&term.operands[1]);
         }
         if let Some(bits) = plain_bits(term, self.bindings, self.arm) {
             return bits == 1;
+        }
+        if self.is_out_of_range(term) {
+            return false;
         }
         if let (Kind::Apply(Op::Icmp(Pred::Eq), _), [a, b]) = (term.kind, &term.operands[..])
             && let (Kind::Variable(a), Kind::Variable(b)) = (a.kind, b.kind)
@@ -194,6 +197,21 @@ impl Evaluation<'_, '_> {
             Some(Known::Facts(facts)) => facts == truth(true),
             None => false,
         }
+    }
+
+    /// Whether a range test fails at one of the bounds of its variable, as most do.
+    fn is_out_of_range(&mut self, term: &Term) -> bool {
+        let (Kind::InRange, [Term { kind: Kind::Variable(x), .. }, low, high]) =
+            (term.kind, &term.operands[..])
+        else {
+            return false;
+        };
+        let end = |term: &Term| plain_bits(term, self.bindings, self.arm);
+        let Some((low, high)) = end(low).zip(end(high)) else { return false };
+        let facts = self.reasoner.operand_facts(self.bindings.value(*x, self.arm));
+        let is_outside =
+            |bits: u128| bits.wrapping_sub(low) & facts.mask() > high.wrapping_sub(low) & facts.mask();
+        [facts.umin, facts.umax, facts.smin as u128, facts.smax as u128].into_iter().any(is_outside)
     }
 
     /// `None` if the term might be poison where its variables are not.
@@ -215,9 +233,11 @@ impl Evaluation<'_, '_> {
         let inner = self.bindings.ty(term.operands[0].ty);
         let none = Flags::empty();
         match term.kind {
-            Kind::Apply(op, flags) => {
-                self.apply(op, flags, ty, &operands.iter().collect::<SmallVec<[_; 3]>>())
-            }
+            Kind::Apply(op, flags) => match &operands[..] {
+                [a] => self.apply(op, flags, ty, &[a]),
+                [a, b] => self.apply(op, flags, ty, &[a, b]),
+                all => self.apply(op, flags, ty, &all.iter().collect::<SmallVec<[_; 3]>>()),
+            },
             Kind::Resize { signed } => match resizing(inner.width(), ty.width(), signed) {
                 Some(op) => self.apply(op, none, ty, &[&operands[0]]),
                 None => operands.pop(),
@@ -241,45 +261,41 @@ impl Evaluation<'_, '_> {
     }
 
     fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[&Known]) -> Option<Known> {
-        let named = operands.iter().map(|known| match known {
-            Known::Operand(operand) => Some(operand),
-            Known::Facts(_) => None,
-        });
-        let named: Option<SmallVec<[&Operand; 3]>> = named.collect();
-        let constants = named.as_ref().and_then(|named| {
-            named.iter().map(|operand| operand.constant()).collect::<Option<SmallVec<[_; 3]>>>()
-        });
-        if let Some(constants) = constants {
+        let (mut named, mut constants) =
+            (SmallVec::<[&Operand; 3]>::new(), SmallVec::<[&Constant; 3]>::new());
+        for known in operands {
+            if let Known::Operand(operand) = known {
+                named.push(operand);
+                constants.extend(operand.constant());
+            }
+        }
+        if constants.len() == operands.len() {
             let folded = Constant::fold(op, flags, ty, &constants).filter(Constant::is_well_defined)?;
             return Some(Known::Operand(Operand::Constant(ty, folded)));
         }
-        let known: SmallVec<[Facts; 3]> = operands
-            .iter()
-            .map(|known| match known {
+        let mut known = SmallVec::<[Facts; 3]>::new();
+        for operand in operands {
+            known.push(match operand {
                 Known::Operand(operand) => self.reasoner.operand_facts(operand),
                 Known::Facts(facts) => *facts,
-            })
-            .collect();
-        let node = named.as_ref().and_then(|named| self.graph.find_node(op, ty, named));
+            });
+        }
+        let named = (named.len() == operands.len()).then_some(&named[..]);
+        let node = named.and_then(|named| self.graph.find_node(op, ty, named));
         let class = node.as_ref().map(|(_, class)| *class);
         if !facts::is_total(op, &known) && !class.is_some_and(|class| self.graph[class].defined) {
             return None;
         }
-        let proven = match (&node, &named) {
+        let proven = match (&node, named) {
             _ if flags.is_empty() => flags,
             (Some((node, _)), _) => self.reasoner.node_flags(node, flags),
-            (_, Some(named)) => self.reasoner.proven_flags(
-                op,
-                ty.width(),
-                &named.iter().copied().cloned().collect::<SmallVec<[_; 3]>>(),
-                flags,
-            ),
+            (_, Some(named)) => self.reasoner.proven_flags(op, ty.width(), named, flags),
             _ => facts::proven_flags(op, ty.width(), &known) & flags,
         };
         if proven != flags {
             return None;
         }
-        if let (Op::Icmp(pred), Some(named)) = (op, &named) {
+        if let (Op::Icmp(pred), Some(named)) = (op, named) {
             let decided = self.reasoner.compare(pred, named[0], named[1]);
             return Some(Known::Facts(decided.map_or(Facts::unknown(1), truth)));
         }
@@ -293,13 +309,16 @@ impl Evaluation<'_, '_> {
 impl Graph {
     /// The node of an operation on these operands, and its class, if the graph has it.
     fn find_node(&self, op: Op, ty: Type, operands: &[&Operand]) -> Option<(Node, Id)> {
+        self.nodes_since(0).iter().any(|node| node.op == op).then_some(())?;
         let lanes =
             operands.iter().filter_map(|operand| operand.class()).map(|id| self[id].ty.lanes).max()?;
-        let children = operands.iter().map(|operand| match operand {
-            Operand::Class(id) => Some(*id),
-            Operand::Constant(ty, constant) => self.lookup_constant(ty.with_lanes(lanes), constant),
-        });
-        let children: SmallVec<[Id; 3]> = children.collect::<Option<_>>()?;
+        let mut children = SmallVec::<[Id; 3]>::new();
+        for operand in operands {
+            children.push(match operand {
+                Operand::Class(id) => *id,
+                Operand::Constant(ty, constant) => self.lookup_constant(ty.with_lanes(lanes), constant)?,
+            });
+        }
         let ty = ty.with_lanes(lanes);
         Some((Node::new(op, ty, &children), self.lookup(op, ty, &children)?))
     }

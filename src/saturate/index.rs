@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bit_set::bits;
 use super::shapes::{Head, Shape, Shapes, Traits};
 use crate::ir::Op;
 use crate::rules::{Kind, Literal, Rule, RuleSet, Term};
@@ -65,14 +66,6 @@ impl RuleIndex {
                 && (0..3).all(|position| traits[position].includes(entry.operands[position]))
         })
     }
-}
-
-fn bits(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
 }
 
 impl Entry {

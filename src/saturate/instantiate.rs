@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::graph::{Children, Graph};
 use super::guards::{fixed_value, plain_value, resizing};
 use super::interval::Interval;
-use super::matcher::Bindings;
+use super::matcher::{Assignment, Bindings};
 use super::shapes::Operand;
 use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
 use crate::rules::{Kind, Term};

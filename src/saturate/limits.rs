@@ -28,6 +28,8 @@ pub struct Limits {
     /// Steps of pattern matching in one iteration.
     pub match_steps: usize,
     pub costly_rules: bool,
+    /// Whether sample inputs may dismiss a region. That misses a few forms that only win a tie.
+    pub screens: bool,
 }
 
 impl Limits {
@@ -42,6 +44,7 @@ impl Limits {
         nodes: 24,
         iterations: 2,
         rounds: 1,
+        screens: false,
         ..Self::DEFAULT
     };
     pub const DEFAULT: Self = Self {
@@ -60,6 +63,7 @@ impl Limits {
         rounds: 16,
         match_steps: 50_000,
         costly_rules: false,
+        screens: true,
     };
     pub const MAX: Self = Self {
         instructions: 40,
@@ -77,6 +81,7 @@ impl Limits {
         rounds: 16,
         match_steps: 500_000,
         costly_rules: true,
+        screens: false,
     };
     /// A phi with more arms is a leaf.
     pub const PHI_ARMS: usize = 1024;

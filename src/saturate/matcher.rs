@@ -20,38 +20,81 @@ pub enum Bound {
 }
 
 /// What a rule's variables and types stand for.
-#[derive(Clone)]
-pub struct Bindings {
-    values: SmallVec<[Bound; 6]>,
-    types: SmallVec<[Type; 4]>,
+pub trait Assignment {
+    fn value(&self, variable: usize, arm: usize) -> &Operand;
+
+    /// Without lanes.
+    fn ty(&self, ty: TypeVar) -> Type;
 }
 
-impl Bindings {
-    pub fn value(&self, variable: usize, arm: usize) -> &Operand {
+/// An assignment that outlives the shapes that it was found in.
+#[derive(Clone)]
+pub struct Bindings {
+    values: Vec<Bound>,
+    types: Types,
+}
+
+type Types = SmallVec<[Type; 6]>;
+
+impl Assignment for Bindings {
+    fn value(&self, variable: usize, arm: usize) -> &Operand {
         match &self.values[variable] {
             Bound::One(operand) => operand,
             Bound::Arms(operands) => &operands[arm],
         }
     }
 
-    /// Without lanes.
-    pub fn ty(&self, ty: TypeVar) -> Type {
+    fn ty(&self, ty: TypeVar) -> Type {
         self.types[ty]
     }
 }
 
 #[derive(Clone, Default)]
 pub struct State<'s> {
-    values: SmallVec<[Option<&'s Operand>; 8]>,
+    values: Vec<Option<&'s Operand>>,
     arms: Vec<(usize, Rc<[Operand]>)>,
-    types: SmallVec<[Option<Scalar>; 6]>,
+    types: Vec<Option<Scalar>>,
     /// Nodes whose flags the pattern asks for. They are checked last, since that may take the solver.
-    pub flagged: SmallVec<[(&'s Node, Flags); 2]>,
+    pub flagged: Vec<(&'s Node, Flags)>,
 }
 
-impl State<'_> {
+/// A complete match, read in place, since most fail a guard and need no copy.
+pub struct Fit<'f, 's> {
+    state: &'f State<'s>,
+    types: Types,
+}
+
+impl Assignment for Fit<'_, '_> {
+    #[inline]
+    fn value(&self, variable: usize, arm: usize) -> &Operand {
+        self.state.values[variable].unwrap_or_else(|| &self.arms(variable)[arm])
+    }
+
+    #[inline]
+    fn ty(&self, ty: TypeVar) -> Type {
+        self.types[ty]
+    }
+}
+
+impl Fit<'_, '_> {
+    fn arms(&self, variable: usize) -> &Rc<[Operand]> {
+        let found = self.state.arms.iter().find(|(known, _)| *known == variable);
+        &found.expect("a complete match binds every variable").1
+    }
+
+    pub fn bindings(self) -> Bindings {
+        let bound = |(variable, value): (usize, &Option<&Operand>)| match *value {
+            Some(operand) => Bound::One(operand.clone()),
+            None => Bound::Arms(self.arms(variable).clone()),
+        };
+        Bindings { values: self.state.values.iter().enumerate().map(bound).collect(), types: self.types }
+    }
+}
+
+impl<'s> State<'s> {
     /// `None` if the rule is ill-typed at these widths.
-    pub fn bindings(&self, rule: &Rule) -> Option<Bindings> {
+    #[inline]
+    pub fn fit(&self, rule: &Rule) -> Option<Fit<'_, 's>> {
         let matched = |ty: TypeVar| self.types[ty].map(|scalar| Type { scalar, lanes: 0 });
         let index_of_pointer = |ty: TypeVar| {
             rule.constraints.iter().find_map(|constraint| match *constraint {
@@ -59,18 +102,12 @@ impl State<'_> {
                 _ => None,
             })
         };
-        let types = (0..rule.types.len()).map(|ty| {
-            matched(ty).or_else(|| rule.types[ty].width.or_else(|| index_of_pointer(ty)).map(Type::int))
-        });
-        let types: SmallVec<[Type; 4]> = types.collect::<Option<_>>()?;
-        if !rule.constraints.iter().all(|constraint| constraint.holds(|ty| types[ty].width())) {
-            return None;
+        let mut types = Types::new();
+        for (ty, bound) in rule.types.iter().enumerate() {
+            types.push(matched(ty).or_else(|| bound.width.or_else(|| index_of_pointer(ty)).map(Type::int))?);
         }
-        let bound = |variable: usize| match self.arms.iter().find(|(known, _)| *known == variable) {
-            Some((_, operands)) => Some(Bound::Arms(operands.clone())),
-            None => self.values[variable].cloned().map(Bound::One),
-        };
-        Some(Bindings { values: (0..self.values.len()).map(bound).collect::<Option<_>>()?, types })
+        let is_typed = rule.constraints.iter().all(|constraint| constraint.holds(|ty| types[ty].width()));
+        is_typed.then_some(Fit { state: self, types })
     }
 }
 

@@ -18,12 +18,13 @@ pub mod plan;
 mod propagate;
 mod reason;
 pub mod region;
+pub mod samples;
+mod screen;
 mod search;
 pub mod shapes;
 mod sums;
 mod truth_tables;
 mod watch;
-mod witness;
 mod worlds;
 
 pub use cost::{Cost, CostModel, InstructionCount, Operation};

@@ -19,29 +19,29 @@ pub fn truth(value: bool) -> Facts {
     Facts::of_int(&Int::from_bool(value))
 }
 
-/// The operands of a node that is not poison, with what that and its result show about them.
-/// `None` on a contradiction.
+/// Tells of each operand of a node that is not poison, with what that and its result show about it.
+/// False on a contradiction.
 pub fn operand_facts(
     node: &Node,
     flags: Flags,
     result: &Facts,
     of: impl Fn(Id) -> Facts,
-) -> Option<SmallVec<[(Id, Facts); 3]>> {
-    let mut operands: SmallVec<[Facts; 3]> = node.children.iter().map(|&child| of(child)).collect();
+    mut tell: impl FnMut(Id, &Facts),
+) -> bool {
+    let mut operands = SmallVec::<[Facts; 3]>::new();
+    node.children.iter().for_each(|&child| operands.push(of(child)));
     if !facts::backward(node.op, flags, result, &mut operands) {
-        return None;
+        return false;
     }
     let is_read = |position: usize| {
         node.op != Op::Select
             || position == 0
             || operands[0].as_int().is_some_and(|chosen| chosen.is_one() == (position == 1))
     };
-    Some(
-        (0..operands.len())
-            .filter(|&position| is_read(position))
-            .map(|position| (node.children[position], operands[position]))
-            .collect(),
-    )
+    (0..operands.len())
+        .filter(|&position| is_read(position))
+        .for_each(|position| tell(node.children[position], &operands[position]));
+    true
 }
 
 /// Tightens a graph's facts, and works on no node twice with the same facts around it.
@@ -97,16 +97,13 @@ struct Findings {
 
 impl Findings {
     fn descend(&mut self, graph: &Graph, node: &Node, flags: Flags, class: Id) {
-        match operand_facts(node, flags, &graph[class].facts, |child| graph[child].facts) {
-            Some(operands) => {
-                self.facts.extend(
-                    operands
-                        .into_iter()
-                        .filter(|(id, facts)| !graph[*id].defined || graph[*id].facts != *facts),
-                );
+        let tell = |id: Id, facts: &Facts| {
+            if !graph[id].defined || graph[id].facts != *facts {
+                self.facts.push((id, *facts));
             }
-            None => self.contradiction = true,
-        }
+        };
+        self.contradiction |=
+            !operand_facts(node, flags, &graph[class].facts, |child| graph[child].facts, tell);
     }
 
     fn gather(graph: &Graph, propagator: &mut Propagator) -> Self {
@@ -123,9 +120,9 @@ impl Findings {
             ));
             found.descend(graph, &promise.node, promise.flags, promise.class);
         }
-        for id in graph.classes() {
+        for id in graph.classes().filter(|&id| graph[id].defined) {
             let class = &graph[id];
-            for node in graph.nodes(id).iter().filter(|node| class.defined && node.op.is_lanewise()) {
+            for node in graph.nodes(id).iter().filter(|node| node.op.is_lanewise()) {
                 let limits_operand = (node.op.is_shift() || node.op.is_division())
                     && graph[node.children[1]].constant.is_none();
                 let is_oversized = node.op.is_shift()
@@ -168,8 +165,7 @@ impl Decider {
 
     /// True if a compare was decided.
     pub fn decide(&mut self, graph: &mut Graph) -> bool {
-        let mut reasoner = Reasoner::new(graph);
-        let mut decided = Vec::new();
+        let (mut reasoner, mut decided) = (None, Vec::new());
         for id in graph
             .classes()
             .filter(|&id| graph[id].ty.is_bool() && graph[id].defined && graph[id].constant.is_none())
@@ -178,14 +174,15 @@ impl Decider {
                 if let Op::Icmp(pred) = node.op
                     && self.asked.insert(node.clone())
                     && let [a, b] = [0, 1].map(|position| Operand::of(graph, node.children[position]))
-                    && let Some(value) = reasoner.compare(pred, &a, &b)
+                    && let Some(value) =
+                        reasoner.get_or_insert_with(|| Reasoner::new(graph)).compare(pred, &a, &b)
                 {
                     decided.push((id, value));
                     break;
                 }
             }
         }
-        self.limit_hits += reasoner.limit_hits();
+        self.limit_hits += reasoner.map_or(0, |reasoner| reasoner.limit_hits());
         for &(id, value) in &decided {
             let constant = graph.constant(graph[id].ty, Int::from_bool(value));
             graph.union(id, constant, Cause::Facts);

@@ -126,11 +126,13 @@ impl<'g> Reasoner<'g> {
             if let (true, Some(value)) = (node.ty.is_bool(), facts.as_int()) {
                 self.relate(node, value.is_one());
             }
-            match operand_facts(node, graph.promised(node), &facts, |child| self.stated(child)) {
-                Some(operands) => pending
-                    .extend(operands.into_iter().filter(|(child, facts)| self.stated(*child) != *facts)),
-                None => self.impossible = true,
-            }
+            let tell = |child: Id, facts: &Facts| {
+                if self.stated(child) != *facts {
+                    pending.push((child, *facts));
+                }
+            };
+            self.impossible |=
+                !operand_facts(node, graph.promised(node), &facts, |child| self.stated(child), tell);
         }
     }
 
@@ -151,8 +153,8 @@ impl<'g> Reasoner<'g> {
             if facts.as_int().is_some() {
                 break;
             }
-            let operands: SmallVec<[Facts; 3]> =
-                node.children.iter().map(|&child| self.derive(child, depth - 1)).collect();
+            let mut operands = SmallVec::<[Facts; 3]>::new();
+            node.children.iter().for_each(|&child| operands.push(self.derive(child, depth - 1)));
             if node.children.iter().zip(&operands).any(|(&child, facts)| graph[child].facts != *facts) {
                 facts = facts
                     .meet(&facts::forward(node.op, graph.promised(node), node.ty.width(), &operands))
@@ -256,21 +258,21 @@ impl<'g> Reasoner<'g> {
     }
 
     /// Those of the `wanted` flags that an operation on these operands cannot break.
-    pub fn proven_flags(&mut self, op: Op, width: u32, operands: &[Operand], wanted: Flags) -> Flags {
-        let facts: SmallVec<[Facts; 3]> =
-            operands.iter().map(|operand| self.operand_facts(operand)).collect();
+    pub fn proven_flags(&mut self, op: Op, width: u32, operands: &[&Operand], wanted: Flags) -> Flags {
+        let mut facts = SmallVec::<[Facts; 3]>::new();
+        operands.iter().for_each(|operand| facts.push(self.operand_facts(operand)));
         let mut flags = facts::proven_flags(op, width, &facts) & wanted;
         let open = wanted - flags;
 
         if op == Op::Sub
             && open.contains(Flags::NUW)
-            && self.compare(Pred::Ule, &operands[1], &operands[0]) == Some(true)
+            && self.compare(Pred::Ule, operands[1], operands[0]) == Some(true)
         {
             flags |= Flags::NUW;
         }
         if matches!(op, Op::Add | Op::Sub)
             && self.is_thorough
-            && self.sources(&operands[0]) & self.linked() != 0
+            && self.sources(operands[0]) & self.linked() != 0
         {
             for flag in [Flags::NUW, Flags::NSW]
                 .into_iter()
@@ -279,13 +281,13 @@ impl<'g> Reasoner<'g> {
             {
                 flags.set(
                     flag,
-                    self.constraints().cannot_wrap(op, flag == Flags::NSW, &operands[0], &operands[1]),
+                    self.constraints().cannot_wrap(op, flag == Flags::NSW, operands[0], operands[1]),
                 );
             }
         }
         if matches!(op, Op::Or | Op::Add)
             && !(wanted - flags).is_empty()
-            && self.are_complementary(&operands[0], &operands[1])
+            && self.are_complementary(operands[0], operands[1])
         {
             flags = wanted & op.allowed_flags();
         }
@@ -318,7 +320,13 @@ impl<'g> Reasoner<'g> {
         }
         let operands: SmallVec<[Operand; 3]> =
             node.children.iter().map(|&child| Operand::of(self.graph, child)).collect();
-        promised | self.proven_flags(node.op, node.ty.width(), &operands, wanted - promised)
+        promised
+            | self.proven_flags(
+                node.op,
+                node.ty.width(),
+                &operands.iter().collect::<SmallVec<[_; 3]>>(),
+                wanted - promised,
+            )
     }
 }
 

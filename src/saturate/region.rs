@@ -84,6 +84,11 @@ pub struct Region {
 }
 
 impl Region {
+    /// How many instructions a rewrite could remove.
+    pub fn stake(&self) -> usize {
+        self.items.iter().filter(|item| item.saving != Cost::default()).count()
+    }
+
     /// The items that cannot be poison unless the root is, or a tested condition was.
     pub fn never_poison_items(&self) -> Vec<bool> {
         let mut needed = vec![false; self.items.len()];

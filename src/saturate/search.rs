@@ -24,7 +24,7 @@ use super::region::{Assumption, Content, ItemId, Region};
 use super::shapes::Shapes;
 use super::sums::Sums;
 use super::watch::Watcher;
-use super::{Cost, CostModel, Limits, chains, truth_tables, witness};
+use super::{CostModel, Limits, chains, screen, truth_tables};
 use crate::facts::Facts;
 use crate::hash::HashSet;
 use crate::ir::{Flags, Op};
@@ -46,6 +46,8 @@ pub enum Verdict {
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
     pub verdict: Verdict,
+    /// Sample inputs showed that a search would be in vain.
+    pub is_dismissed: bool,
     pub nodes: usize,
     pub limits_hit: Vec<&'static str>,
 }
@@ -81,14 +83,25 @@ struct Saturation<'a> {
 
 impl Search<'_> {
     pub fn run(self) -> Outcome {
+        let is_dismissed =
+            self.limits.screens && self.region.stake() <= 1 && screen::is_hopeless(self.region);
+        if is_dismissed && self.watcher.is_none() {
+            return Outcome { is_dismissed, ..Outcome::default() };
+        }
         let mut saturation = Saturation::new(self);
-        let verdict = saturation.run();
+        // A watcher is shown the search even so, but changes no result.
+        let verdict = Some(saturation.run()).filter(|_| !is_dismissed).unwrap_or_default();
         if saturation.decider.limit_hits > 0 {
             saturation.limits_hit.push("constraints");
         }
         saturation.limits_hit.sort_unstable();
         saturation.limits_hit.dedup();
-        Outcome { verdict, nodes: saturation.graph.id_count(), limits_hit: saturation.limits_hit }
+        Outcome {
+            verdict,
+            is_dismissed,
+            nodes: saturation.graph.id_count(),
+            limits_hit: saturation.limits_hit,
+        }
     }
 }
 
@@ -119,7 +132,7 @@ impl<'a> Saturation<'a> {
         }
         // The effort follows what is at stake, which for most roots is themselves alone.
         let (region, limits) = (self.input.region, self.input.limits);
-        let stake = region.items.iter().filter(|item| item.saving != Cost::default()).count().max(1);
+        let stake = region.stake().max(1);
         let iterations = limits.iterations.min(limits.lone_iterations + if stake == 1 { 0 } else { stake });
         let node_limit = self.graph.id_count()
             + limits.nodes.min(limits.nodes_per_stake * stake) * region.arms.div_ceil(8).max(1);
@@ -299,15 +312,19 @@ impl<'a> Saturation<'a> {
                 }
                 let rule = &index.set.rules()[entry.rule];
                 matcher.search(rule, shape, &mut |state| {
-                    let Some(bindings) = state.bindings(rule) else { return false };
+                    let Some(fit) = state.fit(rule) else { return false };
                     let has_flags = state.flagged.iter().all(|&(node, flags)| judge.has_flags(node, flags));
                     match (
                         has_flags,
-                        has_flags.then(|| judge.failed_guard(rule, &bindings)).flatten(),
+                        has_flags.then(|| judge.failed_guard(rule, &fit)).flatten(),
                         &mut *watcher,
                     ) {
-                        (true, None, _) => matches.push(Match { rule: entry.rule, class, bindings }),
-                        (_, guard, Some(watcher)) => watcher.refused(graph, entry.rule, &bindings, guard),
+                        (true, None, _) => {
+                            matches.push(Match { rule: entry.rule, class, bindings: fit.bindings() })
+                        }
+                        (_, guard, Some(watcher)) => {
+                            watcher.refused(graph, entry.rule, &fit.bindings(), guard)
+                        }
                         _ => {}
                     }
                     false
@@ -321,7 +338,7 @@ impl<'a> Saturation<'a> {
 
     fn after_conflict(&self, conflict: Conflict) -> Verdict {
         let region = self.input.region;
-        if witness::assumptions_can_hold(region) {
+        if screen::assumptions_can_hold(region) {
             return Verdict::Tripped(self.suspects());
         }
         if conflict == Conflict::Poison { self.checked(Plan::poison(region)) } else { Verdict::Keep }

@@ -1,6 +1,8 @@
 //! Reassociation of sums. Each is read as a constant plus multiples of atoms, modulo the width, and
 //! a form is offered only if it is shorter or uses a value that the graph already has.
 
+use std::rc::Rc;
+
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -37,20 +39,30 @@ impl Sum {
         self.scaled(&Int::ones(self.constant.width()))
     }
 
-    fn plus(&self, other: &Self) -> Self {
-        let mut terms = self.terms.clone();
-        for (id, factor) in &other.terms {
-            match terms.binary_search_by_key(id, |term| term.0) {
-                Ok(at) => terms[at].1 = terms[at].1.add(factor),
-                Err(at) => terms.insert(at, (*id, factor.clone())),
+    fn combined(&self, other: &Self, join: impl Fn(&Int, &Int) -> Int) -> Self {
+        let (mut terms, zero) = (SmallVec::new(), Int::zero(self.constant.width()));
+        let mut keep = |id: Id, factor: Int| {
+            if !factor.is_zero() {
+                terms.push((id, factor));
             }
+        };
+        let mut own = self.terms.iter().peekable();
+        for (id, factor) in &other.terms {
+            while let Some((earlier, factor)) = own.next_if(|term| term.0 < *id) {
+                keep(*earlier, factor.clone());
+            }
+            keep(*id, join(own.next_if(|term| term.0 == *id).map_or(&zero, |term| &term.1), factor));
         }
-        terms.retain(|(_, factor)| !factor.is_zero());
-        Self { constant: self.constant.add(&other.constant), terms }
+        own.for_each(|(id, factor)| keep(*id, factor.clone()));
+        Self { constant: join(&self.constant, &other.constant), terms }
+    }
+
+    fn plus(&self, other: &Self) -> Self {
+        self.combined(other, Int::add)
     }
 
     fn minus(&self, other: &Self) -> Self {
-        self.plus(&other.negated())
+        self.combined(other, Int::sub)
     }
 
     /// The operations that `build` takes.
@@ -86,24 +98,24 @@ fn with_constant(graph: &mut Graph, op: Op, ty: Type, id: Id, constant: &Int) ->
 /// The sums of classes, each with the operations that it was read through.
 #[derive(Default)]
 pub struct Sums {
-    known: HashMap<Id, (Sum, usize)>,
+    known: HashMap<Id, (Rc<Sum>, usize)>,
     path: Vec<Id>,
 }
 
 impl Sums {
-    fn of_class(&mut self, graph: &Graph, id: Id) -> (Sum, usize) {
+    fn of_class(&mut self, graph: &Graph, id: Id) -> (Rc<Sum>, usize) {
         let id = graph.find(id);
         if let Some(int) = graph.int(id) {
-            return (Sum::of_constant(int.clone()), 0);
+            return (Rc::new(Sum::of_constant(int.clone())), 0);
         }
         if let Some(known) = self.known.get(&id) {
             return known.clone();
         }
         let width = graph[id].ty.width();
         let atom =
-            (Sum { constant: Int::zero(width), terms: smallvec::smallvec![(id, Int::new(width, 1))] }, 0);
+            || (Sum { constant: Int::zero(width), terms: smallvec::smallvec![(id, Int::new(width, 1))] }, 0);
         if self.path.len() == MAX_DEPTH || self.path.contains(&id) {
-            return atom;
+            return (Rc::new(atom().0), 0);
         }
         self.path.push(id);
         let is_acyclic =
@@ -112,7 +124,8 @@ impl Sums {
             .proper_nodes(id)
             .find_map(|node| self.of_node(graph, node).filter(|sum| is_acyclic(sum, &self.path)));
         self.path.pop();
-        self.known.entry(id).or_insert(found.unwrap_or(atom)).clone()
+        let (sum, steps) = found.unwrap_or_else(atom);
+        self.known.entry(id).or_insert((Rc::new(sum), steps)).clone()
     }
 
     fn of_node(&mut self, graph: &Graph, node: &Node) -> Option<(Sum, usize)> {
@@ -137,9 +150,12 @@ impl Sums {
             _ => return None,
         };
         let (first, steps) = self.of_class(graph, a);
-        let (second, more) =
-            if other { self.of_class(graph, b) } else { (Sum::of_constant(Int::zero(width)), 0) };
-        let sum = if node.op == Op::Sub { first.minus(&second) } else { first.scaled(&factor).plus(&second) };
+        let first = if factor.is_one() { first } else { Rc::new(first.scaled(&factor)) };
+        let (sum, more) = match other.then(|| self.of_class(graph, b)) {
+            Some((second, more)) if node.op == Op::Sub => (first.minus(&second), more),
+            Some((second, more)) => (first.plus(&second), more),
+            None => (Rc::unwrap_or_clone(first), 0),
+        };
         (sum.terms.len() <= MAX_TERMS).then_some((sum, steps + more + 1))
     }
 
@@ -159,14 +175,14 @@ impl Sums {
             let is_related = steps > 1 || other.sources & sources != 0;
             other.ty == node.ty && other.defined && other.constant.is_none() && is_related
         });
-        let others: Vec<(Id, Sum)> =
+        let others: Vec<(Id, Rc<Sum>)> =
             others.filter(|&id| id != graph.find(class)).map(|id| (id, self.of_class(graph, id).0)).collect();
-        let shares = |(_, sum): &&(Id, Sum)| {
+        let shares = |(_, sum): &&(Id, Rc<Sum>)| {
             sum.terms.iter().any(|(atom, _)| target.terms.iter().any(|(own, _)| own == atom))
         };
         let mut offers = 0;
         for (other, sum) in others.iter().filter(shares) {
-            if *sum == target {
+            if **sum == target {
                 graph.union(class, *other, Cause::Reassociation);
                 continue;
             }
@@ -178,7 +194,7 @@ impl Sums {
                 (sum.minus(&target), Op::Sub, true),
                 (target.plus(sum), Op::Sub, false),
             ] {
-                let existing = others.iter().find(|(_, known)| *known == rest).map(|(id, _)| *id);
+                let existing = others.iter().find(|(_, known)| **known == rest).map(|(id, _)| *id);
                 let is_short = sum.length() > 0 && rest.length() + 2 <= target.length().min(steps);
                 let Some(rest) = existing
                     .or_else(|| (rest.terms.is_empty() || is_short).then(|| rest.build(graph, node.ty)))

@@ -67,11 +67,7 @@ impl Worlds {
     /// The worlds in which an operation reads an operand. `None` for a select arm of unknown condition.
     pub fn reaching(&self, op: Op, position: usize, condition: Option<&BitSet>) -> Option<BitSet> {
         match (op, position) {
-            (Op::Phi, edge) => {
-                let mut worlds = BitSet::default();
-                (0..self.outcomes).for_each(|outcome| worlds.insert(edge * self.outcomes + outcome));
-                Some(worlds)
-            }
+            (Op::Phi, edge) => Some(BitSet::from_members(edge * self.outcomes..(edge + 1) * self.outcomes)),
             (Op::Select, 1) => condition.cloned(),
             (Op::Select, 2) => condition.map(|condition| self.all.without(condition)),
             _ => Some(self.all.clone()),

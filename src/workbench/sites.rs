@@ -11,7 +11,7 @@ use crate::optimize::{Engine, Onlookers, RegionWatcher, Settings};
 use crate::rules::RuleSet;
 use crate::saturate::graph::Graph;
 use crate::saturate::lower::{self, Lowered};
-use crate::saturate::matcher::Bindings;
+use crate::saturate::matcher::{Assignment, Bindings};
 use crate::saturate::shapes::Operand;
 use crate::saturate::{Outcome, Watcher};
 

@@ -34,8 +34,19 @@ pub enum Conflict {
     Lanes,
 }
 
+/// Where the `Class` of an e-class is. egg finds its own data through a hash table, which is slow for
+/// something read this often.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Stored(Id),
+    Remade,
+}
+
 #[derive(Debug, Default)]
 pub struct Knowledge {
+    /// By id. Only the entry of a class's leader is current.
+    pub(super) classes: Vec<Class>,
+    remade: Option<Class>,
     constants: Vec<Constant>,
     pub(super) numbers: HashMap<Constant, u32>,
     pub(super) conflict: Option<Conflict>,
@@ -51,17 +62,19 @@ impl Knowledge {
     }
 }
 
-pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Constant> {
-    let operands = node.children.iter().map(|&child| egraph[child].data.constant.as_ref());
-    let operands: SmallVec<[&Constant; 3]> =
-        node.op.is_lanewise().then(|| operands.collect::<Option<_>>())??;
-    Constant::fold(node.op, Flags::empty(), node.ty, &operands)
+#[inline]
+pub(super) fn class(egraph: &EGraph<Node, Knowledge>, id: Id) -> &Class {
+    &egraph.analysis.classes[usize::from(egraph.find(id))]
 }
 
-impl Analysis<Node> for Knowledge {
-    type Data = Class;
+pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Constant> {
+    let operands = node.children.iter().map(|&child| class(egraph, child).constant.as_ref());
+    (node.op.is_lanewise() && operands.clone().all(|operand| operand.is_some())).then_some(())?;
+    Constant::fold(node.op, Flags::empty(), node.ty, &operands.flatten().collect::<SmallVec<[_; 3]>>())
+}
 
-    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Class {
+impl Class {
+    fn of_node(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Self {
         let is_constant = node.op == Op::Constant;
         let constant = if is_constant {
             Some(egraph.analysis.constants[node.payload as usize].clone())
@@ -72,7 +85,7 @@ impl Analysis<Node> for Knowledge {
         let mut sources = u64::from(node.op == Op::Argument) << (node.payload % 64);
         let mut operands = SmallVec::<[Facts; 3]>::new();
         for &child in &node.children {
-            let child = &egraph[child].data;
+            let child = class(egraph, child);
             defined &= child.defined;
             sources |= if child.constant.is_none() { child.sources } else { 0 };
             operands.push(child.facts);
@@ -87,7 +100,7 @@ impl Analysis<Node> for Knowledge {
                 (facts::forward(op, Flags::empty(), node.ty.width(), &operands), defined && total)
             }
         };
-        Class {
+        Self {
             ty: node.ty,
             facts,
             constant,
@@ -97,8 +110,30 @@ impl Analysis<Node> for Knowledge {
             has_constant_node: is_constant,
         }
     }
+}
 
-    fn merge(&mut self, into: &mut Class, from: Class) -> DidMerge {
+impl Analysis<Node> for Knowledge {
+    type Data = Place;
+
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Place {
+        let class = Class::of_node(egraph, node);
+        debug_assert_eq!(usize::from(id), egraph.analysis.classes.len());
+        egraph.analysis.classes.push(class);
+        Place::Stored(id)
+    }
+
+    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Place {
+        egraph.analysis.remade = Some(Class::of_node(egraph, node));
+        Place::Remade
+    }
+
+    fn merge(&mut self, into: &mut Place, from: Place) -> DidMerge {
+        let from = match from {
+            Place::Stored(id) => self.classes[usize::from(id)].clone(),
+            Place::Remade => self.remade.take().expect("egg merges what it has just remade"),
+        };
+        let Place::Stored(into) = *into else { unreachable!("every e-class has a stored class") };
+        let into = &mut self.classes[usize::from(into)];
         let defined = into.defined || from.defined;
         let met = into.facts.meet(&from.facts);
         let differ = into.constant.as_ref().zip(from.constant.as_ref()).is_some_and(|(a, b)| a != b);
@@ -126,7 +161,7 @@ impl Analysis<Node> for Knowledge {
     }
 
     fn modify(egraph: &mut EGraph<Node, Self>, id: Id) {
-        let class = &egraph[id].data;
+        let class = class(egraph, id);
         if class.has_constant_node {
             return;
         }
@@ -144,7 +179,7 @@ impl Analysis<Node> for Knowledge {
 
 /// Facts stop at 128 bits, but a constant shift amount is plain at any width.
 fn is_total(egraph: &EGraph<Node, Knowledge>, node: &Node, operands: &[Facts]) -> bool {
-    match &egraph[node.children[1]].data.constant {
+    match &class(egraph, node.children[1]).constant {
         Some(amount) if node.op.is_shift() => amount.all(|amount| amount.saturating_u32() < node.ty.width()),
         _ => facts::is_total(node.op, operands),
     }

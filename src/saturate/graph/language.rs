@@ -1,5 +1,7 @@
 //! The egg language. Nodes carry no flags: one that holds is a promise, kept beside the node.
 
+use std::hash::{Hash, Hasher};
+
 use egg::{Id, Language};
 use smallvec::SmallVec;
 
@@ -7,7 +9,7 @@ use crate::ir::{Op, Type};
 
 pub type Children = SmallVec<[Id; 4]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     /// `Argument` for a leaf.
     pub op: Op,
@@ -17,9 +19,35 @@ pub struct Node {
     pub children: Children,
 }
 
+/// egg clones and hashes nodes all the time, and the derived forms go child by child and field by field.
+impl Clone for Node {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { children: children(&self.children), ..*self }
+    }
+}
+
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.op, self.ty.width() ^ self.payload << 12).hash(state);
+        self.children.iter().for_each(|child| child.hash(state));
+    }
+}
+
+#[inline]
+fn children(ids: &[Id]) -> Children {
+    match *ids {
+        [] => Children::new(),
+        [a] => Children::from_buf_and_len([a; 4], 1),
+        [a, b] => Children::from_buf_and_len([a, b, b, b], 2),
+        _ => Children::from_slice(ids),
+    }
+}
+
 impl Node {
-    pub fn new(op: Op, ty: Type, children: &[Id]) -> Self {
-        Self { op, ty, payload: 0, children: Children::from_slice(children) }
+    pub fn new(op: Op, ty: Type, operands: &[Id]) -> Self {
+        Self { op, ty, payload: 0, children: children(operands) }
     }
 
     /// Puts the operands of a commutative operation in order.
@@ -32,11 +60,10 @@ impl Node {
 }
 
 impl Language for Node {
-    type Discriminant = Op;
+    /// egg indexes classes by it for its own matcher, which is not used.
+    type Discriminant = ();
 
-    fn discriminant(&self) -> Op {
-        self.op
-    }
+    fn discriminant(&self) {}
 
     fn matches(&self, other: &Self) -> bool {
         (self.op, self.ty, self.payload, self.children.len())

@@ -4,13 +4,15 @@ mod analysis;
 mod language;
 
 pub use analysis::{Class, Conflict};
-use analysis::{Knowledge, fold};
+use analysis::{Knowledge, Place, class, fold};
 use egg::{EGraph, Id, Language};
 pub use language::{Children, Node};
 
 use crate::facts::Facts;
 use crate::hash::HashMap;
 use crate::ir::{Constant, Flags, Int, Op, Pred, Type};
+
+const USUAL_NODES: usize = 32;
 
 /// What made two classes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,6 @@ pub struct Promise {
     pub class: Id,
 }
 
-#[derive(Default)]
 pub struct Graph {
     egraph: EGraph<Node, Knowledge>,
     pub promises: Vec<Promise>,
@@ -39,13 +40,24 @@ pub struct Graph {
     pub merges: Vec<(Cause, Id, Id)>,
     /// Grows whenever the graph does.
     pub changes: usize,
+    /// `changes` and `id_count` after the last rebuild.
+    rebuilt_at: (usize, usize),
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        let (mut egraph, promises, promised, merges): (EGraph<Node, Knowledge>, _, _, _) = Default::default();
+        egraph.analysis.classes.reserve(USUAL_NODES);
+        Self { egraph, promises, promised, merges, changes: 0, rebuilt_at: (0, 0) }
+    }
 }
 
 impl std::ops::Index<Id> for Graph {
     type Output = Class;
 
+    #[inline]
     fn index(&self, id: Id) -> &Class {
-        &self.egraph[id].data
+        class(&self.egraph, id)
     }
 }
 
@@ -245,14 +257,19 @@ impl Graph {
         if !tighter && class.defined {
             return false;
         }
-        let class = Class { facts, defined: true, asserted: class.asserted || tighter, ..class.clone() };
-        self.egraph.set_analysis_data(id, class);
+        let id = self.find(id);
+        let class = &mut self.egraph.analysis.classes[usize::from(id)];
+        (class.facts, class.defined, class.asserted) = (facts, true, class.asserted || tighter);
+        self.egraph.set_analysis_data(id, Place::Stored(id));
         self.changes += 1;
         true
     }
 
     /// Restores congruence, which here includes commutation.
     pub fn rebuild(&mut self) {
+        if self.rebuilt_at == (self.changes, self.id_count()) {
+            return;
+        }
         loop {
             self.egraph.rebuild();
             let is_unsorted = |node: &&Node| node.op.is_commutative() && node.children[0] > node.children[1];
@@ -275,6 +292,7 @@ impl Graph {
                 *self.promised.entry(node).or_default() |= flags;
             }
         }
+        self.rebuilt_at = (self.changes, self.id_count());
     }
 
     /// Adds the normal form of each node one of whose operands has become a constant.

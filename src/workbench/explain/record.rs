@@ -10,7 +10,7 @@ use crate::ir::{Constant, Op};
 use crate::rules::{Kind, Rule, Term};
 use crate::saturate::extract::{Choice, Extraction, FormId};
 use crate::saturate::graph::{Cause, Graph, Node};
-use crate::saturate::matcher::Bindings;
+use crate::saturate::matcher::{Assignment, Bindings};
 use crate::saturate::shapes::Operand;
 use crate::saturate::{Limits, Watcher};
 
