@@ -1,9 +1,54 @@
-//! Finds LLVM 22, links it, and compiles the C++ shim against it.
+//! Finds LLVM 22, links it, compiles the C++ shim against it, and parses the built-in rules.
 
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+// The rule parser, and what it stands on. The library uses the rest of them.
+#[allow(dead_code, unused_imports)]
+#[path = "src"]
+mod parser {
+    pub mod encoding;
+    pub mod hash;
+    pub mod ir;
+    pub mod rules {
+        mod error;
+        mod expand;
+        mod heads;
+        pub mod loader;
+        pub mod outline;
+        pub mod packed;
+        mod parse;
+        mod rule;
+        mod source;
+        mod typing;
+    }
+}
+
+use parser::rules::loader::Loader;
+use parser::rules::outline::Outline;
+use parser::rules::packed::Packed;
+use parser::{encoding, hash, ir};
+
+/// The files of `rules`, in the order in which their rules are tried.
+const RULE_SETS: [&str; 15] = [
+    "arithmetic",
+    "bitwise",
+    "shifts",
+    "division",
+    "casts",
+    "compares",
+    "ranges",
+    "implications",
+    "selects",
+    "phis",
+    "pointers",
+    "extremes",
+    "counts",
+    "overflow",
+    "mined",
+];
 const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 const SHIM: &str = "src/llvm/shim";
 
@@ -27,7 +72,23 @@ fn find_llvm_config() -> Option<PathBuf> {
     candidates.into_iter().find(|candidate| is_complete_llvm_22(candidate))
 }
 
+fn pack_rules() -> Result<(), Box<dyn Error>> {
+    let mut loader = Loader::new(Vec::new())?;
+    for set in RULE_SETS {
+        loader.add_file(Path::new(&format!("rules/{set}.rules")))?;
+    }
+    let rules = loader.rules.iter().map(postcard::to_allocvec).collect::<Result<Vec<_>, _>>()?;
+    let outlines = loader.rules.iter().map(Outline::new).collect();
+    let packed =
+        postcard::to_allocvec(&Packed { outlines, rules: rules.iter().map(Vec::as_slice).collect() })?;
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.packed"), packed)?)
+}
+
 fn main() {
+    println!("cargo::rerun-if-changed=rules");
+    if let Err(error) = pack_rules() {
+        return println!("cargo::error={error}");
+    }
     println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
     println!("cargo::rerun-if-changed={SHIM}");
     let Some(llvm_config) = find_llvm_config() else {

@@ -81,7 +81,7 @@ impl host::Pass for Pass {
         }
         let Some(Some((loaded, engine))) = &self.prepared else { return };
         let note = |definition, stats: &Stats| host.note_change(definition, &remark(definition, stats));
-        match loaded.optimizer.run(engine, functions, definitions, note) {
+        match loaded.optimizer.run(engine, functions, definitions.into_iter(), note) {
             Ok(report) => report.warnings().iter().for_each(|warning| host.warn(warning)),
             Err(error) => host.error(&error.to_string()),
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::attempt::{Failure, Success, attempt};
 use super::{CostKind, Report, schedule};
 use crate::hash::HashSet;
-use crate::llvm::{Definition, Functions, Module, ParseError};
+use crate::llvm::{Definition, Functions, Module, ParseError, Stream};
 use crate::optimize::{Effort, Engine, Settings, Stats};
 use crate::prove::{self, Solver};
 use crate::rules::{RuleSet, Selection};
@@ -104,20 +104,45 @@ impl Optimizer {
     /// Optimizes a module in place, and has LLVM verify the result.
     pub fn optimize(&self, module: &mut Module) -> Result<Report, Error> {
         let mut functions = module.functions();
-        let definitions = functions.definitions();
-        let is_defined = |name: &&String| definitions.iter().any(|definition| definition.name() == **name);
-        if let Some(name) = self.options.functions.iter().find(|name| !is_defined(name)) {
-            return Err(Error::UnknownFunction(name.clone()));
-        }
-        let cost = if definitions.is_empty() { CostKind::Instructions } else { self.options.cost };
-        let engine = Engine::new(self.settings(&functions, cost)?);
-        let mut report = self.run(&engine, &mut functions, definitions, |_, _| {})?;
+        let (engine, definitions) = (self.engine(&functions)?, functions.definitions());
+        let mut report = self.run(&engine, &mut functions, definitions.into_iter(), |_, _| {})?;
         if report.changed > 0 {
             let started = Instant::now();
             module.verify().map_err(Error::InvalidOutput)?;
             report.times.push(("verify the result", started.elapsed()));
         }
         Ok(report)
+    }
+
+    /// As `optimize`, with the reading and the verifying done while other threads work. `None` after
+    /// any failure, which `Module::parse` and `optimize` can then explain.
+    pub(crate) fn optimize_stream(&self, mut stream: Stream) -> Option<(Module, Report)> {
+        let (mut functions, loader) = stream.functions();
+        let (mut is_read, mut is_written) = (true, true);
+        let report = self.engine(&functions).and_then(|engine| {
+            let loaded = functions.definitions().into_iter().take_while(|&definition| {
+                is_read = loader.load(definition);
+                is_read
+            });
+            self.run(&engine, &mut functions, loaded, |definition, _| is_written &= definition.is_valid())
+        });
+        match report {
+            Ok(report) if is_read && is_written => Some((stream.finish()?, report)),
+            _ => {
+                stream.abandon();
+                None
+            }
+        }
+    }
+
+    fn engine(&self, functions: &Functions) -> Result<Engine, Error> {
+        let definitions = functions.definitions();
+        let is_defined = |name: &&String| definitions.iter().any(|definition| definition.name() == **name);
+        if let Some(name) = self.options.functions.iter().find(|name| !is_defined(name)) {
+            return Err(Error::UnknownFunction(name.clone()));
+        }
+        let cost = if definitions.is_empty() { CostKind::Instructions } else { self.options.cost };
+        Ok(Engine::new(self.settings(functions, cost)?))
     }
 
     /// Optimizes a module from text to text.
@@ -154,19 +179,21 @@ impl Optimizer {
         &self,
         engine: &Engine,
         functions: &mut Functions<'m>,
-        mut definitions: Vec<Definition<'m>>,
+        definitions: impl Iterator<Item = Definition<'m>>,
         mut on_change: impl FnMut(Definition<'m>, &Stats),
     ) -> Result<Report, Error> {
         let (started, mut writing, names) = (Instant::now(), Duration::ZERO, &self.options.functions);
-        definitions.retain(|definition| names.is_empty() || names.contains(&definition.name()));
-        let skipped = definitions.extract_if(.., |definition| definition.is_optnone()).count() as u64;
-        let mut report = Report { skipped, ..Report::default() };
+        let (mut report, mut skipped) = (Report::default(), 0);
+        let definitions = definitions
+            .filter(|definition| names.is_empty() || names.contains(&definition.name()))
+            .inspect(|definition| skipped += u64::from(definition.is_optnone()))
+            .filter(|definition| !definition.is_optnone());
         let solver = self.options.verify.then(|| Solver::new(SOLVER_TIME_LIMIT));
         let mut missing_solver = None;
         let work = |function| attempt(engine, solver.as_ref(), function);
         schedule::run(
             functions,
-            &definitions,
+            definitions,
             self.threads(),
             work,
             |functions, definition, origin, outcome| match outcome {
@@ -189,6 +216,7 @@ impl Optimizer {
                 }
             },
         );
+        report.skipped = skipped;
         report.warnings.extend(self.synthesizer.iter().flat_map(|synthesizer| synthesizer.take_warnings()));
         report.times = vec![
             ("read and optimize functions", started.elapsed() - writing),

@@ -36,16 +36,17 @@ impl Waiting {
 /// in the order of `definitions`. `work` must not panic.
 pub fn run<'m, T: Send>(
     functions: &mut Functions<'m>,
-    definitions: &[Definition<'m>],
+    mut definitions: impl Iterator<Item = Definition<'m>>,
     threads: usize,
     work: impl Fn(Function) -> T + Sync,
     mut finish: impl FnMut(&mut Functions<'m>, Definition<'m>, Origin<'m>, T),
 ) {
-    let helpers = threads.min(definitions.len()).min(MAX_THREADS).saturating_sub(1);
+    let helpers =
+        threads.min(definitions.size_hint().1.unwrap_or(usize::MAX)).min(MAX_THREADS).saturating_sub(1);
     let build_pool =
         || rayon::ThreadPoolBuilder::new().num_threads(helpers).stack_size(STACK_BYTES).build().ok();
     let Some(pool) = (helpers > 0).then(build_pool).flatten() else {
-        for &definition in definitions {
+        for definition in definitions {
             let (function, origin) = functions.read(definition);
             finish(functions, definition, origin, work(function));
         }
@@ -59,15 +60,15 @@ pub fn run<'m, T: Send>(
         job.is_some_and(|(position, function)| sender.send((position, work(function))).is_ok())
     };
     pool.in_place_scope(|scope| {
-        let (mut unread, mut origins) = (definitions.iter().enumerate(), VecDeque::new());
+        let (mut unread, mut origins) = (definitions.by_ref().fuse().enumerate(), VecDeque::new());
         let (mut in_flight, mut results) = (0, BTreeMap::new());
-        for (position, &definition) in definitions.iter().enumerate() {
+        for position in 0.. {
             while in_flight < MAX_VALUES_IN_FLIGHT
-                && let Some((position, &definition)) = unread.next()
+                && let Some((position, definition)) = unread.next()
             {
                 let (function, origin) = functions.read(definition);
                 in_flight += function.value_count();
-                origins.push_back((origin, function.value_count()));
+                origins.push_back((definition, origin, function.value_count()));
                 waiting().add(position, function);
                 // Large functions start first, so that none is left running alone at the end.
                 scope.spawn(|_| {
@@ -75,6 +76,7 @@ pub fn run<'m, T: Send>(
                     work_on(largest);
                 });
             }
+            let Some((definition, origin, size)) = origins.pop_front() else { break };
             let result = loop {
                 results.extend(receiver.try_iter());
                 if let Some(result) = results.remove(&position) {
@@ -85,7 +87,7 @@ pub fn run<'m, T: Send>(
                     results.extend(receiver.recv());
                 }
             };
-            let (origin, size) = origins.pop_front().expect("a function is read before it is finished");
+
             in_flight -= size;
             finish(functions, definition, origin, result);
         }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-use crate::llvm::{self, Module};
+use crate::llvm::{self, Module, ParseError, Stream};
 
 const MAX_MODULE_BYTES: u64 = 1 << 30;
 const MAX_SYMBOLIC_LINKS: usize = 40;
@@ -39,15 +39,40 @@ fn read_input(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads and verifies a module, and prints its warnings. A crash in LLVM's reader ends the process.
+/// A module's file, not yet parsed. A crash in LLVM's reader ends the process.
+pub struct Input {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let name =
+            if is_standard_stream(path) { "<stdin>".into() } else { path.to_string_lossy().into_owned() };
+        Ok(Self { bytes: read_input(path).map_err(|error| format!("cannot read {name}: {error}"))?, name })
+    }
+
+    fn last_words(&self) -> String {
+        format!(
+            "eqopt: error: {}: LLVM cannot read this module; it is damaged, or nested too deeply",
+            self.name
+        )
+    }
+
+    /// Also verifies the module, and prints its warnings.
+    pub fn parse(&self) -> Result<Module, ParseError> {
+        let module = llvm::exit_on_crash(&self.last_words(), || Module::parse(&self.bytes, &self.name))?;
+        module.warnings().iter().for_each(super::warn);
+        Ok(module)
+    }
+
+    pub fn stream(&self) -> Option<Stream> {
+        Stream::open(&self.bytes, &self.name, &self.last_words())
+    }
+}
+
 pub fn load_module(path: &Path) -> Result<Module, Box<dyn Error>> {
-    let name = if is_standard_stream(path) { "<stdin>".into() } else { path.to_string_lossy() };
-    let bytes = read_input(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let last_words =
-        format!("eqopt: error: {name}: LLVM cannot read this module; it is damaged, or nested too deeply");
-    let module = llvm::exit_on_crash(&last_words, || Module::parse(&bytes, &name))?;
-    module.warnings().iter().for_each(super::warn);
-    Ok(module)
+    Ok(Input::read(path)?.parse()?)
 }
 
 /// After any failure, even a kill, `path` holds what it held before.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use super::files::{is_standard_stream, load_module, write_output};
+use super::files::{Input, is_standard_stream, write_output};
 use super::options::EngineArgs;
 use super::warn;
 use crate::api::Optimizer;
@@ -42,15 +42,20 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     if !args.text && is_standard_stream(&args.output) && io::stdout().is_terminal() {
         return Err("bitcode would garble the terminal: use -S for text, or -o OUT for a file".into());
     }
-    let options = args.engine.options();
-    let ((module, parsing), optimizer) = std::thread::scope(|scope| {
-        let optimizer = scope.spawn(|| timed(|| Optimizer::new(options)));
-        (timed(|| load_module(&args.input)), optimizer.join())
-    });
-    let (optimizer, loading) = optimizer.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    let mut module = module?;
-
-    let mut report = optimizer?.optimize(&mut module)?;
+    let input = Input::read(&args.input)?;
+    let (optimizer, loading) = timed(|| Optimizer::new(args.engine.options()));
+    let optimizer = optimizer?;
+    let (stream, mut parsing) = timed(|| input.stream());
+    let (module, mut report) = match stream.and_then(|stream| optimizer.optimize_stream(stream)) {
+        Some(done) => done,
+        None => {
+            let (module, time) = timed(|| input.parse());
+            let mut module = module?;
+            parsing += time;
+            let report = optimizer.optimize(&mut module)?;
+            (module, report)
+        }
+    };
     report.warnings().iter().for_each(warn);
     if report.functions_skipped() > 0 && report.stats.functions == 0 {
         warn(

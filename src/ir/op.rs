@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Pred {
     Eq,
     Ne,
@@ -59,7 +61,7 @@ impl Pred {
 }
 
 /// The arithmetic of a `with.overflow` intrinsic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Checked {
     UAdd,
     SAdd,
@@ -79,7 +81,7 @@ impl Checked {
 
 bitflags::bitflags! {
     /// Promises whose breach makes a result poison.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
     pub struct Flags: u16 {
         const NUW = 1;
         /// On a GEP, `nusw`.
@@ -113,7 +115,7 @@ impl Flags {
 }
 
 /// What a value is. Operands come in LLVM's order unless a variant says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Op {
     Add,
     Sub,

@@ -70,6 +70,16 @@ unsafe extern "C" {
         name: *const c_char,
         error: Bytes,
     ) -> LLVMModuleRef;
+    /// Reads and verifies all but the bodies of functions. Null on failure, or with debug information.
+    pub fn eqopt_open_bitcode(
+        context: LLVMContextRef,
+        data: *const u8,
+        size: usize,
+        name: *const c_char,
+    ) -> LLVMModuleRef;
+    pub fn eqopt_load_function(function: LLVMValueRef) -> bool;
+    pub fn eqopt_finish_bitcode(module: LLVMModuleRef) -> bool;
+    pub fn eqopt_verify_function(function: LLVMValueRef) -> bool;
     /// With `dropped_debug_info`, outdated or broken debug information is dropped and is no error.
     pub fn eqopt_verify(module: LLVMModuleRef, dropped_debug_info: Option<&mut bool>, error: Bytes) -> bool;
     pub fn eqopt_print(module: LLVMModuleRef, as_text: bool, out: Bytes);

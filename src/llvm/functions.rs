@@ -25,6 +25,11 @@ impl Definition<'_> {
         unsafe { name_of(self.raw) }
     }
 
+    pub fn is_valid(self) -> bool {
+        // SAFETY: the module outlives `self`.
+        unsafe { ffi::eqopt_verify_function(self.raw) }
+    }
+
     pub fn is_optsize(self) -> bool {
         // SAFETY: the module outlives `self`.
         unsafe { ffi::eqopt_is_optsize(self.raw) }
@@ -95,7 +100,7 @@ impl<'m> Functions<'m> {
         // SAFETY: the module is alive.
         unsafe {
             let functions = list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction);
-            let defined = functions.filter(|&raw| !LLVMGetFirstBasicBlock(raw).is_null());
+            let defined = functions.filter(|&raw| LLVMIsDeclaration(raw) == 0);
             defined.map(|raw| Definition { raw, module: PhantomData }).collect()
         }
     }

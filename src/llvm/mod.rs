@@ -13,6 +13,7 @@ pub mod input;
 mod kinds;
 mod module;
 mod read;
+mod stream;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub use crash::exit_on_crash;
 pub use describe::Descriptions;
 pub use functions::{Definition, Functions, Origin};
 pub use module::{Module, ParseError, parse_functions};
+pub use stream::Stream;
 pub use target::{Metric, Target};
 
 /// The version of LLVM that eqopt was built against.

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::sync::{Once, PoisonError, RwLock};
 
 use inkwell::context::Context;
+use llvm_sys::prelude::LLVMModuleRef;
 
 use super::{Descriptions, Functions, ffi, input};
 use crate::ir::Function;
@@ -37,15 +38,18 @@ fn set_option(name: &CStr, value: bool) {
     unsafe { ffi::eqopt_set_option(name.as_ptr(), value) }
 }
 
+pub(super) fn configure_parser() {
+    // LLVM's own upgrade aborts on an invalid module; `eqopt_verify` does its job instead.
+    static CONFIGURED: Once = Once::new();
+    CONFIGURED.call_once(|| set_option(c"disable-auto-upgrade-debug-info", true));
+}
+
 impl Module {
     /// Reads text or bitcode of LLVM 22 or older. `name` stands for the module in messages.
     ///
     /// LLVM's own reader can crash on damaged input, so read untrusted files in a child process.
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self, ParseError> {
-        // LLVM's own upgrade aborts on an invalid module; `eqopt_verify` does its job instead.
-        static CONFIGURED: Once = Once::new();
-        CONFIGURED.call_once(|| set_option(c"disable-auto-upgrade-debug-info", true));
-
+        configure_parser();
         let bytes = input::prepare(bytes).map_err(|what| ParseError(format!("{name}: this is {what}")))?;
         let shared = PARSER_OPTIONS.read().unwrap_or_else(PoisonError::into_inner);
         let mut parsed = Self::parse_unverified(&bytes, name);
@@ -84,8 +88,16 @@ impl Module {
             return Err(error);
         }
         // SAFETY: nothing else owns `raw`.
-        let module = unsafe { inkwell::module::Module::new(raw) };
-        Ok(Self { module, _context: context, warnings: Vec::new() })
+        Ok(unsafe { Self::from_raw(raw, context) })
+    }
+
+    /// Takes ownership of `raw`, which belongs to `context`.
+    pub(super) unsafe fn from_raw(raw: LLVMModuleRef, context: Context) -> Self {
+        Self { module: unsafe { inkwell::module::Module::new(raw) }, _context: context, warnings: Vec::new() }
+    }
+
+    pub(super) fn raw(&self) -> LLVMModuleRef {
+        self.module.as_mut_ptr()
     }
 
     /// What had to be dropped to read the module.

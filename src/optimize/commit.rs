@@ -6,12 +6,10 @@ use super::{Editor, Step};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{BlockId, Cfg, Flags, Function, Op, Scalar, Type, ValueId};
 use crate::saturate::extract::cost_of;
-use crate::saturate::lower::{Lowered, Site, dying_values, saving};
+use crate::saturate::lower::{Lowered, Site, dying_values, may_lose_its_uses, saving};
 use crate::saturate::plan::{Piece, Plan};
 use crate::saturate::{Cost, CostModel};
 
-/// A value with more uses than this is not expected to lose them all.
-const MAX_BYPASSED_USES: u32 = 4;
 const MAX_FACTOR_DEPTH: usize = 3;
 
 pub struct Commit<'a> {
@@ -142,8 +140,7 @@ impl Commit<'_> {
             function[value].op.is_lanewise()
                 && !kept.contains(&value)
                 && !dying.contains(&value)
-                && function[value].use_count() <= MAX_BYPASSED_USES
-                && function.users(value).all(|user| function[user].op.is_lanewise())
+                && may_lose_its_uses(function, value)
         };
         self.plan.after.1 < self.plan.before.1
             && (adds_nothing || dying.iter().flat_map(|&value| function[value].operands()).any(may_die))

@@ -1,11 +1,12 @@
 //! Remembers what each region came to. Real code repeats a few thousand shapes.
 
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::hash::HashMap;
 use crate::saturate::region::Region;
-use crate::saturate::{Limits, Outcome, Verdict};
+use crate::saturate::{Limits, LimitsHit, Outcome, Verdict};
 
 const SHARDS: usize = 64;
 /// A full shard starts afresh, which bounds memory and changes no result.
@@ -13,7 +14,11 @@ const MAX_SHARD_ENTRIES: usize = 1 << 13;
 
 /// A digest stands for a region that is left alone. One that changes is kept whole, so that no
 /// collision can edit the wrong code.
-type Entry = Arc<(Option<Region>, Outcome)>;
+#[derive(Clone)]
+enum Entry {
+    Kept { is_dismissed: bool, nodes: usize, limits_hit: LimitsHit },
+    Changed(Arc<(Region, Outcome)>),
+}
 
 pub struct Memo {
     shards: Vec<Mutex<HashMap<u128, Entry>>>,
@@ -22,6 +27,7 @@ pub struct Memo {
 struct Bytes(Vec<u8>);
 
 impl Hasher for Bytes {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
@@ -29,6 +35,19 @@ impl Hasher for Bytes {
     fn finish(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(&self.0)
     }
+}
+
+thread_local! {
+    /// A fresh buffer for each region would not be in the processor's cache.
+    static BUFFER: RefCell<Bytes> = const { RefCell::new(Bytes(Vec::new())) };
+}
+
+fn digest(region: &Region, limits: &Limits) -> u128 {
+    BUFFER.with_borrow_mut(|bytes| {
+        bytes.0.clear();
+        (region, limits).hash(bytes);
+        xxhash_rust::xxh3::xxh3_128(&bytes.0)
+    })
 }
 
 impl Memo {
@@ -43,17 +62,24 @@ impl Memo {
         limits: &Limits,
         search: impl FnOnce() -> Outcome,
     ) -> (Outcome, bool) {
-        let mut bytes = Bytes(Vec::with_capacity(1024));
-        (region, limits).hash(&mut bytes);
-        let digest = xxhash_rust::xxh3::xxh3_128(&bytes.0);
+        let digest = digest(region, limits);
         let lock =
             || self.shards[(digest >> 64) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
         let remembered = lock().get(&digest).cloned();
-        if let Some(entry) = remembered.filter(|entry| entry.0.as_ref().is_none_or(|known| known == region)) {
-            return (entry.1.clone(), true);
+        match remembered {
+            Some(Entry::Kept { is_dismissed, nodes, limits_hit }) => {
+                return (Outcome { verdict: Verdict::Keep, is_dismissed, nodes, limits_hit }, true);
+            }
+            Some(Entry::Changed(known)) if known.0 == *region => return (known.1.clone(), true),
+            _ => {}
         }
         let outcome = search();
-        let entry = Arc::new(((outcome.verdict != Verdict::Keep).then(|| region.clone()), outcome.clone()));
+        let entry = match outcome.clone() {
+            Outcome { verdict: Verdict::Keep, is_dismissed, nodes, limits_hit } => {
+                Entry::Kept { is_dismissed, nodes, limits_hit }
+            }
+            outcome => Entry::Changed(Arc::new((region.clone(), outcome))),
+        };
         let mut shard = lock();
         if shard.len() == MAX_SHARD_ENTRIES {
             shard.clear();

@@ -2,7 +2,11 @@
 
 mod error;
 mod expand;
+mod heads;
 mod lint;
+mod loader;
+mod outline;
+mod packed;
 mod parse;
 mod rule;
 mod set;
@@ -10,5 +14,7 @@ mod source;
 mod typing;
 
 pub use error::RuleError;
+pub use heads::{Head, Traits};
+pub use outline::{Outline, needed_head};
 pub use rule::{Constraint, Guard, Kind, Kinds, Literal, Rule, Term, TypeVar};
 pub use set::{RuleSet, Selection};

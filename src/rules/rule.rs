@@ -1,5 +1,7 @@
 //! A rule after expansion and typing.
 
+use serde::{Deserialize, Serialize};
+
 use super::error::Location;
 use crate::ir::{Flags, Int, Lane, Op, Scalar};
 
@@ -8,7 +10,7 @@ pub type TypeVar = usize;
 
 bitflags::bitflags! {
     /// The kinds of lane type that a type variable may stand for.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Kinds: u8 {
         const INT = 1;
         const PTR = 2;
@@ -16,7 +18,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeBound {
     pub kinds: Kinds,
     pub width: Option<u32>,
@@ -35,7 +37,7 @@ impl TypeBound {
 }
 
 /// What the widths must satisfy for a rule's terms to be well typed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Constraint {
     Narrower(TypeVar, TypeVar),
     /// A pointer and its index.
@@ -60,7 +62,7 @@ impl Constraint {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Literal {
     /// Wraps to the width. In a pointer type only zero, which is null.
     Number(i128),
@@ -86,14 +88,14 @@ impl Literal {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Term {
     pub kind: Kind,
     pub ty: TypeVar,
     pub operands: Vec<Term>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// An index into `Rule::variables`.
     Variable(usize),
@@ -134,7 +136,7 @@ impl Term {
 /// A condition on a match. With `per_arm` variables in it, it holds for each arm.
 ///
 /// `Holds`, `Safe` and `Implies` promise nothing where a variable or named term in them is poison.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Guard {
     /// The `i1` term is true, and so not poison.
     Holds(Term),
@@ -163,7 +165,7 @@ impl Guard {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
     pub ty: TypeVar,
@@ -176,7 +178,7 @@ pub struct Variable {
 }
 
 /// One member of a rule's family. Members share a name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     pub name: String,
     pub set: String,

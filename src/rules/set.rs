@@ -1,39 +1,16 @@
-//! Loads the built-in rules and users' files into one set.
+//! The built-in rules and users' files as one set.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use super::error::{Fault, RuleError};
-use super::expand::Definitions;
+use super::error::RuleError;
+use super::lint;
+use super::loader::{Loader, rule_files, set_name};
+use super::outline::Outline;
+use super::packed::{Packed, unpack};
 use super::rule::Rule;
-use super::{lint, parse, source};
-use crate::hash::HashMap;
 
-const MAX_FILE_BYTES: u64 = 8 << 20;
-const MAX_RULES: usize = 100_000;
-
-macro_rules! builtin {
-    ($($set:literal),*) => { [$(($set, include_str!(concat!("../../rules/", $set, ".rules")))),*] };
-}
-
-const BUILTIN: &[(&str, &str)] = &builtin![
-    "arithmetic",
-    "bitwise",
-    "shifts",
-    "division",
-    "casts",
-    "compares",
-    "ranges",
-    "implications",
-    "selects",
-    "phis",
-    "pointers",
-    "extremes",
-    "counts",
-    "overflow",
-    "mined"
-];
+const BUILTIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rules.packed"));
 
 /// Which rules to use.
 #[derive(Clone, Debug)]
@@ -53,7 +30,10 @@ impl Default for Selection {
 
 #[derive(Clone, Debug, Default)]
 pub struct RuleSet {
-    rules: Vec<Rule>,
+    outlines: Vec<Outline>,
+    /// A set of the built-in rules alone unpacks each when it is first needed.
+    packed: Vec<(&'static [u8], OnceLock<Box<Rule>>)>,
+    rules: OnceLock<Vec<Rule>>,
     disabled_steps: Vec<String>,
 }
 
@@ -73,52 +53,77 @@ impl RuleSet {
         "uses",
     ];
 
+    fn of_rules(rules: Vec<Rule>) -> Self {
+        Self { outlines: rules.iter().map(Outline::new).collect(), rules: rules.into(), ..Self::default() }
+    }
+
+    fn builtin() -> Self {
+        let Packed { outlines, rules } = postcard::from_bytes(BUILTIN).expect("build.rs packed the rules");
+        let packed = rules.into_iter().map(|bytes| (bytes, OnceLock::new())).collect();
+        Self { outlines, packed, ..Self::default() }
+    }
+
     pub fn load(selection: &Selection) -> Result<Self, RuleError> {
-        let mut loader = Loader::new()?;
-        for (set, text) in BUILTIN.iter().filter(|_| selection.builtin) {
-            loader.add(&format!("rules/{set}.rules").into(), set, text)?;
+        let (disabled_steps, disabled): (Vec<String>, Vec<String>) =
+            selection.disabled.iter().cloned().partition(|name| Self::STEPS.contains(&name.as_str()));
+        let start = if selection.builtin { Self::builtin() } else { Self::default() };
+        if selection.paths.is_empty() && disabled.is_empty() {
+            return Ok(Self { disabled_steps, ..start });
         }
+        let mut loader = Loader::new(start.unpack_all())?;
         for path in &selection.paths {
             for file in rule_files(path)? {
                 loader.add_file(&file)?;
             }
         }
-        let mut set = Self { rules: loader.rules, disabled_steps: Vec::new() };
-        for name in &selection.disabled {
-            if Self::STEPS.contains(&name.as_str()) {
-                set.disabled_steps.push(name.clone());
-            } else if !set.rules.iter().any(|rule| rule.name == *name || rule.set == *name) {
-                return Err(RuleError::UnknownName(name.clone()));
-            }
+        let (mut rules, is_named) =
+            (loader.rules, |rule: &Rule, name: &String| rule.name == *name || rule.set == *name);
+        if let Some(name) = disabled.iter().find(|name| !rules.iter().any(|rule| is_named(rule, name))) {
+            return Err(RuleError::UnknownName(name.clone()));
         }
-        set.rules
-            .retain(|rule| !selection.disabled.iter().any(|name| rule.name == *name || rule.set == *name));
+        rules.retain(|rule| !selection.disabled.iter().any(|name| is_named(rule, name)));
         // The built-in rules are linted by a test, which spares every run the time.
         if !selection.paths.is_empty() {
-            lint::check_shadowing(&set.rules)?;
+            lint::check_shadowing(&rules)?;
         }
-        Ok(set)
+        Ok(Self { disabled_steps, ..Self::of_rules(rules) })
     }
 
     /// The rules of one text, whose errors name `file`.
     pub fn parse(file: &str, text: &str) -> Result<Self, RuleError> {
-        let mut loader = Loader::new()?;
+        let mut loader = Loader::new(Vec::new())?;
         loader.add(&file.into(), &set_name(Path::new(file)), text)?;
         lint::check_shadowing(&loader.rules)?;
-        Ok(Self { rules: loader.rules, disabled_steps: Vec::new() })
+        Ok(Self::of_rules(loader.rules))
     }
 
     /// These rules and then `more`.
-    pub fn extended(&self, more: Self) -> Result<Self, RuleError> {
-        let mut all = self.clone();
-        all.rules.extend(more.rules);
-        lint::check_shadowing(&all.rules)?;
-        Ok(all)
+    pub fn extended(&self, more: &Self) -> Result<Self, RuleError> {
+        let rules = [self.rules(), more.rules()].concat();
+        lint::check_shadowing(&rules)?;
+        Ok(Self { disabled_steps: self.disabled_steps.clone(), ..Self::of_rules(rules) })
+    }
+
+    fn unpack_all(&self) -> Vec<Rule> {
+        self.packed.iter().map(|(bytes, _)| unpack(bytes)).collect()
     }
 
     /// Every member of every family, in the order written.
     pub fn rules(&self) -> &[Rule] {
-        &self.rules
+        self.rules.get_or_init(|| self.unpack_all())
+    }
+
+    /// One of `rules`, without unpacking the others.
+    pub fn rule(&self, number: usize) -> &Rule {
+        match self.packed.get(number) {
+            Some((bytes, rule)) => rule.get_or_init(|| Box::new(unpack(bytes))),
+            None => &self.rules()[number],
+        }
+    }
+
+    /// One for each of `rules`.
+    pub fn outlines(&self) -> &[Outline] {
+        &self.outlines
     }
 
     pub fn allows_step(&self, name: &str) -> bool {
@@ -126,93 +131,9 @@ impl RuleSet {
     }
 }
 
-fn set_name(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn rule_files(path: &Path) -> Result<Vec<PathBuf>, RuleError> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let unreadable = |source| RuleError::Unreadable { path: path.to_owned(), source };
-    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.map_err(unreadable)?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "rules"));
-    files.sort();
-    if files.is_empty() {
-        return Err(unreadable(std::io::Error::other("the folder holds no .rules file")));
-    }
-    Ok(files)
-}
-
-struct Loader {
-    prelude: Definitions,
-    rules: Vec<Rule>,
-    /// The first rule of each name.
-    names: HashMap<String, usize>,
-}
-
-impl Loader {
-    fn new() -> Result<Self, RuleError> {
-        let mut loader =
-            Self { prelude: Definitions::default(), rules: Vec::new(), names: HashMap::default() };
-        loader.prelude = loader.add(&"prelude".into(), "prelude", include_str!("prelude.rules"))?;
-        Ok(loader)
-    }
-
-    fn add_file(&mut self, path: &Path) -> Result<(), RuleError> {
-        let unreadable = |source| RuleError::Unreadable { path: path.to_owned(), source };
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(unreadable)?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(unreadable(std::io::Error::other(format!(
-                "larger than the limit of {MAX_FILE_BYTES} bytes"
-            ))));
-        }
-        let file = path.to_string_lossy().into();
-        self.add(&file, &set_name(path), &source::decode(&file, &bytes)?).map(drop)
-    }
-
-    /// Returns the definitions in force at the end of the text.
-    fn add(&mut self, file: &Arc<str>, set: &str, text: &str) -> Result<Definitions, RuleError> {
-        let mut definitions = self.prelude.clone();
-        for form in source::forms(file, text)? {
-            self.add_form(&form, &mut definitions, set).map_err(|fault| form.locate(fault))?;
-        }
-        Ok(definitions)
-    }
-
-    fn add_form(
-        &mut self,
-        form: &source::Form,
-        definitions: &mut Definitions,
-        set: &str,
-    ) -> Result<(), Fault> {
-        let mut written: HashMap<String, Vec<usize>> = HashMap::default();
-        for (place, sexp) in definitions.expand_form(&form.sexp)? {
-            let rule = parse::rule(&sexp, definitions, set, &form.location)?;
-            if let Some(&first) = self.names.get(&rule.name)
-                && written.get(&rule.name) != Some(&place)
-            {
-                let message =
-                    format!("a rule named `{}` is already at {}", rule.name, self.rules[first].location);
-                return Err(Fault::at(&rule.name, message));
-            }
-            if self.rules.len() == MAX_RULES {
-                return Err(Fault::new(format!("more than the limit of {MAX_RULES} rules")));
-            }
-            written.insert(rule.name.clone(), place);
-            self.names.entry(rule.name.clone()).or_insert(self.rules.len());
-            self.rules.push(rule);
-        }
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use super::super::source;
     use super::*;
 
     fn error(text: &str) -> String {
@@ -224,7 +145,15 @@ mod tests {
         let set = RuleSet::load(&Selection::default()).unwrap();
         lint::check_shadowing(set.rules()).unwrap();
         let files = rule_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap();
-        assert_eq!(files.len(), BUILTIN.len(), "every file in rules/ is built in");
+        let mut built_in: Vec<String> =
+            set.rules().iter().map(|rule| format!("{} {:?}", rule.text, rule.result)).collect();
+        let from_files =
+            RuleSet::load(&Selection { builtin: false, paths: files, ..Selection::default() }).unwrap();
+        let mut parsed: Vec<String> =
+            from_files.rules().iter().map(|rule| format!("{} {:?}", rule.text, rule.result)).collect();
+        built_in.sort();
+        parsed.sort();
+        assert!(built_in == parsed, "every rule in rules/ is built in, as it parses");
     }
 
     #[test]

@@ -23,7 +23,7 @@ pub fn consider_cases(graph: &mut Graph, region: &Region, classes: &[Id]) -> boo
     if !asks_root && selects.peek().is_none() {
         return false;
     }
-    let (reasoner, never_poison) = (Reasoner::for_guards(graph), region.never_poison_items());
+    let (reasoner, never_poison) = (Reasoner::for_guards(graph, true), region.never_poison_items());
     let mut found: Vec<(Id, Facts)> = Vec::new();
     for select in selects.filter(|&select| never_poison[select] && !region.items[select].ty.is_bool()) {
         let operands = &region.items[select].operands;

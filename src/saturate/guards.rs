@@ -7,6 +7,7 @@ use super::graph::{Graph, Node};
 use super::matcher::Assignment;
 use super::propagate::truth;
 use super::reason::Reasoner;
+use super::region::Region;
 use super::shapes::Operand;
 use crate::facts::{self, Facts};
 use crate::ir::evaluate::{Instruction, mask, signed};
@@ -22,8 +23,9 @@ pub struct Judge<'g> {
 }
 
 impl<'g> Judge<'g> {
-    pub fn new(graph: &'g Graph, layout: &'g Layout, arms: usize) -> Self {
-        Self { graph, layout, arms, plain: Reasoner::for_guards(graph), suppositions: Vec::new() }
+    pub fn new(graph: &'g Graph, region: &'g Region, solves: bool) -> Self {
+        let plain = Reasoner::for_guards(graph, solves);
+        Self { graph, layout: &region.layout, arms: region.arms, plain, suppositions: Vec::new() }
     }
 
     pub fn limit_hits(&self) -> u64 {

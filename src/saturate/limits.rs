@@ -8,6 +8,8 @@ pub struct Limits {
     pub depth: usize,
     /// The same, from a value that has other users.
     pub shared_depth: usize,
+    /// Whether it looks into such a value even if no rewrite could take all its uses away.
+    pub opens_lasting: bool,
     /// How far below the root instructions are rewritten. Deeper ones only complete a pattern.
     pub own_levels: usize,
     /// The same, below a value that has other users.
@@ -23,13 +25,20 @@ pub struct Limits {
     /// Iterations when only the root could go, and at most. Otherwise each that could go adds one.
     pub lone_iterations: usize,
     pub iterations: usize,
+    /// After so many, no rule runs whose result is larger than its pattern.
+    pub growing_iterations: usize,
+    /// After so many, guards go without the linear solver.
+    pub solving_iterations: usize,
+    /// After so many, truth tables and reassociation rest.
+    pub reshaping_iterations: usize,
     /// Passes over a function.
     pub rounds: usize,
     /// Steps of pattern matching in one iteration.
     pub match_steps: usize,
     pub costly_rules: bool,
-    /// Whether sample inputs may dismiss a region. That misses a few forms that only win a tie.
-    pub screens: bool,
+    /// Sample inputs may dismiss a region of up to so many operations. That misses a few forms that
+    /// only win a tie.
+    pub screened_operations: usize,
 }
 
 impl Limits {
@@ -37,6 +46,7 @@ impl Limits {
         instructions: 4,
         depth: 2,
         shared_depth: 1,
+        opens_lasting: false,
         leaf_facts: false,
         conditions: 0,
         seeds: 0,
@@ -44,13 +54,15 @@ impl Limits {
         nodes: 24,
         iterations: 2,
         rounds: 1,
-        screens: false,
+        growing_iterations: 1,
+        screened_operations: 1,
         ..Self::DEFAULT
     };
     pub const DEFAULT: Self = Self {
         instructions: 10,
         depth: 5,
         shared_depth: 2,
+        opens_lasting: true,
         own_levels: 2,
         shared_levels: 1,
         leaf_facts: true,
@@ -60,15 +72,19 @@ impl Limits {
         nodes: 200,
         lone_iterations: 1,
         iterations: 5,
+        growing_iterations: 2,
+        solving_iterations: 1,
+        reshaping_iterations: 3,
         rounds: 16,
         match_steps: 50_000,
         costly_rules: false,
-        screens: true,
+        screened_operations: usize::MAX,
     };
     pub const MAX: Self = Self {
         instructions: 40,
         depth: 12,
         shared_depth: 8,
+        opens_lasting: true,
         own_levels: 12,
         shared_levels: 5,
         leaf_facts: true,
@@ -78,10 +94,13 @@ impl Limits {
         nodes: 1000,
         lone_iterations: 5,
         iterations: 8,
+        growing_iterations: 8,
+        solving_iterations: 8,
+        reshaping_iterations: 8,
         rounds: 16,
         match_steps: 500_000,
         costly_rules: true,
-        screens: false,
+        screened_operations: 0,
     };
     /// A phi with more arms is a leaf.
     pub const PHI_ARMS: usize = 1024;

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::graph::Node;
-use super::index::{extended_variable, needed_head};
-use super::shapes::{Head, Operand, Shape, Shapes, Slot};
+
+use super::shapes::{Operand, Shape, Shapes, Slot};
 use crate::ir::{Constant, Flags, Int, Op, Scalar, Type};
-use crate::rules::{Constraint, Kind, Literal, Rule, Term, TypeVar};
+use crate::rules::{Constraint, Head, Kind, Literal, Rule, Term, TypeVar, needed_head};
 
 /// Readings of a phi's first arm that are tried against the other arms.
 const MAX_ARM_READINGS: usize = 4;
@@ -283,4 +283,15 @@ fn narrowed(extension: Op, wide: &Constant, width: u32) -> Option<Constant> {
     let extend = if extension == Op::SExt { Int::sext } else { Int::resize };
     let fits = *wide == Constant::POISON || wide.all(|int| extend(&int.resize(width), int.width()) == *int);
     fits.then(|| wide.map(|int| int.resize(width)))
+}
+
+/// The variable of an arm pattern that a constant can match by being narrowed, and the extension.
+fn extended_variable(arm: &Term) -> Option<(Op, &Term, usize)> {
+    match (arm.kind, &arm.operands[..]) {
+        (
+            Kind::Apply(op @ (Op::ZExt | Op::SExt), flags),
+            [inner @ Term { kind: Kind::Variable(variable), .. }],
+        ) if flags.is_empty() => Some((op, inner, *variable)),
+        _ => None,
+    }
 }

@@ -30,5 +30,5 @@ mod worlds;
 pub use cost::{Cost, CostModel, InstructionCount, Operation};
 pub use index::RuleIndex;
 pub use limits::Limits;
-pub use search::{Outcome, Search, Stepper, Verdict};
+pub use search::{LimitsHit, Outcome, Search, Stepper, Verdict};
 pub use watch::Watcher;

@@ -35,6 +35,8 @@ pub struct Reasoner<'g> {
     impossible: bool,
     /// Whether ranges and flags are worth the solver too. Guards ask about them too often for that.
     is_thorough: bool,
+    /// Whether compares are worth the solver at all.
+    solves: bool,
     solved: Vec<(Relation, Option<bool>)>,
     constraints: Option<Constraints<'g>>,
 }
@@ -50,8 +52,8 @@ impl<'g> Reasoner<'g> {
         reasoner
     }
 
-    pub fn for_guards(graph: &'g Graph) -> Self {
-        Self { is_thorough: false, ..Self::new(graph) }
+    pub fn for_guards(graph: &'g Graph, solves: bool) -> Self {
+        Self { is_thorough: false, solves, ..Self::new(graph) }
     }
 
     fn empty(graph: &'g Graph, relations: Vec<Relation>) -> Self {
@@ -62,13 +64,14 @@ impl<'g> Reasoner<'g> {
             derived: HashMap::default(),
             impossible: false,
             is_thorough: true,
+            solves: true,
             solved: Vec::new(),
             constraints: None,
         }
     }
 
     pub fn supposing(&self, condition: Id, value: bool) -> Self {
-        let mut reasoner = Self::empty(self.graph, self.relations.clone());
+        let mut reasoner = Self { solves: self.solves, ..Self::empty(self.graph, self.relations.clone()) };
         let mut pending = vec![(condition, truth(value))];
         for _ in 0..MAX_STEPS {
             let Some((id, facts)) = pending.pop() else { break };
@@ -228,7 +231,7 @@ impl<'g> Reasoner<'g> {
             0 => self.is_thorough && is_linked(first | second),
             _ => first & second != 0 || (is_linked(first) && is_linked(second)),
         };
-        if !is_worth_solving {
+        if !(is_worth_solving && self.solves) {
             return None;
         }
         if let Some((_, answer)) = self.solved.iter().find(|(known, _)| *known == asked) {

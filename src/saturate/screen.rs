@@ -3,6 +3,7 @@
 //! Where only the root could die, a win is a constant, an existing value, a lighter operation or a
 //! new flag. A few inputs usually rule out all of them.
 
+use super::Limits;
 use super::plan::worthwhile_flags;
 use super::region::{Content, ItemId, Region};
 use super::samples::{Goal, Sampler};
@@ -94,8 +95,11 @@ fn goal(region: &Region, sampler: &mut Sampler, rival: Rival, turn: usize) -> Op
     }
 }
 
-/// For a region in which nothing but the root could die.
-pub fn is_hopeless(region: &Region) -> bool {
+pub fn is_hopeless(region: &Region, limits: &Limits) -> bool {
+    let operations = region.items.iter().filter(|item| matches!(item.content, Content::Apply(..))).count();
+    if region.stake() > 1 || operations > limits.screened_operations {
+        return false;
+    }
     let Some((mut rivals, mut sampler)) = rivals(region).zip(Sampler::new(region)) else { return false };
     for turn in 0.. {
         let Some(&rival) = rivals.last() else { return true };

@@ -43,13 +43,15 @@ pub enum Verdict {
     Unsettled(String),
 }
 
+pub type LimitsHit = SmallVec<[&'static str; 2]>;
+
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
     pub verdict: Verdict,
     /// Sample inputs showed that a search would be in vain.
     pub is_dismissed: bool,
     pub nodes: usize,
-    pub limits_hit: Vec<&'static str>,
+    pub limits_hit: LimitsHit,
 }
 
 pub struct Search<'a> {
@@ -78,13 +80,12 @@ struct Saturation<'a> {
     waiting: Vec<(Option<Id>, Id)>,
     news: News,
     reshaped: HashSet<Node>,
-    limits_hit: Vec<&'static str>,
+    limits_hit: LimitsHit,
 }
 
 impl Search<'_> {
     pub fn run(self) -> Outcome {
-        let is_dismissed =
-            self.limits.screens && self.region.stake() <= 1 && screen::is_hopeless(self.region);
+        let is_dismissed = screen::is_hopeless(self.region, self.limits);
         if is_dismissed && self.watcher.is_none() {
             return Outcome { is_dismissed, ..Outcome::default() };
         }
@@ -240,12 +241,11 @@ impl<'a> Saturation<'a> {
         let reachable = focus.reachable();
         let mut changed = self.news.update(&self.graph, &reachable);
         changed.retain(|&id| at_stake[usize::from(id)] && !distant[usize::from(id)]);
-        let matches = self.find_matches(&reachable, &changed);
+        let matches = self.find_matches(&reachable, &changed, iteration);
         self.news.note_tried(&self.graph, &changed);
-        let nodes = changed.iter().flat_map(|&id| self.graph.proper_nodes(id).map(move |node| (id, node)));
-        let unshaped = nodes.filter(|(_, node)| node.op.is_lanewise() && !self.reshaped.contains(*node));
-        let unshaped: Vec<(Id, Node)> = unshaped.map(|(id, node)| (id, node.clone())).collect();
-        self.reshape(unshaped, node_limit);
+        if iteration < limits.reshaping_iterations {
+            self.reshape(&changed, node_limit);
+        }
         for found in matches {
             if self.graph.id_count() >= node_limit {
                 break;
@@ -267,11 +267,14 @@ impl<'a> Saturation<'a> {
         };
         let mut instance =
             Instance { graph: &mut self.graph, bindings: &found.bindings, arms: self.input.region.arms };
-        instance.class(&self.input.index.set.rules()[found.rule].result, at)
+        instance.class(&self.input.index.set.rule(found.rule).result, at)
     }
 
     /// Runs the engine's own algebra, which a list of rules could not do without blowing up.
-    fn reshape(&mut self, nodes: Vec<(Id, Node)>, node_limit: usize) {
+    fn reshape(&mut self, classes: &[Id], node_limit: usize) {
+        let nodes = classes.iter().flat_map(|&id| self.graph.proper_nodes(id).map(move |node| (id, node)));
+        let nodes = nodes.filter(|(_, node)| node.op.is_lanewise() && !self.reshaped.contains(*node));
+        let nodes: Vec<(Id, Node)> = nodes.map(|(id, node)| (id, node.clone())).collect();
         let (graph, rules) = (&mut self.graph, &self.input.index.set);
         let (by_table, by_association) =
             (rules.allows_step("truth-tables"), rules.allows_step("reassociation"));
@@ -293,24 +296,26 @@ impl<'a> Saturation<'a> {
         self.reshaped.extend(graph.nodes_since(first_new).iter().cloned());
     }
 
-    fn find_matches(&mut self, reachable: &[Id], roots: &[Id]) -> Vec<Match> {
+    fn find_matches(&mut self, reachable: &[Id], roots: &[Id], iteration: usize) -> Vec<Match> {
         let (graph, Search { region, index, limits, watcher, .. }) = (&self.graph, &mut self.input);
         let shapes = Shapes::new(graph, reachable.iter().copied());
         let mut matcher = Matcher::new(&shapes, limits.match_steps);
-        let mut judge = Judge::new(graph, &region.layout, region.arms);
+        let mut judge = Judge::new(graph, region, iteration < limits.solving_iterations);
         let mut matches = Vec::new();
         for (class, shape) in
             roots.iter().flat_map(|&class| shapes.of_class(class).iter().map(move |shape| (class, shape)))
         {
             let (defined, settled) = (graph[class].defined, self.news.settled_depth(class, shape.node));
-            for entry in index.candidates(&shapes, shape) {
-                if entry.depth <= settled
-                    || !(defined || entry.exact)
-                    || (entry.costly && !limits.costly_rules)
+            for &(number, ref outline) in index.candidates(&shapes, shape) {
+                if outline.depth <= settled
+                    || (outline.is_symmetric && shape.is_mirrored)
+                    || (outline.grows && iteration >= limits.growing_iterations)
+                    || !(defined || outline.exact)
+                    || (outline.costly && !limits.costly_rules)
                 {
                     continue;
                 }
-                let rule = &index.set.rules()[entry.rule];
+                let rule = index.set.rule(number);
                 matcher.search(rule, shape, &mut |state| {
                     let Some(fit) = state.fit(rule) else { return false };
                     let has_flags = state.flagged.iter().all(|&(node, flags)| judge.has_flags(node, flags));
@@ -320,11 +325,9 @@ impl<'a> Saturation<'a> {
                         &mut *watcher,
                     ) {
                         (true, None, _) => {
-                            matches.push(Match { rule: entry.rule, class, bindings: fit.bindings() })
+                            matches.push(Match { rule: number, class, bindings: fit.bindings() })
                         }
-                        (_, guard, Some(watcher)) => {
-                            watcher.refused(graph, entry.rule, &fit.bindings(), guard)
-                        }
+                        (_, guard, Some(watcher)) => watcher.refused(graph, number, &fit.bindings(), guard),
                         _ => {}
                     }
                     false
@@ -354,7 +357,7 @@ impl<'a> Saturation<'a> {
                 .filter(move |(_, class, _)| !only_constants || self.graph[*class].constant.is_some());
             let mut names: Vec<String> = merges
                 .filter_map(|(cause, ..)| match cause {
-                    Cause::Rule(rule) => Some(self.input.index.set.rules()[*rule].name.clone()),
+                    Cause::Rule(rule) => Some(self.input.index.set.rule(*rule).name.clone()),
                     _ => None,
                 })
                 .collect();

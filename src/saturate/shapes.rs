@@ -7,8 +7,8 @@ use egg::Id;
 
 use super::graph::{Graph, Node};
 use super::interval::Interval;
-use crate::ir::{Checked, Constant, Int, Lane, Op, Pred, Scalar, Type};
-use crate::rules::Kind;
+use crate::ir::{Constant, Int, Lane, Op, Pred, Scalar, Type};
+use crate::rules::{Head, Traits};
 
 /// A value in a match. A constant need not be in the graph, and its type need not have its lanes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,105 +50,6 @@ impl Operand {
     }
 }
 
-/// What a shape is at its top, or what kind of value a class is, as a number below 64.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Head(pub u8);
-
-impl Head {
-    pub const COUNT: usize = 64;
-    pub const BOOLEAN: Self = Self(54);
-    pub const ZERO: Self = Self(55);
-    pub const ONE: Self = Self(56);
-    pub const ONES: Self = Self(57);
-    const IN_RANGE: Self = Self(58);
-    const HAS_BITS: Self = Self(59);
-    const LACKS_BITS: Self = Self(60);
-    pub const PHI: Self = Self(61);
-    pub const CONSTANT: Self = Self(62);
-    /// Every class has it, and a plain variable asks for nothing else.
-    pub const ANY: Self = Self(63);
-
-    fn of_op(op: Op) -> Self {
-        use Op::*;
-        const _: () = assert!(Checked::SMul as u8 + 48 < Head::BOOLEAN.0);
-        Self(match op {
-            Icmp(pred) => pred as u8,
-            Overflows(checked) => 48 + checked as u8,
-            Add => 10,
-            Sub => 11,
-            Mul => 12,
-            UDiv => 13,
-            SDiv => 14,
-            URem => 15,
-            SRem => 16,
-            Shl => 17,
-            LShr => 18,
-            AShr => 19,
-            And => 20,
-            Or => 21,
-            Xor => 22,
-            Select => 23,
-            Trunc => 24,
-            ZExt => 25,
-            SExt => 26,
-            PtrToInt => 27,
-            IntToPtr => 28,
-            Gep => 29,
-            UMin => 30,
-            UMax => 31,
-            SMin => 32,
-            SMax => 33,
-            Abs => 34,
-            UCmp => 35,
-            SCmp => 36,
-            Ctpop => 37,
-            Ctlz => 38,
-            Cttz => 39,
-            Bswap => 40,
-            BitReverse => 41,
-            Fshl => 42,
-            Fshr => 43,
-            UAddSat => 44,
-            USubSat => 45,
-            SAddSat => 46,
-            SSubSat => 47,
-            Phi => Self::PHI.0,
-            _ => Self::ANY.0,
-        })
-    }
-
-    /// `None` for a term that is no operation.
-    pub fn of_kind(kind: Kind) -> Option<Self> {
-        match kind {
-            Kind::Apply(op, _) => Some(Self::of_op(op)),
-            Kind::Phi => Some(Self::PHI),
-            Kind::InRange => Some(Self::IN_RANGE),
-            Kind::HasBits { negated } => Some(if negated { Self::LACKS_BITS } else { Self::HAS_BITS }),
-            _ => None,
-        }
-    }
-
-    pub fn bit(self) -> u64 {
-        1 << self.0
-    }
-}
-
-/// Sets of heads: of a value, and of the operands of its shapes.
-#[derive(Clone, Copy, Default)]
-pub struct Traits {
-    pub heads: u64,
-    pub below: u64,
-}
-
-impl Traits {
-    /// Of an operand that is not there.
-    const NOTHING: Self = Self { heads: 1 << Head::ANY.0, below: 0 };
-
-    pub fn includes(self, other: Self) -> bool {
-        other.heads & !self.heads | other.below & !self.below == 0
-    }
-}
-
 pub struct Slot {
     pub operand: Operand,
     pub scalar: Scalar,
@@ -159,6 +60,8 @@ pub struct Slot {
 pub struct Shape<'g> {
     pub head: Head,
     pub node: &'g Node,
+    /// The node with its operands exchanged.
+    pub is_mirrored: bool,
     slots: Range<usize>,
 }
 
@@ -250,7 +153,7 @@ impl<'g> Shapes<'g> {
             let heads = kinds.into_iter().fold(0, |heads, (kind, holds)| heads | u64::from(holds) << kind.0);
             self.slots.push(Slot { operand, scalar, heads });
         }
-        self.shapes.push(Shape { head, node, slots: start..self.slots.len() });
+        self.shapes.push(Shape { head, node, is_mirrored: false, slots: start..self.slots.len() });
     }
 
     fn add_node(&mut self, node: &'g Node) {
@@ -259,6 +162,7 @@ impl<'g> Shapes<'g> {
         self.push(head, node, operands());
         if node.op.is_commutative() && node.children[0] != node.children[1] {
             self.push(head, node, operands().rev());
+            self.shapes.last_mut().into_iter().for_each(|shape| shape.is_mirrored = true);
         }
         match (node.op, &node.children[..]) {
             (Op::Icmp(pred), &[a, b]) if graph[a].ty.is_int() => {

@@ -104,7 +104,7 @@ fn optimize(
         run.rules = rule_uses(settings.clone(), chosen.map(|&each| functions.read(each).0).collect());
     }
     let started = Instant::now();
-    let report = optimizer.run(&Engine::new(settings), &mut functions, definitions, |_, _| {})?;
+    let report = optimizer.run(&Engine::new(settings), &mut functions, definitions.into_iter(), |_, _| {})?;
     (run.microseconds, run.nodes) = (started.elapsed().as_micros() as u64, report.stats.nodes);
     run.limits_hit = report.stats.limits_hit.iter().map(|(&name, &hits)| (name.into(), hits)).collect();
     warnings.extend(report.warnings);

@@ -16,6 +16,8 @@ const PHI_REACH: usize = 7;
 const PLAIN_CONDITIONS: usize = 3;
 /// A value with more users than this gives no seeds.
 const MAX_SEED_USERS: u32 = 24;
+/// A value with more uses than this is not expected to lose them all.
+const MAX_BYPASSED_USES: u32 = 4;
 
 #[derive(Default)]
 pub struct Gathered {
@@ -31,6 +33,7 @@ pub struct Gathered {
 
 pub fn gather(lowering: &Lowering) -> Gathered {
     let mut gathered = Gathered::default();
+    gathered.opened.reserve(if lowering.limits.conditions > 0 { 14 } else { 7 });
     let (limits, conditions) = (lowering.limits, lowering.conditions);
     gathered.open(lowering, lowering.site.root, limits.depth, limits.instructions, true);
     let own = gathered.values.len();
@@ -91,6 +94,12 @@ pub fn gather(lowering: &Lowering) -> Gathered {
     gathered
 }
 
+/// Whether rewrites of a value's users could one by one leave it unused.
+pub fn may_lose_its_uses(function: &Function, value: ValueId) -> bool {
+    function[value].use_count() <= MAX_BYPASSED_USES
+        && function.users(value).all(|user| function[user].op.is_lanewise())
+}
+
 fn is_assumed(function: &Function, site: Site) -> bool {
     let is_assume = |user: ValueId| function[user].op == Op::Assume;
     match site.only_use {
@@ -142,7 +151,11 @@ impl Gathered {
                 self.meet(function, operand);
                 let is_shared = under_root && function[operand].use_count() > 1;
                 let left = if is_phi { ARM_DEPTH } else { left - 1 };
-                let left = if is_shared { left.min(lowering.limits.shared_depth) } else { left };
+                let left = match is_shared {
+                    true if !lowering.limits.opens_lasting && !may_lose_its_uses(function, operand) => 0,
+                    true => left.min(lowering.limits.shared_depth),
+                    false => left,
+                };
                 queue.push((operand, left, may_open_phi && !is_phi));
             }
         }

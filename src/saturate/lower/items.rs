@@ -6,7 +6,7 @@ use super::conditions::{Compare, Condition};
 use super::gather::{Gathered, dying_values};
 use super::{Lowering, lanewise_operands};
 use crate::facts::Facts;
-use crate::hash::{HashMap, HashSet};
+use crate::hash::HashMap;
 use crate::ir::{BlockId, Constant, Flags, Int, Lane, Op, Pred, Type, ValueId};
 use crate::saturate::region::{Assumption, Content, Item, ItemId, Places, Region};
 use crate::saturate::{Cost, Operation};
@@ -33,7 +33,8 @@ struct Scope {
 struct Builder<'b, 'a> {
     lowering: &'b mut Lowering<'a>,
     gathered: &'b Gathered,
-    dying: HashSet<ValueId>,
+    /// Sorted.
+    dying: SmallVec<[ValueId; 8]>,
     items: Vec<Item>,
     values: Vec<Option<ValueId>>,
     /// By value, and whether it is the last iteration's.
@@ -49,7 +50,8 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
     let follow = |value: ValueId| {
         gathered.opened.get(&value) == Some(&true) || matches!(function[value].op, Op::WithOverflow(_))
     };
-    let dying = dying_values(function, site, |_| false, follow).into_iter().collect();
+    let mut dying = dying_values(function, site, |_| false, follow);
+    dying.sort_unstable();
     let capacity = 2 * gathered.values.len() + 2;
     let (items, values, is_split) =
         (Vec::with_capacity(capacity), Vec::with_capacity(capacity), Vec::with_capacity(capacity));
@@ -91,7 +93,7 @@ impl Builder<'_, '_> {
         self.items.push(Item {
             content,
             ty,
-            operands: operands.into(),
+            operands: SmallVec::from_slice(operands),
             facts: None,
             places: Places(0),
             saving: Cost::default(),
@@ -222,7 +224,7 @@ impl Builder<'_, '_> {
             .operands()
             .first()
             .filter(|_| is_open && matches!(function[id].op, Op::ExtractValue(_)));
-        let dying = [id].into_iter().chain(pair.copied()).filter(|id| self.dying.contains(id));
+        let dying = [id].into_iter().chain(pair.copied()).filter(|id| self.dying.binary_search(id).is_ok());
         dying.map(|id| self.lowering.saving(id)).sum()
     }
 

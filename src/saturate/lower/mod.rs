@@ -7,7 +7,7 @@ mod items;
 mod joins;
 
 pub use conditions::{Condition, Conditions};
-pub use gather::dying_values;
+pub use gather::{dying_values, may_lose_its_uses};
 pub use items::{Lowered, saving};
 
 use super::{CostModel, Limits};

@@ -53,10 +53,10 @@ impl Watcher for Counter<'_> {
         let shapes = Shapes::new(graph, classes.iter().copied());
         let mut matcher = Matcher::new(&shapes, Limits::DEFAULT.match_steps);
         for shape in classes.iter().flat_map(|&class| shapes.of_class(class)) {
-            for entry in self.index.candidates(&shapes, shape) {
+            for &(rule, _) in self.index.candidates(&shapes, shape) {
                 let started = Instant::now();
-                matcher.search(&self.index.set.rules()[entry.rule], shape, &mut |_| false);
-                self.counts[entry.rule].nanoseconds += started.elapsed().as_nanos() as u64;
+                matcher.search(&self.index.set.rules()[rule], shape, &mut |_| false);
+                self.counts[rule].nanoseconds += started.elapsed().as_nanos() as u64;
             }
         }
     }

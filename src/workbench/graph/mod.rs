@@ -245,7 +245,7 @@ pub fn picture(
         function: function.name.clone(),
         instruction: visit.instruction.clone(),
         max_nodes,
-        limits_hit: visit.outcome.limits_hit.clone(),
+        limits_hit: visit.outcome.limits_hit.to_vec(),
         frames: camera.frames,
     })
 }

@@ -76,5 +76,10 @@ pub fn search(search: Search) -> Outcome {
         Ending::Conflict => Verdict::Keep,
     };
     let limits_hit = Vec::from_iter((ending == Ending::StepLimit).then_some("greedy steps"));
-    Outcome { verdict, is_dismissed: false, nodes: rewriter.graph().id_count(), limits_hit }
+    Outcome {
+        verdict,
+        is_dismissed: false,
+        nodes: rewriter.graph().id_count(),
+        limits_hit: limits_hit.into(),
+    }
 }

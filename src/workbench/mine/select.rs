@@ -128,7 +128,7 @@ impl Selector {
         for (Candidate { name, leader, .. }, rule) in self.candidates.iter().zip(rules) {
             let is_open = open.iter().any(|pair| std::ptr::eq(*pair, leader));
             let Some(rule) = rule.filter(|_| is_open) else { continue };
-            let Ok(more) = RuleSet::parse(name, &rule.rule).and_then(|new| known.extended(new)) else {
+            let Ok(more) = RuleSet::parse(name, &rule.rule).and_then(|new| known.extended(&new)) else {
                 continue;
             };
             let more = Arc::new(more);
