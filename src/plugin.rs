@@ -10,6 +10,7 @@ use crate::cli::options::{PLUGIN_OPTIONS_VARIABLE, parse_plugin_options};
 use crate::llvm::host::{self, Host};
 use crate::llvm::{Definition, Functions};
 use crate::optimize::{Engine, Stats};
+use crate::saturate::Limits;
 
 host::export_pass!(Pass);
 
@@ -23,6 +24,7 @@ struct Pass {
 struct Loaded {
     optimizer: Optimizer,
     cost: Option<CostKind>,
+    chooses_search: bool,
 }
 
 /// A ThinLTO link makes a pass for each of its modules, and they share the loaded rules.
@@ -35,7 +37,10 @@ fn load(parameters: &str) -> Result<Arc<Loaded>, String> {
         // A parallel build already has a process on each core.
         options.jobs.get_or_insert(NonZeroUsize::MIN);
         let optimizer = Optimizer::new(options).map_err(|error| error.to_string())?;
-        loaded.insert(parameters.to_owned(), Arc::new(Loaded { optimizer, cost: args.cost }));
+        loaded.insert(
+            parameters.to_owned(),
+            Arc::new(Loaded { optimizer, cost: args.cost, chooses_search: args.chooses_search() }),
+        );
     }
     Ok(loaded[parameters].clone())
 }
@@ -55,7 +60,11 @@ impl Pass {
             true => CostKind::Latency,
         };
         let settings = loaded.optimizer.settings(functions, loaded.cost.unwrap_or(default_cost));
-        Ok((loaded, Engine::new(settings.map_err(|error| error.to_string())?)))
+        let mut settings = settings.map_err(|error| error.to_string())?;
+        if self.is_automatic && !loaded.chooses_search {
+            settings.stages = &[Limits::FRUGAL];
+        }
+        Ok((loaded, Engine::new(settings)))
     }
 }
 

@@ -163,7 +163,7 @@ impl Optimizer {
     pub(crate) fn plain_settings(&self) -> Settings {
         Settings {
             rules: self.rules.clone(),
-            effort: self.options.effort,
+            stages: self.options.effort.stages(),
             rewrite_limit: self.options.rewrite_limit,
             greedy: (self.options.strategy == Strategy::Greedy).then_some(greedy::search),
             ..Settings::default()

@@ -25,9 +25,9 @@ pub struct EngineArgs {
     /// Leave out a rule, a rule set or an engine step; may be repeated
     #[arg(long, value_name = "RULE_OR_SET")]
     disable: Vec<String>,
-    /// How hard to search
-    #[arg(long, value_enum, default_value_t)]
-    effort: Effort,
+    /// How hard to search [default: default]
+    #[arg(long, value_enum)]
+    effort: Option<Effort>,
     /// How to apply the rules
     #[arg(long, value_enum, default_value_t)]
     strategy: Strategy,
@@ -55,6 +55,11 @@ pub struct EngineArgs {
 }
 
 impl EngineArgs {
+    /// Whether the user has asked for a search that takes time, or for rules of their own.
+    pub fn chooses_search(&self) -> bool {
+        self.effort.is_some() || self.synthesize || !self.rules.is_empty()
+    }
+
     pub fn options(&self) -> Options {
         let args = self.clone();
         Options {
@@ -65,7 +70,7 @@ impl EngineArgs {
             verify: args.verify,
             synthesize: args.synthesize,
             synthesis_cache: args.synthesis_cache.or_else(cache_folder),
-            effort: args.effort,
+            effort: args.effort.unwrap_or_default(),
             strategy: args.strategy,
             cost: args.cost.unwrap_or_default(),
             functions: args

@@ -29,7 +29,8 @@ pub enum Effort {
 #[derive(Clone)]
 pub struct Settings {
     pub rules: Arc<RuleSet>,
-    pub effort: Effort,
+    /// The limits of each stage, cheapest first.
+    pub stages: &'static [Limits],
     pub cost: Arc<dyn CostModel>,
     /// Stops editing after this many edits, for bisecting.
     pub rewrite_limit: Option<u64>,
@@ -43,7 +44,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             rules: Arc::default(),
-            effort: Effort::Default,
+            stages: Effort::Default.stages(),
             cost: Arc::new(InstructionCount),
             rewrite_limit: None,
             greedy: None,
@@ -53,8 +54,7 @@ impl Default for Settings {
 }
 
 impl Effort {
-    /// The limits of each stage, cheapest first.
-    fn stages(self) -> &'static [Limits] {
+    pub(crate) fn stages(self) -> &'static [Limits] {
         &[Limits::FAST, Limits::DEFAULT, Limits::MAX][..=self as usize]
     }
 }
@@ -107,7 +107,7 @@ impl Engine {
         editor.observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
-        let stages = self.settings.effort.stages();
+        let stages = self.settings.stages;
         let last =
             self.settings.fallback.as_deref().map(|fallback| (&stages[stages.len() - 1], Some(fallback)));
         for (limits, fallback) in stages.iter().map(|limits| (limits, None)).chain(last) {
@@ -125,13 +125,16 @@ impl Engine {
                 },
             );
         }
+        if editor.facts.limit_hits > 0 {
+            editor.stats.limits_hit.insert("facts", editor.facts.limit_hits);
+        }
         editor.stats.instructions_after = editor.function.size() as u64;
         editor.stats
     }
 
     /// Goes round until every step has seen the function as it stands and left it so.
     fn settle(&self, editor: &mut Editor, mut regions: Regions) {
-        let is_last = self.settings.effort.stages().last() == Some(regions.limits);
+        let is_last = self.settings.stages.last() == Some(regions.limits);
         let mut idle = 0;
         for _ in 0..regions.limits.rounds {
             editor.stats.rounds += 1;

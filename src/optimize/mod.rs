@@ -11,6 +11,7 @@ mod freeze;
 mod memo;
 mod numbering;
 mod phi_values;
+mod prospects;
 mod regions;
 mod stats;
 mod twins;

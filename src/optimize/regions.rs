@@ -3,6 +3,7 @@
 
 use super::commit::Commit;
 use super::memo::Memo;
+use super::prospects::{is_promising, is_promising_phi, is_rich};
 use super::{Editor, Step};
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 use crate::saturate::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
@@ -185,6 +186,9 @@ impl Walk<'_, '_, '_, '_> {
 
     /// Returns the instructions added at the site's point, if it was rewritten.
     fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
+        if self.regions.limits.is_selective && !is_rich(self.editor.function, &self.conditions, site) {
+            return None;
+        }
         let mut split = Vec::new();
         loop {
             let (Regions { limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
@@ -280,34 +284,4 @@ impl Walk<'_, '_, '_, '_> {
             self.editor.stats.warnings.push(warning);
         }
     }
-}
-
-/// Dismisses most addresses, which are the commonest instructions, without a search.
-fn is_promising(function: &Function, id: ValueId) -> bool {
-    let operands = lanewise_operands(function, id);
-    let (Op::Gep, [base, steps @ ..]) = (function[id].op, operands) else { return !operands.is_empty() };
-    let is_fixed = |steps: &[ValueId]| steps.iter().all(|&step| function[step].op == Op::Constant);
-    let is_arithmetic = |index: ValueId| match (function[index].op, function[index].operands()) {
-        (Op::ZExt | Op::SExt, &[narrow]) => {
-            function[narrow].ty.is_bool() || matches!(function[narrow].op, Op::Add | Op::Sub | Op::Or)
-        }
-        (Op::Constant, _) => function[index].as_int().is_none_or(|int| int.is_zero()),
-        (op, _) => op.is_lanewise() || (op == Op::Phi && function[index].use_count() == 1),
-    };
-    let joins_base = match function[*base].op {
-        Op::Gep => {
-            is_fixed(steps) == is_fixed(&function[*base].operands()[1..]) || function[*base].use_count() == 1
-        }
-        op => matches!(op, Op::Select | Op::Constant | Op::IntToPtr),
-    };
-    joins_base || steps.iter().any(|&step| is_arithmetic(step))
-}
-
-/// A phi gains only if its varying arms are alike.
-fn is_promising_phi(function: &Function, phi: ValueId) -> bool {
-    let mut arms = function[phi].operands().iter().copied().filter(|&arm| function[arm].op != Op::Constant);
-    let Some(first) = arms.next() else { return true };
-    arms.all(|arm| {
-        arm == first || (function[first].op.is_lanewise() && function[arm].op == function[first].op)
-    }) && function[first].op.is_lanewise()
 }

@@ -2,6 +2,8 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Limits {
+    /// Whether only the richest sites are searched.
+    pub is_selective: bool,
     /// Instructions under the root that a region looks into. The rest are leaves.
     pub instructions: usize,
     /// The longest chain of operands that it follows.
@@ -58,7 +60,20 @@ impl Limits {
         screened_operations: 1,
         ..Self::DEFAULT
     };
+    /// For the plugin in an ordinary build.
+    pub const FRUGAL: Self = Self {
+        is_selective: true,
+        instructions: 7,
+        shared_depth: 1,
+        conditions: 3,
+        seeds: 0,
+        nodes: 40,
+        iterations: 3,
+        rounds: 1,
+        ..Self::DEFAULT
+    };
     pub const DEFAULT: Self = Self {
+        is_selective: false,
         instructions: 10,
         depth: 5,
         shared_depth: 2,
@@ -81,6 +96,7 @@ impl Limits {
         screened_operations: usize::MAX,
     };
     pub const MAX: Self = Self {
+        is_selective: false,
         instructions: 40,
         depth: 12,
         shared_depth: 8,

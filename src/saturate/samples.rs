@@ -28,6 +28,7 @@ pub struct Sampler<'r> {
     pub edge: usize,
     /// The items that must not be poison.
     needed: Vec<bool>,
+    pub heeds_induction: bool,
     /// How many inputs have been evaluated.
     pub work: usize,
 }
@@ -45,7 +46,15 @@ impl<'r> Sampler<'r> {
             }));
         }
         let needed = region.never_poison_items();
-        Some(Self { region, random: Pcg64Mcg::new(SEED), values, edge: 0, needed, work: 0 })
+        Some(Self {
+            region,
+            random: Pcg64Mcg::new(SEED),
+            values,
+            edge: 0,
+            needed,
+            heeds_induction: true,
+            work: 0,
+        })
     }
 
     /// The value of each item on a new input, if one was found. The goal is only aimed at.
@@ -126,6 +135,7 @@ impl<'r> Sampler<'r> {
         region.assumptions.iter().find_map(|assumption| {
             let (item, wanted) = match *assumption {
                 Assumption::Tested(item, value) | Assumption::Selected(item, value) => (item, value.into()),
+                Assumption::Induction { .. } if !self.heeds_induction => return None,
                 Assumption::Induction { premise: Some(premise), .. } if self.values[premise] == Some(0) => {
                     return None;
                 }

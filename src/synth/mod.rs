@@ -40,7 +40,7 @@ const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(60);
 const MAX_REMEMBERED: usize = 1 << 20;
 
 /// A change to any of these voids the cached results.
-const SOURCES: [&str; 17] = [
+const SOURCES: [&str; 18] = [
     include_str!("../ir/evaluate.rs"),
     include_str!("../ir/op.rs"),
     include_str!("../ir/semantics.rs"),
@@ -49,6 +49,7 @@ const SOURCES: [&str; 17] = [
     include_str!("../prove/logic/smtlib.rs"),
     include_str!("../prove/logic/term.rs"),
     include_str!("../saturate/region.rs"),
+    include_str!("../saturate/samples.rs"),
     include_str!("bank.rs"),
     include_str!("constants.rs"),
     include_str!("enumerate.rs"),

@@ -1,22 +1,20 @@
-//! Seeded inputs that meet a region's facts and assumptions.
+//! The inputs on which candidates are tried before any proof.
 
 use std::hash::Hash;
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
 use super::problem::{EDGE_WIDTH, Inputs, Problem};
-use crate::facts::Facts;
 use crate::hash::HashMap;
 use crate::ir::Int;
-use crate::ir::evaluate::{self, Instruction, Value, mask, signed};
+use crate::ir::evaluate::{self, Instruction, Value};
 use crate::ir::semantics::Concrete;
 use crate::saturate::plan::Piece;
 use crate::saturate::region::{Content, Item};
+use crate::saturate::samples::Sampler;
 
-/// One in so many leaves is poison.
-const POISON_ODDS: u32 = 16;
+/// One in so many inputs has a poison leaf.
+const POISON_TURNS: usize = 7;
 
 /// The value of each item on one input.
 #[derive(Clone)]
@@ -56,25 +54,24 @@ impl Sample {
 
 /// The inputs that matter among so many attempts, the most varied first.
 pub fn draw(problem: &Problem, attempts: usize) -> Vec<Sample> {
-    let (region, mut random) = (problem.region, ChaCha8Rng::seed_from_u64(0));
-    let constants = (0..region.items.len()).filter_map(|id| problem.constant(id)?.to_i128());
-    let landmarks: Vec<u128> = constants.map(|constant| constant as u128).chain([0]).collect();
-    let attempt = |_| {
-        let (mut nearby, mut open) = (landmarks.clone(), Vec::with_capacity(region.items.len()));
-        for item in &region.items {
-            open.push(match item.content {
-                Content::Leaf { never_poison: false, .. } if random.random_ratio(1, POISON_ODDS) => None,
-                Content::Leaf { .. } => {
-                    let width = item.ty.width();
-                    let bits = any_bits(&mut random, width, &nearby) & mask(width);
-                    let bits = item.facts.map_or(bits, |facts| nudged(bits, &facts));
-                    nearby.push(bits);
-                    Some(bits)
-                }
-                _ => Some(0),
-            });
+    let region = problem.region;
+    let Some(mut sampler) = Sampler::new(region) else { return Vec::new() };
+    // The proof does not use them, so the samples must not either.
+    sampler.heeds_induction = false;
+    let items_where = |test: fn(&Content) -> bool| -> Vec<usize> {
+        (0..region.items.len()).rev().filter(|&id| test(&region.items[id].content)).collect()
+    };
+    let operations = items_where(|content| matches!(content, Content::Apply(..)));
+    let fragile = items_where(|content| matches!(content, Content::Leaf { never_poison: false, .. }));
+    let attempt = |turn: usize| {
+        let aimed = operations.get(turn / 2 % operations.len().max(1)).filter(|_| turn % 2 == 1);
+        let goal = aimed.map(|&item| (item, sampler.any_bits(item)));
+        let mut values = sampler.draw(goal)?.to_vec();
+        if !turn.is_multiple_of(POISON_TURNS) || fragile.is_empty() {
+            return Some(Sample(values));
         }
-        Sample::new(problem, &open, random.random_range(..region.arms.max(1)) as u128)
+        values[fragile[turn / POISON_TURNS % fragile.len()]] = None;
+        Sample::new(problem, &values, sampler.edge as u128)
     };
     let samples = (0..attempts).filter_map(attempt).collect();
     let path = |Sample(values): &Sample| {
@@ -93,36 +90,4 @@ fn in_turns<K: Hash + Eq>(samples: Vec<Sample>, kind: impl Fn(&Sample) -> K) -> 
     let mut ranked: Vec<(usize, Sample)> = samples.into_iter().map(rank).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, sample)| sample).collect()
-}
-
-fn any_bits(random: &mut ChaCha8Rng, width: u32, nearby: &[u128]) -> u128 {
-    let [a, b] = [(); 2].map(|()| nearby[random.random_range(..nearby.len())]);
-    let (noise, step) = (random.random::<u128>(), random.random_range(-1..=1i128));
-    match random.random_range(0..12) {
-        0 | 1 => noise,
-        2 | 3 => (noise & mask(width)) >> random.random_range(..width),
-        4 => (signed(width, noise) >> random.random_range(..width)) as u128,
-        5 => (1u128 << random.random_range(..width)).wrapping_add_signed(step),
-        6 => (1u128 << (width - 1)).wrapping_add_signed(step),
-        7 => signed(4, noise) as u128,
-        8 => {
-            [a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_neg(), a & noise][random.random_range(..4usize)]
-        }
-        9 => a,
-        _ => a.wrapping_add_signed(step),
-    }
-}
-
-/// Makes it likelier that the facts hold.
-fn nudged(mut bits: u128, facts: &Facts) -> u128 {
-    let within = |bits: u128, low: u128, high: u128| {
-        let span = high.wrapping_sub(low);
-        let is_inside = bits.wrapping_sub(low) & facts.mask() <= span;
-        if is_inside { bits } else { low.wrapping_add(bits % span.saturating_add(1)) & facts.mask() }
-    };
-    bits = within(within(bits, facts.smin as u128, facts.smax as u128), facts.umin, facts.umax);
-    if facts.at_most_one_bit {
-        bits &= bits.wrapping_neg();
-    }
-    bits & !facts.zeros | facts.ones
 }

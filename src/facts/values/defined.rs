@@ -46,6 +46,7 @@ impl Query<'_> {
             for source in self.sources(id) {
                 if !visited.contains(&source) {
                     if visited.len() == MAX_VISITED {
+                        self.cache.limit_hits += 1;
                         return false;
                     }
                     visited.push(source);

@@ -25,6 +25,8 @@ pub struct ValueFacts {
     known: Vec<Facts>,
     /// Some answer in the query under way was cut short by the depth limit.
     was_cut: bool,
+    /// How often a limit made an answer "unknown".
+    pub limit_hits: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -142,6 +144,7 @@ impl Query<'_> {
     fn of_instruction(&mut self, id: ValueId, depth: u32) -> Option<Facts> {
         let Some(depth) = depth.checked_sub(1) else {
             self.cache.was_cut = true;
+            self.cache.limit_hits += 1;
             return None;
         };
         let function = self.function;

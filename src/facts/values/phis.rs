@@ -15,6 +15,7 @@ impl Query<'_> {
         let (function, cfg, depth) = (self.function, self.cfg, depth.min(MAX_INCOMING_DEPTH));
         let (block, operands) = (function[phi].block()?, function[phi].operands());
         if operands.len() > MAX_INCOMING {
+            self.cache.limit_hits += 1;
             return None;
         }
         let unknown = Facts::unknown(function[phi].ty.width());

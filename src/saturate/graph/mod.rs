@@ -14,6 +14,11 @@ use crate::ir::{Constant, Flags, Int, Op, Pred, Type};
 
 const USUAL_NODES: usize = 32;
 
+thread_local! {
+    /// egg times each rebuild for its log, and its real clock spins for milliseconds to calibrate itself.
+    static STOPPED_CLOCK: quanta::Clock = quanta::Clock::mock().0;
+}
+
 /// What made two classes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -271,7 +276,7 @@ impl Graph {
             return;
         }
         loop {
-            self.egraph.rebuild();
+            STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
             let is_unsorted = |node: &&Node| node.op.is_commutative() && node.children[0] > node.children[1];
             let unsorted = self
                 .classes()

@@ -77,6 +77,10 @@ fn fate(replay: &Replay, visit: &Visit, record: &mut Record, name: &str) -> Opti
         _ if whole == root || terms.cost(whole, model) >= terms.cost(winner, model) => {
             (Outcome::LostOnCost, format!("{offer}, and no form with that beat {}", priced(winner)))
         }
+        _ if visit.outcome.is_dismissed => (
+            Outcome::Limit,
+            format!("{offer}, but sample inputs dismissed the region; --effort max dismisses none"),
+        ),
         Verdict::Reread(leaves) => {
             let names: Vec<&str> = leaves.iter().map(|&leaf| visit.name(leaf)).collect();
             (
