@@ -110,9 +110,19 @@ impl CostModel for CostTable {
             Op::ExtractValue(_) | Op::Freeze | Op::BitCast | Op::PtrToInt | Op::IntToPtr => 0,
             // A constant offset folds into the address of whatever uses it.
             Op::Gep => u32::from(!operation.by_constant),
+            // A conditional move takes no immediate, so the constant needs an instruction of its own.
+            Op::UMin | Op::UMax | Op::SMin | Op::SMax
+                if operation.by_constant && !operation.ty.is_vector() =>
+            {
+                self.look_up(operation).unwrap_or(1) + 1
+            }
             _ => self.look_up(operation).unwrap_or(1),
         };
         Cost { main: units.saturating_mul(UNIT_WEIGHT).saturating_add(1), ..InstructionCount.cost(operation) }
+    }
+
+    fn is_of_machine(&self) -> bool {
+        true
     }
 }
 

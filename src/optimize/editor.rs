@@ -50,6 +50,8 @@ pub struct Editor<'a> {
     pub cfg: &'a Cfg,
     pub facts: ValueFacts,
     pub stats: Stats,
+    /// No step may keep a value alive for longer only to save what a back end gets for nothing.
+    pub spares_registers: bool,
     /// The edits that the whole run may still make.
     pub allowance: Option<&'a AtomicU64>,
     pub observer: Option<EditObserver<'a>>,
@@ -62,6 +64,7 @@ impl<'a> Editor<'a> {
             cfg,
             facts: ValueFacts::new(),
             stats: Stats::default(),
+            spares_registers: false,
             allowance: None,
             observer: None,
         }

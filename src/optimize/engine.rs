@@ -103,6 +103,7 @@ impl Engine {
     pub fn optimize_watched(&self, function: &mut Function, mut onlookers: Onlookers) -> Stats {
         let cfg = Cfg::new(function);
         let mut editor = Editor::new(function, &cfg);
+        editor.spares_registers = self.settings.cost.is_of_machine();
         editor.allowance = self.allowance.as_ref();
         editor.observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
         editor.stats.functions = 1;
@@ -134,6 +135,12 @@ impl Engine {
 
     /// Goes round until every step has seen the function as it stands and left it so.
     fn settle(&self, editor: &mut Editor, mut regions: Regions) {
+        let looping = editor.cfg.preorder().iter().filter(|&&block| editor.cfg.loop_depth(block) > 0);
+        if looping.flat_map(|&block| editor.function.instructions(block)).count()
+            > regions.limits.looping_instructions
+        {
+            return editor.stats.hit_limit("loop size");
+        }
         let is_last = self.settings.stages.last() == Some(regions.limits);
         let mut idle = 0;
         for _ in 0..regions.limits.rounds {

@@ -43,6 +43,11 @@ pub struct Operation {
 pub trait CostModel: Send + Sync {
     /// Never zero in both parts, or an instruction could be added for nothing.
     fn cost(&self, operation: Operation) -> Cost;
+
+    /// Whether the aim is machine code, where a value that lives longer can cost more than an instruction.
+    fn is_of_machine(&self) -> bool {
+        false
+    }
 }
 
 /// One for each instruction, with a rough weight as the tie-break.

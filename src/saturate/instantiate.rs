@@ -3,8 +3,8 @@
 use egg::Id;
 use smallvec::SmallVec;
 
+use super::constant_terms::{fixed_value, plain_value, resizing};
 use super::graph::{Children, Graph};
-use super::guards::{fixed_value, plain_value, resizing};
 use super::interval::Interval;
 use super::matcher::{Assignment, Bindings};
 use super::shapes::Operand;

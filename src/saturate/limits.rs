@@ -4,6 +4,9 @@
 pub struct Limits {
     /// Whether only the richest sites are searched.
     pub is_selective: bool,
+    /// A function with more instructions in loops is left alone. Any edit deals its registers out anew,
+    /// and the spills can outweigh all that was saved.
+    pub looping_instructions: usize,
     /// Instructions under the root that a region looks into. The rest are leaves.
     pub instructions: usize,
     /// The longest chain of operands that it follows.
@@ -63,6 +66,7 @@ impl Limits {
     /// For the plugin in an ordinary build.
     pub const FRUGAL: Self = Self {
         is_selective: true,
+        looping_instructions: 1000,
         instructions: 7,
         shared_depth: 1,
         conditions: 3,
@@ -74,6 +78,7 @@ impl Limits {
     };
     pub const DEFAULT: Self = Self {
         is_selective: false,
+        looping_instructions: usize::MAX,
         instructions: 10,
         depth: 5,
         shared_depth: 2,
@@ -97,6 +102,7 @@ impl Limits {
     };
     pub const MAX: Self = Self {
         is_selective: false,
+        looping_instructions: usize::MAX,
         instructions: 40,
         depth: 12,
         shared_depth: 8,

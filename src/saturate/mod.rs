@@ -3,6 +3,7 @@
 mod bit_set;
 mod cases;
 mod chains;
+mod constant_terms;
 mod constraints;
 mod cost;
 pub mod extract;

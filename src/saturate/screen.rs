@@ -3,10 +3,11 @@
 //! Where only the root could die, a win is a constant, an existing value, a lighter operation or a
 //! new flag. A few inputs usually rule out all of them.
 
-use super::Limits;
+use super::extract::cost_of;
 use super::plan::worthwhile_flags;
 use super::region::{Content, ItemId, Region};
 use super::samples::{Goal, Sampler};
+use super::{CostModel, Limits};
 use crate::facts::Facts;
 use crate::ir::evaluate::{Instruction, Value};
 use crate::ir::{Flags, Op};
@@ -37,17 +38,20 @@ impl Rival {
 }
 
 /// `None` for a root that has too many lighter forms to try.
-fn rivals(region: &Region) -> Option<Vec<Rival>> {
+fn rivals(region: &Region, model: &dyn CostModel) -> Option<Vec<Rival>> {
     use Op::*;
     let (items, root) = (&region.items, &region.items[region.root]);
     let Content::Apply(op, flags) = root.content else { return None };
-    let lighter: &[Op] = match op {
-        Sub => &[Xor],
+    let operand = items[root.operands[0]].ty;
+    let alike: &[Op] = match op {
+        Add | Sub | And | Or | Xor | Shl | LShr | AShr | Icmp(_) if operand == root.ty => {
+            &[And, Or, Xor, LShr]
+        }
         SExt => &[ZExt],
-        AShr => &[LShr],
-        Add | And | Or | Xor | Shl | LShr | Icmp(_) | Trunc | ZExt | PtrToInt | IntToPtr | Gep | Phi => &[],
+        Icmp(_) | Trunc | ZExt | PtrToInt | IntToPtr | Gep | Phi => &[],
         _ => return None,
     };
+    let cost = |op: Op| cost_of(model, op, root.ty, operand, false);
     let mut rivals = vec![Rival::Constant(None)];
     for (id, item) in items.iter().enumerate() {
         if id == region.root || item.places.0 == 0 || matches!(item.content, Content::Constant { .. }) {
@@ -66,8 +70,10 @@ fn rivals(region: &Region) -> Option<Vec<Rival>> {
         );
     }
     let operands = [root.operands[0], root.operands[root.operands.len() - 1]];
-    let plain = |op: Op| Instruction::plain(op, root.ty, items[operands[0]].ty);
-    rivals.extend(lighter.iter().map(|&op| Rival::New(plain(op), operands)));
+    let plain = |op: Op| Instruction::plain(op, root.ty, operand);
+    rivals.extend(
+        alike.iter().filter(|&&other| cost(other) < cost(op)).map(|&op| Rival::New(plain(op), operands)),
+    );
     if region.covers_all_uses && op != Gep {
         let missing = (worthwhile_flags(op) - flags).iter();
         rivals.extend(missing.map(|flags: Flags| Rival::New(Instruction { flags, ..plain(op) }, operands)));
@@ -95,12 +101,14 @@ fn goal(region: &Region, sampler: &mut Sampler, rival: Rival, turn: usize) -> Op
     }
 }
 
-pub fn is_hopeless(region: &Region, limits: &Limits) -> bool {
+pub fn is_hopeless(region: &Region, limits: &Limits, model: &dyn CostModel) -> bool {
     let operations = region.items.iter().filter(|item| matches!(item.content, Content::Apply(..))).count();
     if region.stake() > 1 || operations > limits.screened_operations {
         return false;
     }
-    let Some((mut rivals, mut sampler)) = rivals(region).zip(Sampler::new(region)) else { return false };
+    let Some((mut rivals, mut sampler)) = rivals(region, model).zip(Sampler::new(region)) else {
+        return false;
+    };
     for turn in 0.. {
         let Some(&rival) = rivals.last() else { return true };
         if sampler.work >= MAX_WORK {

@@ -3,45 +3,33 @@
 mod focus;
 mod news;
 mod stepper;
+mod verdict;
 
 use egg::Id;
 use focus::Focus;
 use news::News;
 use smallvec::SmallVec;
 pub use stepper::Stepper;
+pub use verdict::Verdict;
 
 use super::cases::consider_cases;
-use super::extract::Extraction;
+
 use super::graph::{Cause, Conflict, Graph, Node};
 use super::guards::Judge;
 use super::index::RuleIndex;
 use super::instantiate::{Instance, Position};
 use super::matcher::{Bindings, Matcher};
-use super::plan::{Piece, Plan, Planner, reread_leaves, worthwhile_flags};
+use super::plan::Plan;
 use super::propagate::{Decider, Propagator, truth};
-use super::reason::Reasoner;
-use super::region::{Assumption, Content, ItemId, Region};
+
+use super::region::{Assumption, Content, Region};
 use super::shapes::Shapes;
 use super::sums::Sums;
 use super::watch::Watcher;
 use super::{CostModel, Limits, chains, screen, truth_tables};
 use crate::facts::Facts;
 use crate::hash::HashSet;
-use crate::ir::{Flags, Op};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Verdict {
-    #[default]
-    Keep,
-    AddFlags(Flags),
-    Replace(Plan),
-    /// The best form reads these leaves twice, and they may be undef.
-    Reread(Vec<ItemId>),
-    /// The named rules merged two different values.
-    Tripped(Vec<String>),
-    /// Greedy rewriting does not end. The text says how.
-    Unsettled(String),
-}
+use crate::ir::Flags;
 
 pub type LimitsHit = SmallVec<[&'static str; 2]>;
 
@@ -85,7 +73,7 @@ struct Saturation<'a> {
 
 impl Search<'_> {
     pub fn run(self) -> Outcome {
-        let is_dismissed = screen::is_hopeless(self.region, self.limits);
+        let is_dismissed = screen::is_hopeless(self.region, self.limits, self.model);
         if is_dismissed && self.watcher.is_none() {
             return Outcome { is_dismissed, ..Outcome::default() };
         }
@@ -337,78 +325,5 @@ impl<'a> Saturation<'a> {
         self.decider.limit_hits += judge.limit_hits();
         self.limits_hit.extend((matcher.fuel == 0).then_some("matching"));
         matches
-    }
-
-    fn after_conflict(&self, conflict: Conflict) -> Verdict {
-        let region = self.input.region;
-        if screen::assumptions_can_hold(region) {
-            return Verdict::Tripped(self.suspects());
-        }
-        if conflict == Conflict::Poison { self.checked(Plan::poison(region)) } else { Verdict::Keep }
-    }
-
-    /// The rules whose results are in a constant class, or else all that merged anything.
-    fn suspects(&self) -> Vec<String> {
-        let names = |only_constants: bool| {
-            let merges = self
-                .graph
-                .merges
-                .iter()
-                .filter(move |(_, class, _)| !only_constants || self.graph[*class].constant.is_some());
-            let mut names: Vec<String> = merges
-                .filter_map(|(cause, ..)| match cause {
-                    Cause::Rule(rule) => Some(self.input.index.set.rule(*rule).name.clone()),
-                    _ => None,
-                })
-                .collect();
-            names.sort();
-            names.dedup();
-            names
-        };
-        Some(names(true)).filter(|names| !names.is_empty()).unwrap_or_else(|| names(false))
-    }
-
-    fn checked(&self, plan: Plan) -> Verdict {
-        let reread = reread_leaves(self.input.region, &plan.pieces);
-        if reread.is_empty() { Verdict::Replace(plan) } else { Verdict::Reread(reread) }
-    }
-
-    fn choose(&mut self) -> Verdict {
-        let (region, graph, root) = (self.input.region, &self.graph, self.root());
-        let extraction =
-            Extraction::new(region, graph, &self.classes, &self.focus().reachable(), self.input.model);
-        let best = extraction.best(root);
-        if let Some(watcher) = &mut self.input.watcher {
-            watcher.extracted(graph, &extraction, best);
-        }
-        match best.filter(|&best| extraction.forms[best].price < extraction.original) {
-            Some(best) => self.checked(Planner::plan(region, graph, &self.classes, &extraction, best)),
-            None => self.new_flags().map_or(Verdict::Keep, Verdict::AddFlags),
-        }
-    }
-
-    /// Flags that the root lacks and the region proves.
-    fn new_flags(&self) -> Option<Flags> {
-        let (region, graph) = (self.input.region, &self.graph);
-        let item = &region.items[region.root];
-        let Content::Apply(op, flags) = item.content else { return None };
-        let wanted = worthwhile_flags(op) - flags;
-        let is_as_written = region.items.iter().all(|item| {
-            !matches!(item.content, Content::ChosenUndef | Content::Constant { refined: true, .. })
-        });
-        if !region.covers_all_uses
-            || op == Op::Gep
-            || wanted.is_empty()
-            || item.places.0 == 0
-            || !is_as_written
-            || !self.input.index.set.allows_step("flags")
-        {
-            return None;
-        }
-        let children: SmallVec<[Id; 3]> =
-            item.operands.iter().map(|&operand| graph.find(self.classes[operand])).collect();
-        let proven = Reasoner::new(graph).node_flags(&Node::new(op, item.ty, &children), wanted);
-        (!proven.is_empty() && reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty())
-            .then_some(proven)
     }
 }

@@ -91,3 +91,56 @@ fn in_turns<K: Hash + Eq>(samples: Vec<Sample>, kind: impl Fn(&Sample) -> K) -> 
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, sample)| sample).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use super::*;
+    use crate::llvm::parse_functions;
+    use crate::optimize::{Engine, Fallback, Settings};
+    use crate::prove::Solver;
+    use crate::prove::fuzz::Fuzzer;
+    use crate::rules::{RuleSet, Selection};
+    use crate::saturate::Verdict;
+    use crate::saturate::region::Region;
+
+    /// Counts the regions with assumptions, and those of them that got a sample.
+    #[derive(Default)]
+    struct Checker(Mutex<[usize; 2]>);
+
+    impl Fallback for Checker {
+        fn verdict(&self, region: &Region) -> Verdict {
+            if let Some((problem, mut sampler)) = Problem::new(region).zip(Sampler::new(region)) {
+                let mut found = false;
+                for _ in 0..8 {
+                    let Some(values) = sampler.draw(None).map(<[Value]>::to_vec) else { continue };
+                    let checked = Sample::new(&problem, &values, sampler.edge as u128);
+                    assert_eq!(checked.map(|sample| sample.0), Some(values), "{region:?}");
+                    found = true;
+                }
+                let mut counts = self.0.lock().unwrap();
+                counts[0] += usize::from(!region.assumptions.is_empty());
+                counts[1] += usize::from(!region.assumptions.is_empty() && found);
+            }
+            Verdict::Keep
+        }
+    }
+
+    #[test]
+    fn drawn_inputs_are_right_by_the_full_semantics_and_most_assumptions_get_some() {
+        let checker = Arc::new(Checker::default());
+        let settings = Settings { fallback: Some(checker.clone()), ..Settings::default() };
+        let engine = Engine::new(settings);
+        let (rules, solver) =
+            (RuleSet::load(&Selection::default()).unwrap(), Solver::new(Default::default()));
+        let fuzzer = Fuzzer::new(rules.rules(), &|text| Ok(text.to_owned()), &solver);
+        for seed in 0..300 {
+            for mut function in parse_functions(&fuzzer.module(seed)).unwrap() {
+                engine.optimize(&mut function);
+            }
+        }
+        let [assuming, sampled] = *checker.0.lock().unwrap();
+        assert!(assuming > 50 && sampled * 10 > assuming * 7, "{sampled} of {assuming}");
+    }
+}

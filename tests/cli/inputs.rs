@@ -2,7 +2,7 @@
 
 use rand::{Rng, SeedableRng};
 
-use crate::support::{MODULE, Scratch, body};
+use crate::support::{MODULE, Scratch, body, large_module};
 
 const C_SOURCE: &str = "#include <stddef.h>\nint f(int *p, int x) { int y = x + 1; return p[0] * y; }\n";
 
@@ -133,4 +133,37 @@ fn damaged_bitcode_is_read_or_refused() {
             "byte {position}: {error}"
         );
     }
+}
+
+#[test]
+fn bitcode_gives_the_result_of_its_text() {
+    let scratch = Scratch::new();
+    let addressed = "@target = global ptr blockaddress(@jump, %there)\n\
+        define void @jump(ptr %p) {\nindirectbr ptr %p, [label %there]\nthere:\nret void\n}\n";
+    let skipped = MODULE.replace("@first", "@kept").replacen(") {", ") noinline optnone {", 1);
+    scratch.write("in.ll", skipped + addressed + &large_module(40));
+    scratch.write("f.c", C_SOURCE);
+    scratch.ok("clang-22 -O1 -g -S -emit-llvm f.c -o debug.ll");
+    for (name, options) in [("in", "-j1"), ("in", "-j3"), ("in", "--function f7"), ("debug", "")] {
+        let expected = scratch.ok(&format!("eqopt {name}.ll -S {options}"));
+        let output = scratch.ok(&format!("llvm-as-22 {name}.ll; eqopt {name}.bc -S {options}"));
+        assert_eq!(body(&output), body(&expected), "{name} {options}");
+    }
+}
+
+#[test]
+fn an_invalid_function_late_in_bitcode_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "bad.ll",
+        large_module(40) + "define i8 @bad() {\n%a = add i8 %b, 1\n%b = add i8 %a, 1\nret i8 %a\n}",
+    );
+    scratch.ok("llvm-as-22 --disable-verify bad.ll");
+    for options in ["-j1", "-j3", "--function f1"] {
+        scratch.fails(
+            &format!("eqopt bad.bc -o out.bc {options}"),
+            "bad.bc: invalid module: Instruction does not dominate",
+        );
+    }
+    assert!(!scratch.path("out.bc").exists());
 }

@@ -121,3 +121,13 @@ define <2 x i8> @lane_is_poison_anyway(<2 x i8> %v, i8 %s) {
   %r = mul <2 x i8> %i, <i8 9, i8 poison>
   ret <2 x i8> %r
 }
+
+; The shift becomes logical and stays exact, so the pair still folds.
+; CHECK-LABEL: @exact_shift_with_unread_sign(
+; CHECK-NEXT: shl i32 %x, 2
+; CHECK-NEXT: ret
+define i32 @exact_shift_with_unread_sign(i32 %x) {
+  %a = ashr exact i32 %x, 1
+  %r = shl i32 %a, 3
+  ret i32 %r
+}

@@ -132,3 +132,34 @@ in:
 out:
   ret void
 }
+
+; Sample inputs dismiss lone roots, but none of these.
+; CHECK-LABEL: @lone_boolean_sum(
+; CHECK-NEXT: ret i1 false
+define i1 @lone_boolean_sum(i1 %a) {
+  %r = add i1 %a, %a
+  ret i1 %r
+}
+
+; CHECK-LABEL: @lone_roots_under_equalities(
+; CHECK: %next = add nuw nsw i32 %x, 1
+; CHECK-NEXT: %wide = zext nneg i32 %x to i64
+; CHECK-NEXT: call void @use_all(i32 %next, i64 %wide, i32 %x, i1 true)
+declare void @use_all(i32, i64, i32, i1)
+define void @lone_roots_under_equalities(i32 noundef %x, i32 noundef %y, i32 noundef %key) {
+  %high = and i32 %x, -256
+  %is_small = icmp eq i32 %high, 77056
+  %mixed = xor i32 %key, %y
+  %is_open = icmp eq i32 %mixed, 123456789
+  %both = and i1 %is_small, %is_open
+  br i1 %both, label %then, label %done
+then:
+  %next = add i32 %x, 1
+  %wide = sext i32 %x to i64
+  %masked = and i32 %x, 1048575
+  %above = icmp ugt i32 %x, 77055
+  call void @use_all(i32 %next, i64 %wide, i32 %masked, i1 %above)
+  br label %done
+done:
+  ret void
+}

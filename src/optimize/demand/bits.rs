@@ -120,7 +120,11 @@ fn commit(function: &mut Function, demand: &Demand, uses: &[Use], reforms: &[(Va
             let ty = function[id].ty;
             let amount = amount.map(|amount| function.constant(ty, Int::new(ty.width(), amount.into())));
             let operands: Vec<ValueId> = std::iter::once(operand).chain(amount).collect();
-            let new = function.insert_before(id, op, ty, Flags::empty(), &operands);
+            // Either right shift drops the same bits.
+            let is_same_shift =
+                function[id].op == Op::AShr && op == Op::LShr && function[id].operands() == operands;
+            let flags = if is_same_shift { function[id].flags & Flags::EXACT } else { Flags::empty() };
+            let new = function.insert_before(id, op, ty, flags, &operands);
             function.replace(id, new);
         }
     }

@@ -106,6 +106,8 @@ pub fn replace_with_condition(editor: &mut Editor, join: &Join, phi: ValueId) ->
                 return replace(editor, phi, *tested);
             }
             continue;
+        } else if editor.spares_registers {
+            continue;
         } else if int.width() == width {
             let offset = arm.sub(int);
             if !is(&|int| int.add(&offset)) {

@@ -109,7 +109,10 @@ fn can_hoist(
     let holds_twin = |block: BlockId| {
         places[block.index()].is_some_and(|place| twins.binary_search_by_key(&place, |twin| twin.0).is_ok())
     };
+    let is_address_mode =
+        model.op == Op::Gep && model.operands()[1..].iter().all(|&step| function[step].op == Op::Constant);
     if holds_twin(top)
+        || (is_address_mode && editor.spares_registers)
         || !matches!(function[point].op, Op::Branch | Op::Switch)
         || !model.operands().iter().all(|&operand| cfg.is_available(function, operand, point))
     {
