@@ -1,5 +1,6 @@
 //! The built-in rules and users' files as one set.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -34,6 +35,8 @@ pub struct RuleSet {
     /// A set of the built-in rules alone unpacks each when it is first needed.
     packed: Vec<(&'static [u8], OnceLock<Box<Rule>>)>,
     rules: OnceLock<Vec<Rule>>,
+    /// The built-in rules come first.
+    builtin_count: usize,
     disabled_steps: Vec<String>,
 }
 
@@ -60,7 +63,7 @@ impl RuleSet {
     fn builtin() -> Self {
         let Packed { outlines, rules } = postcard::from_bytes(BUILTIN).expect("build.rs packed the rules");
         let packed = rules.into_iter().map(|bytes| (bytes, OnceLock::new())).collect();
-        Self { outlines, packed, ..Self::default() }
+        Self { builtin_count: outlines.len(), outlines, packed, ..Self::default() }
     }
 
     pub fn load(selection: &Selection) -> Result<Self, RuleError> {
@@ -81,12 +84,14 @@ impl RuleSet {
         if let Some(name) = disabled.iter().find(|name| !rules.iter().any(|rule| is_named(rule, name))) {
             return Err(RuleError::UnknownName(name.clone()));
         }
-        rules.retain(|rule| !selection.disabled.iter().any(|name| is_named(rule, name)));
+        let is_enabled = |rule: &Rule| !selection.disabled.iter().any(|name| is_named(rule, name));
+        let builtin_count = rules[..start.builtin_count].iter().filter(|rule| is_enabled(rule)).count();
+        rules.retain(is_enabled);
         // The built-in rules are linted by a test, which spares every run the time.
         if !selection.paths.is_empty() {
             lint::check_shadowing(&rules)?;
         }
-        Ok(Self { disabled_steps, ..Self::of_rules(rules) })
+        Ok(Self { builtin_count, disabled_steps, ..Self::of_rules(rules) })
     }
 
     /// The rules of one text, whose errors name `file`.
@@ -101,7 +106,11 @@ impl RuleSet {
     pub fn extended(&self, more: &Self) -> Result<Self, RuleError> {
         let rules = [self.rules(), more.rules()].concat();
         lint::check_shadowing(&rules)?;
-        Ok(Self { disabled_steps: self.disabled_steps.clone(), ..Self::of_rules(rules) })
+        Ok(Self {
+            builtin_count: self.builtin_count,
+            disabled_steps: self.disabled_steps.clone(),
+            ..Self::of_rules(rules)
+        })
     }
 
     fn unpack_all(&self) -> Vec<Rule> {
@@ -124,6 +133,11 @@ impl RuleSet {
     /// One for each of `rules`.
     pub fn outlines(&self) -> &[Outline] {
         &self.outlines
+    }
+
+    /// The numbers of the rules that are not built in.
+    pub fn users_rules(&self) -> Range<usize> {
+        self.builtin_count..self.outlines.len()
     }
 
     pub fn allows_step(&self, name: &str) -> bool {

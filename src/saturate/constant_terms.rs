@@ -23,12 +23,18 @@ pub fn plain_value(term: &Term, bindings: &impl Assignment, arm: usize) -> Optio
     plain_bits(term, bindings, arm).map(|bits| Int::new(bindings.ty(term.ty).width(), bits))
 }
 
+#[inline(always)]
 pub fn plain_bits(term: &Term, bindings: &impl Assignment, arm: usize) -> Option<u128> {
+    // Most terms are variables, which are not worth a call.
+    let Kind::Variable(variable) = term.kind else { return computed_bits(term, bindings, arm) };
+    bindings.value(variable, arm).constant()?.as_int().filter(|int| int.width() <= u128::BITS)?.to_u128()
+}
+
+fn computed_bits(term: &Term, bindings: &impl Assignment, arm: usize) -> Option<u128> {
     let ty = Some(bindings.ty(term.ty)).filter(|ty| (1..=u128::BITS).contains(&ty.width()))?;
     let operand = |position: usize| plain_bits(&term.operands[position], bindings, arm);
     let inner = || bindings.ty(term.operands[0].ty);
     let bits = match term.kind {
-        Kind::Variable(variable) => bindings.value(variable, arm).constant()?.as_int()?.to_u128()?,
         Kind::Literal(Literal::Number(number)) => number as u128,
         Kind::Literal(literal) => literal.value(ty.width()).as_int()?.to_u128()?,
         Kind::WidthOf(of) => bindings.ty(of).width().into(),

@@ -88,7 +88,7 @@ impl Limits {
         leaf_facts: true,
         conditions: 12,
         seeds: 6,
-        nodes_per_stake: 24,
+        nodes_per_stake: 14,
         nodes: 200,
         lone_iterations: 1,
         iterations: 5,

@@ -114,10 +114,11 @@ impl Findings {
             }
             let operands: SmallVec<[Facts; 3]> =
                 promise.node.children.iter().map(|&child| graph[child].facts).collect();
-            found.facts.push((
-                promise.class,
+            let (result, class) = (
                 facts::forward(promise.node.op, promise.flags, promise.node.ty.width(), &operands),
-            ));
+                &graph[promise.class],
+            );
+            found.facts.extend((!class.defined || class.facts != result).then_some((promise.class, result)));
             found.descend(graph, &promise.node, promise.flags, promise.class);
         }
         for id in graph.classes().filter(|&id| graph[id].defined) {

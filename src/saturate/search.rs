@@ -73,13 +73,18 @@ struct Saturation<'a> {
 
 impl Search<'_> {
     pub fn run(self) -> Outcome {
-        let is_dismissed = screen::is_hopeless(self.region, self.limits, self.model);
-        if is_dismissed && self.watcher.is_none() {
-            return Outcome { is_dismissed, ..Outcome::default() };
+        let is_hopeless = screen::is_hopeless(self.region, self.limits, self.model);
+        let users_rules = self.index.set.users_rules();
+        if is_hopeless && self.watcher.is_none() && users_rules.is_empty() {
+            return Outcome { is_dismissed: true, ..Outcome::default() };
         }
         let mut saturation = Saturation::new(self);
-        // A watcher is shown the search even so, but changes no result.
-        let verdict = Some(saturation.run()).filter(|_| !is_dismissed).unwrap_or_default();
+        let verdict = saturation.run();
+        // Users get to see what their rules do, even a wrong one. Nothing else about the result changes.
+        let is_users =
+            |merge: &(Cause, Id, Id)| matches!(merge.0, Cause::Rule(rule) if users_rules.contains(&rule));
+        let is_dismissed = is_hopeless && !saturation.graph.merges.iter().any(is_users);
+        let verdict = if is_dismissed { Verdict::Keep } else { verdict };
         if saturation.decider.limit_hits > 0 {
             saturation.limits_hit.push("constraints");
         }
@@ -156,6 +161,7 @@ impl<'a> Saturation<'a> {
     fn load(&mut self) {
         let (region, graph) = (self.input.region, &mut self.graph);
         let never_poison = region.never_poison_items();
+        self.classes.reserve(region.items.len());
         for (id, item) in region.items.iter().enumerate() {
             let children: SmallVec<[Id; 3]> =
                 item.operands.iter().map(|&operand| self.classes[operand]).collect();
@@ -289,7 +295,7 @@ impl<'a> Saturation<'a> {
         let shapes = Shapes::new(graph, reachable.iter().copied());
         let mut matcher = Matcher::new(&shapes, limits.match_steps);
         let mut judge = Judge::new(graph, region, iteration < limits.solving_iterations);
-        let mut matches = Vec::new();
+        let mut matches = Vec::with_capacity(16);
         for (class, shape) in
             roots.iter().flat_map(|&class| shapes.of_class(class).iter().map(move |shape| (class, shape)))
         {

@@ -97,6 +97,7 @@ mod tests {
     use std::sync::{Arc, Mutex};
 
     use super::*;
+    use crate::ir::Op;
     use crate::llvm::parse_functions;
     use crate::optimize::{Engine, Fallback, Settings};
     use crate::prove::Solver;
@@ -111,7 +112,14 @@ mod tests {
 
     impl Fallback for Checker {
         fn verdict(&self, region: &Region) -> Verdict {
-            if let Some((problem, mut sampler)) = Problem::new(region).zip(Sampler::new(region)) {
+            // The sampler knows no provenance, so it lets such pointers go anywhere.
+            let is_made_up = |item: &Item| {
+                item.ty.is_ptr()
+                    && matches!(item.content, Content::Constant { .. } | Content::Apply(Op::IntToPtr, _))
+            };
+            if let Some((problem, mut sampler)) = Problem::new(region).zip(Sampler::new(region))
+                && !region.items.iter().any(is_made_up)
+            {
                 let mut found = false;
                 for _ in 0..8 {
                     let Some(values) = sampler.draw(None).map(<[Value]>::to_vec) else { continue };

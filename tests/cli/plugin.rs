@@ -66,17 +66,17 @@ fn clang_runs_it_when_optimizing() {
 #[test]
 fn a_standard_pipeline_leaves_very_long_loops_alone_unless_an_effort_is_named() {
     let scratch = Scratch::new();
-    // LLVM does not see that the last line gives zero.
+    // LLVM does not see that the last line gives `k`.
     let source = |calls: usize| {
         let body = "step();".repeat(calls);
         format!(
-            "int step(void); unsigned f(unsigned k) {{ while (step()) {{ {body} }} return ~(-1u << k) & k ^ k; }}"
+            "int step(void); unsigned f(unsigned k) {{ while (step()) {{ {body} }} return ~(-1u << k) & k; }}"
         )
     };
     for (calls, options, folds) in [(10, "", true), (1100, "", false), (1100, "effort=default", true)] {
         scratch.write("f.c", source(calls));
         let output = scratch.ok(&format!("EQOPT_OPTIONS={options} {CLANG} -w -O2 -S -emit-llvm f.c -o -"));
-        assert_eq!(output.contains("ret i32 0"), folds, "{calls} calls, {options}");
+        assert_eq!(!output.contains(" = shl "), folds, "{calls} calls, {options}");
     }
 }
 

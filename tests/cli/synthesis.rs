@@ -88,7 +88,8 @@ fn poison_undef_and_provenance_are_respected() {
            ret ptr %out
          }",
     );
-    assert!(!output.contains("ret i8 %strict") && output.contains("select i1 %same"), "{output}");
+    let returns_poison = output.contains("ret i8 %strict") && output.contains("%strict = add nuw");
+    assert!(!returns_poison && output.contains("select i1 %same"), "{output}");
     let undef = output.split("define").find(|function| function.contains("@undef")).unwrap();
     assert_eq!(undef.matches("%x").count(), 2, "{output}");
 }

@@ -51,7 +51,8 @@ pub struct Graph {
 
 impl Default for Graph {
     fn default() -> Self {
-        let (mut egraph, promises, promised, merges): (EGraph<Node, Knowledge>, _, _, _) = Default::default();
+        let (mut egraph, promises, promised): (EGraph<Node, Knowledge>, _, _) = Default::default();
+        let merges = Vec::with_capacity(USUAL_NODES);
         egraph.analysis.classes.reserve(USUAL_NODES);
         Self { egraph, promises, promised, merges, changes: 0, rebuilt_at: (0, 0) }
     }

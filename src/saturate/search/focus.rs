@@ -1,6 +1,7 @@
 //! Which classes of a region are worth matching.
 
 use egg::Id;
+use smallvec::{SmallVec, smallvec};
 
 use crate::saturate::Cost;
 use crate::saturate::graph::Graph;
@@ -46,7 +47,7 @@ impl Focus<'_> {
             is_free[usize::from(self.class(id))] |= item.saving == Cost::default() && item.places.0 != 0;
         }
         let mut left = vec![0; self.graph.id_count()];
-        let mut pending = vec![(self.class(self.region.root), spare + 1)];
+        let mut pending: SmallVec<[_; 16]> = smallvec![(self.class(self.region.root), spare + 1)];
         while let Some((id, levels)) = pending.pop() {
             if levels > left[usize::from(id)] {
                 left[usize::from(id)] = levels;

@@ -109,11 +109,12 @@ fn findings(replay: &Replay, visit: &Visit, name: &str, is_last_stage: bool) -> 
     let is_costly =
         !visit.limits.costly_rules && record.rules.iter().any(|rule| rule.name == name && rule.costly);
     if is_last_stage
-        && (is_costly || !visit.outcome.limits_hit.is_empty())
+        && visit.limits != Limits::MAX
         && uses(&Record::new(replay, visit, &Limits::MAX, None), name).next().is_some()
     {
         let cause = match is_costly {
             true => "the rule is marked costly".to_owned(),
+            false if visit.outcome.limits_hit.is_empty() => "later iterations do less".to_owned(),
             false => format!("the search stopped at the limit on {}", visit.outcome.limits_hit.join(" and ")),
         };
         return vec![(Outcome::Limit, format!("{cause}; it applies within the limits of --effort max"))];
