@@ -9,6 +9,7 @@ use std::{env, fs};
 #[allow(dead_code, unused_imports)]
 #[path = "src"]
 mod parser {
+    pub mod bounded;
     pub mod encoding;
     pub mod hash;
     pub mod ir;
@@ -29,7 +30,7 @@ mod parser {
 use parser::rules::loader::Loader;
 use parser::rules::outline::Outline;
 use parser::rules::packed::Packed;
-use parser::{encoding, hash, ir};
+use parser::{bounded, encoding, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
 const RULE_SETS: [&str; 15] = [

@@ -18,6 +18,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod bounded;
 #[doc(hidden)]
 pub mod cli;
 mod encoding;

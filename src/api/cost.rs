@@ -56,10 +56,6 @@ fn forms(op: Op, operand: Type) -> Vec<Type> {
     }
 }
 
-fn as_instruction(op: Op) -> Op {
-    if let Op::Overflows(checked) = op { Op::WithOverflow(checked) } else { op }
-}
-
 /// The table's type that covers `ty`, and how many of it that takes.
 fn round_up(ty: Type) -> (Type, u32) {
     let fit = |sizes: [u32; 6], size: u32| match sizes.into_iter().find(|&each| each >= size) {
@@ -76,7 +72,7 @@ impl CostTable {
             LANES.into_iter().flat_map(|lanes| WIDTHS.map(|width| Type::int(width).with_lanes(lanes)));
         let mut table = HashMap::default();
         for operand in types {
-            for op in Op::LANEWISE.map(|(_, op)| as_instruction(op)) {
+            for op in Op::LANEWISE.map(|(_, op)| op.as_instruction()) {
                 for (ty, by_constant) in
                     forms(op, operand).into_iter().flat_map(|ty| [(ty, false), (ty, true)])
                 {
@@ -89,7 +85,7 @@ impl CostTable {
     }
 
     fn look_up(&self, operation: Operation) -> Option<u32> {
-        let op = as_instruction(operation.op);
+        let op = operation.op.as_instruction();
         let data = if op == Op::Select { operation.ty } else { operation.operand };
         let ((operand, pieces), (result, result_pieces)) = (round_up(data), round_up(operation.ty));
         let ty = match op {

@@ -3,11 +3,13 @@
 mod attempt;
 mod cost;
 mod optimizer;
+mod options;
 mod report;
 mod schedule;
 
 pub use cost::CostKind;
-pub use optimizer::{Error, Optimizer, Options};
+pub use optimizer::{Error, Optimizer};
+pub use options::Options;
 pub use report::Report;
 
 pub use crate::llvm::{Module, ParseError};

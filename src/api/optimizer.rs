@@ -1,53 +1,19 @@
 //! Runs the engine over the functions of a module.
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attempt::{Failure, Success, attempt};
-use super::{CostKind, Report, schedule};
-use crate::hash::HashSet;
+use super::{CostKind, Options, Report, schedule};
 use crate::llvm::{Definition, Functions, Module, ParseError, Stream};
-use crate::optimize::{Effort, Engine, Settings, Stats};
+use crate::optimize::{Engine, Settings, Stats};
 use crate::prove::{self, Solver};
-use crate::rules::{RuleSet, Selection};
+use crate::rules::RuleSet;
 use crate::synth::Synthesizer;
 use crate::workbench::greedy::{self, Strategy};
 
 /// For each question that `Options::verify` asks.
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(2);
-
-/// How to optimize. The default is what the command does without flags.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Rule files, or folders of them, to use beside the built-in rules.
-    pub rules: Vec<PathBuf>,
-    /// Skips the quick check that refuses a wrong rule in those files.
-    pub trust_rules: bool,
-    /// Leaves out the built-in rules.
-    pub no_builtin_rules: bool,
-    /// Names of rules, rule sets or engine steps to leave out.
-    pub disabled: Vec<String>,
-    /// How hard to search.
-    pub effort: Effort,
-    /// How to apply the rules.
-    pub strategy: Strategy,
-    /// What to make smaller.
-    pub cost: CostKind,
-    /// The functions to optimize, or all if empty.
-    pub functions: Vec<String>,
-    /// The number of threads, or one for each core. The output never depends on it.
-    pub jobs: Option<NonZeroUsize>,
-    /// Stops editing a module after this many rewrites, to bisect a bad build.
-    pub rewrite_limit: Option<u64>,
-    /// Checks each changed function with z3, and keeps the original of any that is refuted.
-    pub verify: bool,
-    /// Also searches for cheaper forms that no rule knows, and keeps those that z3 proves.
-    pub synthesize: bool,
-    /// The folder in which synthesis keeps its results between runs. Without one it keeps none.
-    pub synthesis_cache: Option<PathBuf>,
-}
 
 /// Why nothing was optimized.
 #[derive(Debug, thiserror::Error)]
@@ -182,10 +148,10 @@ impl Optimizer {
         definitions: impl Iterator<Item = Definition<'m>>,
         mut on_change: impl FnMut(Definition<'m>, &Stats),
     ) -> Result<Report, Error> {
-        let (started, mut writing, names) = (Instant::now(), Duration::ZERO, &self.options.functions);
+        let (started, mut writing) = (Instant::now(), Duration::ZERO);
         let (mut report, mut skipped) = (Report::default(), 0);
         let definitions = definitions
-            .filter(|definition| names.is_empty() || names.contains(&definition.name()))
+            .filter(|&definition| self.options.names(definition))
             .inspect(|definition| skipped += u64::from(definition.is_optnone()))
             .filter(|definition| !definition.is_optnone());
         let solver = self.options.verify.then(|| Solver::new(SOLVER_TIME_LIMIT));
@@ -237,13 +203,9 @@ impl Optimizer {
 }
 
 fn load_rules(options: &Options) -> Result<RuleSet, Box<dyn std::error::Error>> {
-    let (paths, disabled) = (options.rules.clone(), options.disabled.clone());
-    let rules =
-        RuleSet::load(&Selection { builtin: !options.no_builtin_rules, paths: paths.clone(), disabled })?;
-    if !options.trust_rules && !paths.is_empty() {
-        let users = RuleSet::load(&Selection { builtin: false, paths, disabled: Vec::new() })?;
-        let names: HashSet<&str> = users.rules().iter().map(|rule| rule.name.as_str()).collect();
-        prove::quick_check(rules.rules().iter().filter(|rule| names.contains(rule.name.as_str())))?;
+    let rules = RuleSet::load(&options.selection())?;
+    if !options.trust_rules && !rules.users_rules().is_empty() {
+        prove::quick_check(&rules.rules()[rules.users_rules()])?;
     }
     Ok(rules)
 }

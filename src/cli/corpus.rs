@@ -2,20 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fmt::{Debug, Display};
-use std::io::{self, IsTerminal, Write};
+use std::fmt::Debug;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::iter::Either;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
+use super::counter::Counter;
 use crate::workbench::shards::{Failure, Shard};
 
 /// A file this large has all cores to itself. Smaller ones run side by side.
 const LARGE_FILE_BYTES: u64 = 256 << 10;
+const MAX_SHARD_MIB: u64 = 1024;
 
 #[derive(clap::Args)]
 pub struct CorpusArgs {
@@ -72,8 +73,8 @@ impl CorpusArgs {
 
     pub fn read_shards<T>(&self, parse: fn(&[u8]) -> Result<T, String>) -> Result<Vec<T>, String> {
         let read = |path: &PathBuf| {
-            let shard =
-                std::fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| parse(&bytes));
+            let bytes = crate::bounded::read_file(path, MAX_SHARD_MIB).map_err(|error| error.to_string());
+            let shard = bytes.and_then(|bytes| parse(&bytes));
             shard.map_err(|error| format!("cannot read {}: {error}", path.display()))
         };
         self.paths.iter().map(read).collect()
@@ -118,29 +119,5 @@ pub fn in_child<T: DeserializeOwned>(arguments: Vec<OsString>, threads: usize) -
 pub fn complain_of(failures: &[Failure]) {
     for Failure { file, error } in failures {
         super::complain("error", format!("left out {file}: {error}"));
-    }
-}
-
-/// Shows on the standard error how much is done.
-pub struct Counter {
-    done: AtomicUsize,
-    total: usize,
-    unit: &'static str,
-    names_each: bool,
-}
-
-impl Counter {
-    pub fn new(total: usize, unit: &'static str, names_each: bool) -> Self {
-        Self { done: AtomicUsize::new(0), total, unit, names_each }
-    }
-
-    pub fn finished(&self, name: impl Display) {
-        let (done, Self { total, unit, .. }) = (self.done.fetch_add(1, Ordering::Relaxed) + 1, self);
-        if self.names_each {
-            writeln!(io::stderr(), "{done}/{total} {name}").ok();
-        } else if io::stderr().is_terminal() {
-            write!(io::stderr(), "{done}/{total} {unit}\r{}", if done == *total { "\x1b[K" } else { "" })
-                .ok();
-        }
     }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::files::write_output;
 use super::options::EngineArgs;
+use super::output::write_output;
 use crate::api::{Module, Optimizer};
 use crate::prove::Solver;
 use crate::prove::fuzz::{FuzzError, Fuzzer, Outcome};
@@ -52,11 +52,7 @@ fn optimize(optimizer: &Optimizer, text: &str) -> Result<String, String> {
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let options = args.engine.options();
-    let rules = RuleSet::load(&Selection {
-        builtin: !options.no_builtin_rules,
-        paths: options.rules.clone(),
-        disabled: Vec::new(),
-    })?;
+    let rules = RuleSet::load(&Selection { disabled: Vec::new(), ..options.selection() })?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build()?;
     let (optimizer, solver) = (Optimizer::new(options)?, Solver::new(SOLVER_TIME_LIMIT));
     let optimize = |text: &str| optimize(&optimizer, text);

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::files::write_output;
+use super::output::write_output;
 use super::subject::SubjectArgs;
 use crate::workbench::graph::picture;
 

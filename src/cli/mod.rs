@@ -2,15 +2,19 @@
 
 mod compare;
 mod corpus;
+mod counter;
 mod explain;
-mod files;
 mod flags;
 mod fuzz;
 mod graph;
+mod input;
 mod mine;
 mod optimize;
 pub(crate) mod options;
+mod output;
+mod paths;
 mod plugin_file;
+mod rule_args;
 mod rules_check;
 mod rules_export;
 mod rules_import;

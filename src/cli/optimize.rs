@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use super::files::{Input, is_standard_stream, write_output};
+use super::input::Input;
 use super::options::EngineArgs;
+use super::output::write_output;
+use super::paths::is_standard_stream;
 use super::warn;
 use crate::api::Optimizer;
 use crate::llvm;

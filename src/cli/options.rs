@@ -5,26 +5,39 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use super::files::cache_folder;
+use super::paths::cache_folder;
 use crate::api::{CostKind, Effort, Options, Strategy};
 
 /// Where the plugin finds its options under a compiler that cannot pass any.
 pub const PLUGIN_OPTIONS_VARIABLE: &str = "EQOPT_OPTIONS";
 
 #[derive(Clone, Debug, clap::Args)]
-pub struct EngineArgs {
+pub struct RuleChoice {
     /// Also use the rules in this file or folder; may be repeated
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
-    /// Skip the quick check that refuses a wrong rule in those files
-    #[arg(long)]
-    trust_rules: bool,
     /// Leave out the built-in rules
     #[arg(long)]
     no_builtin_rules: bool,
     /// Leave out a rule, a rule set or an engine step; may be repeated
     #[arg(long, value_name = "RULE_OR_SET")]
     disable: Vec<String>,
+}
+
+impl RuleChoice {
+    pub fn options(&self) -> Options {
+        let Self { rules, no_builtin_rules, disable } = self.clone();
+        Options { rules, no_builtin_rules, disabled: disable, ..Options::default() }
+    }
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct EngineArgs {
+    #[command(flatten)]
+    choice: RuleChoice,
+    /// Skip the quick check that refuses a wrong rule in the files of --rules
+    #[arg(long)]
+    trust_rules: bool,
     /// How hard to search [default: default]
     #[arg(long, value_enum)]
     effort: Option<Effort>,
@@ -57,15 +70,12 @@ pub struct EngineArgs {
 impl EngineArgs {
     /// Whether the user has asked for a search that takes time, or for rules of their own.
     pub fn chooses_search(&self) -> bool {
-        self.effort.is_some() || self.synthesize || !self.rules.is_empty()
+        self.effort.is_some() || self.synthesize || !self.choice.rules.is_empty()
     }
 
     pub fn options(&self) -> Options {
         let args = self.clone();
         Options {
-            rules: args.rules,
-            no_builtin_rules: args.no_builtin_rules,
-            disabled: args.disable,
             trust_rules: args.trust_rules,
             verify: args.verify,
             synthesize: args.synthesize,
@@ -80,6 +90,7 @@ impl EngineArgs {
                 .collect(),
             jobs: args.jobs,
             rewrite_limit: args.rewrite_limit,
+            ..self.choice.options()
         }
     }
 }

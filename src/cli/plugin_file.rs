@@ -11,7 +11,7 @@ use std::{env, io};
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::files::cache_folder;
+use super::paths::cache_folder;
 
 static FOLDERS: [(&str, Dir); 2] =
     [("src", include_dir!("$CARGO_MANIFEST_DIR/src")), ("rules", include_dir!("$CARGO_MANIFEST_DIR/rules"))];
@@ -56,9 +56,10 @@ fn build(sources: &[(PathBuf, Vec<u8>)], folder: &Path, name: &str) -> Result<()
     if folder.join(name).exists() {
         return Ok(());
     }
-    eprintln!(
-        "eqopt: building the plugin into {}; this happens once, and takes a few minutes",
-        folder.display()
+    let place = folder.display();
+    super::complain(
+        "note",
+        format!("building the plugin into {place}; this happens once, and takes a few minutes"),
     );
     let work = folder.join("build");
     for (path, contents) in sources {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::prove::Solver;
 use crate::prove::rules::{ALL_WIDTHS, Cache, Checker, QUICK_WIDTHS, Report, SMALL_WIDTHS, Status};
-use crate::rules::{Rule, RuleError, RuleSet, Selection};
+use crate::rules::{Rule, RuleSet, Selection};
 
 const JSON_VERSION: u32 = 1;
 /// A run that is stopped loses at most this many rules' proofs.
@@ -57,28 +57,17 @@ fn parse_widths(text: &str) -> Result<BTreeSet<u32>, String> {
     }
 }
 
-fn select<'a>(rules: &'a [Rule], names: &[String]) -> Result<Vec<&'a Rule>, RuleError> {
-    let is_named = |rule: &Rule, name: &String| rule.name == *name || rule.set == *name;
-    if let Some(unknown) = names.iter().find(|name| !rules.iter().any(|rule| is_named(rule, name))) {
-        return Err(RuleError::UnknownName(unknown.clone()));
-    }
-    Ok(rules
-        .iter()
-        .filter(|rule| names.is_empty() || names.iter().any(|name| is_named(rule, name)))
-        .collect())
-}
-
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let set = RuleSet::load(&Selection {
         builtin: args.paths.is_empty(),
         paths: args.paths,
         disabled: Vec::new(),
     })?;
-    let rules = select(set.rules(), &args.names)?;
+    let rules: Vec<&Rule> = set.positions(&args.names)?.into_iter().map(|at| &set.rules()[at]).collect();
     let default_widths = if args.quick { &QUICK_WIDTHS[..] } else { &ALL_WIDTHS };
     let widths: Vec<u32> = args.widths.map_or(default_widths.to_vec(), Vec::from_iter);
     let solver = (!args.quick).then(|| Solver::new(Duration::from_millis(args.timeout)));
-    let cache = args.cache.or_else(|| Some(super::files::cache_folder()?.join("proofs.json")));
+    let cache = args.cache.or_else(|| Some(super::paths::cache_folder()?.join("proofs.json")));
     let cache = cache.filter(|_| !args.quick && !args.no_cache).map(Cache::open);
 
     let checker = Checker { widths: &widths, solver: solver.as_ref(), cache: cache.as_ref() };

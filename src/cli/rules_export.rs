@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::rules_list::{RuleArgs, positions, print_json};
+use super::rule_args::{RuleArgs, print_json};
 use crate::workbench::witness::{Probe, firing_witness, near_misses, witnesses};
 
 /// Print a rule as LLVM functions `@src` and `@tgt`, at widths and constants that meet its guards
@@ -27,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let (index, name) = (args.rules.index()?, &args.name);
-    let members = positions(index.set.rules(), std::slice::from_ref(name))?;
+    let members = index.set.positions(std::slice::from_ref(name))?;
     let &position = members
         .get(args.member.get() - 1)
         .ok_or_else(|| format!("`{name}` has no member {}; its last is {}", args.member, members.len()))?;

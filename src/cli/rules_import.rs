@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::files::load_module;
-use super::rules_list::print_json;
+use super::input::load_module;
+use super::rule_args::print_json;
 use crate::prove::Solver;
 use crate::workbench::import::generalize;
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::files::write_output;
-use super::rules_list::{RuleArgs, positions};
+use super::output::write_output;
+use super::rule_args::RuleArgs;
 use crate::optimize::Settings;
 use crate::rules::RuleSet;
 use crate::workbench::loops::{self, Choice, Loop, Loops, Reader};
@@ -69,7 +69,7 @@ fn print(out: &mut impl Write, Loops { loops, untested }: &Loops, args: &Args) -
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let settings =
         Settings { rules: Arc::new(RuleSet::load(&args.rules.selection())?), ..Settings::default() };
-    let (reader, starts) = (Reader::new(), positions(settings.rules.rules(), &args.rule)?);
+    let (reader, starts) = (Reader::new(), settings.rules.positions(&args.rule)?);
     let mut found = loops::find(&settings, &reader, &starts, args.max_length.into());
     if let Some(opt) = &args.opt {
         let ask =

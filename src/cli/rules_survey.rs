@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::corpus::corpus_files;
-use super::files::load_module;
-use super::rules_list::{RuleArgs, positions, print_json};
+use super::input::load_module;
+use super::rule_args::{RuleArgs, print_json};
 use crate::workbench::{overlaps, redundant, sites};
 
 /// Of each list that is printed for a person. The JSON has all.
@@ -52,7 +52,7 @@ fn print_tally(title: &str, words: impl Iterator<Item = String>) -> io::Result<(
 
 pub fn sites(args: SitesArgs) -> Result<ExitCode, Box<dyn Error>> {
     let set = args.rules.index()?.set;
-    let chosen = positions(set.rules(), &[args.rule])?;
+    let chosen = set.positions(&[args.rule])?;
     let (mut found, mut status) = (Vec::new(), ExitCode::SUCCESS);
     for path in corpus_files(&args.corpus)? {
         match load_module(&path) {
@@ -90,7 +90,7 @@ pub fn sites(args: SitesArgs) -> Result<ExitCode, Box<dyn Error>> {
 
 pub fn overlaps(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let index = args.rules.index()?;
-    let found = overlaps::find(&index, &positions(index.set.rules(), &args.names)?);
+    let found = overlaps::find(&index, &index.set.positions(&args.names)?);
     if args.rules.json {
         print_json("overlaps", found)?;
     } else {
@@ -103,8 +103,7 @@ pub fn overlaps(args: Args) -> Result<ExitCode, Box<dyn Error>> {
 
 pub fn redundant(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let index = args.rules.index()?;
-    let found =
-        redundant::find(&args.rules.selection(), &index, &positions(index.set.rules(), &args.names)?)?;
+    let found = redundant::find(&args.rules.selection(), &index, &index.set.positions(&args.names)?)?;
     if args.rules.json {
         print_json("redundant", found)?;
         return Ok(ExitCode::SUCCESS);

@@ -3,12 +3,13 @@
 use std::error::Error;
 use std::path::PathBuf;
 
-use super::files::load_module;
+use super::input::load_module;
 use super::options::EngineArgs;
 use crate::api::{self, Optimizer};
 use crate::ir::Function;
 use crate::llvm::{self, Module};
 use crate::optimize::Settings;
+use crate::workbench::compare::function_texts;
 
 #[derive(clap::Args)]
 pub struct SubjectArgs {
@@ -28,9 +29,7 @@ pub struct Studied<T> {
 }
 
 fn definition_text(module: &Module, position: usize) -> String {
-    let text = module.to_text();
-    let start = text.match_indices("\ndefine ").nth(position).map_or(0, |(start, _)| start + 1);
-    text[start..].find("\n}\n").map_or("", |length| &text[start..start + length + 3]).to_owned()
+    format!("{}\n", function_texts(&module.to_text()).get(position).unwrap_or(&""))
 }
 
 impl SubjectArgs {

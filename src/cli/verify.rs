@@ -9,7 +9,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::files::load_module;
+use super::input::load_module;
 use crate::hash::{HashMap, HashSet};
 use crate::prove::{Solver, Verdict, is_unchanged, verify_pair};
 

@@ -3,6 +3,7 @@
 use super::domain::low_bits;
 use super::forward::{largest_amount, resize, scaled_signed, scaled_unsigned, transfer, unsaturated};
 use super::{Facts, is_total};
+use crate::ir::evaluate::inverse_of_odd;
 use crate::ir::{Checked, Flags, Op, Pred};
 
 /// Tightens `operands`, given that the result of `op` is not poison and satisfies `result`. False on
@@ -164,9 +165,7 @@ fn factor(flags: Flags, product: &Facts, a: &mut Facts, other: &Facts) -> Option
     }
     match other.single() {
         Some(odd) if odd & 1 == 1 && (product.zeros | product.ones) & 1 == 1 => {
-            // Newton's iteration doubles the number of correct low bits, starting from three.
-            let inverse = (0..6).fold(odd, |x, _| x.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(x))));
-            equate(a, Op::Mul, Flags::empty(), product, &Facts::exactly(a.width, inverse))
+            equate(a, Op::Mul, Flags::empty(), product, &Facts::exactly(a.width, inverse_of_odd(odd)))
         }
         _ => Some(()),
     }

@@ -178,7 +178,7 @@ impl Facts {
     /// The low bits of `bits` as a signed number of this width.
     #[inline]
     pub(super) fn signed(&self, bits: u128) -> i128 {
-        (bits << (128 - self.width)) as i128 >> (128 - self.width)
+        crate::ir::evaluate::signed(self.width, bits)
     }
 
     /// The leading zeros of `bits` in this width.

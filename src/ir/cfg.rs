@@ -77,6 +77,11 @@ impl Cfg {
         &self.preorder
     }
 
+    /// The instructions of the reachable blocks, in that order.
+    pub fn instructions(&self, function: &Function) -> impl Iterator<Item = ValueId> {
+        self.preorder.iter().flat_map(|&block| function.instructions(block))
+    }
+
     pub fn is_reachable(&self, block: BlockId) -> bool {
         self.position[block.index()] != UNREACHED
     }

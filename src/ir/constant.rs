@@ -96,6 +96,13 @@ impl Constant {
         Self::from_lanes(lanes.map(|lane| lane.as_int().map_or(lane.clone(), |int| Lane::Int(change(int)))))
     }
 
+    /// With poison and undef lanes chosen: as another lane, so that it may be a splat, or else `fallback`.
+    pub fn completed(&self, fallback: Int) -> Self {
+        let lanes = self.stored_lanes();
+        let filler = lanes.iter().find_map(Lane::as_int).unwrap_or(&fallback);
+        Self::from_lanes(lanes.iter().map(|lane| Lane::Int(lane.as_int().unwrap_or(filler).clone())))
+    }
+
     /// Folds a lane-wise operation with an integer result. Undefined behaviour gives poison.
     /// `None` if a lane is undef, since that takes a choice.
     pub fn fold(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {

@@ -13,8 +13,14 @@ pub fn mask(width: u32) -> u128 {
     u128::MAX >> (128 - width)
 }
 
+#[inline]
 pub fn signed(width: u32, bits: u128) -> i128 {
     (bits << (128 - width)) as i128 >> (128 - width)
+}
+
+/// Each of Newton's steps doubles the low bits that are right, starting from three.
+pub fn inverse_of_odd(odd: u128) -> u128 {
+    (0..6).fold(odd, |guess, _| guess.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
 /// As a pointer, it may go anywhere.

@@ -77,6 +77,11 @@ impl Checked {
         let op = [Op::Add, Op::Sub, Op::Mul][self as usize / 2];
         (op, [Flags::NUW, Flags::NSW][self as usize % 2])
     }
+
+    /// The lane-wise operation that gives a field of the result.
+    pub fn field(self, field: u8) -> Op {
+        if field == 0 { self.parts().0 } else { Op::Overflows(self) }
+    }
 }
 
 bitflags::bitflags! {
@@ -112,6 +117,10 @@ impl Flags {
         ("samesign", Self::SAMESIGN),
         ("edge-poison", Self::EDGE_POISON),
     ];
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        Self::NAMES.into_iter().filter(move |&(_, flag)| self.contains(flag)).map(|(name, _)| name)
+    }
 }
 
 /// What a value is. Operands come in LLVM's order unless a variant says otherwise.
@@ -253,6 +262,11 @@ impl Op {
     /// An instruction without side effects, which may go when nothing uses it.
     pub fn is_pure(self) -> bool {
         self < Self::Assume
+    }
+
+    /// The operation that a function holds for it.
+    pub fn as_instruction(self) -> Self {
+        if let Self::Overflows(checked) = self { Self::WithOverflow(checked) } else { self }
     }
 
     pub fn is_division(self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Flags, Function, Op, ValueId};
+use super::{Function, Op, ValueId};
 
 impl Function {
     /// A value as an operand: its name or number, or the constant.
@@ -14,6 +14,11 @@ impl Function {
         }
     }
 
+    /// An instruction in full, and any other value as an operand.
+    pub fn value_text(&self, id: ValueId) -> String {
+        if self[id].is_instruction() { self.instruction_text(id) } else { self.operand_text(id) }
+    }
+
     pub fn instruction_text(&self, id: ValueId) -> String {
         let value = &self[id];
         let mut text = if value.ty == super::Type::VOID {
@@ -23,7 +28,7 @@ impl Function {
         };
         text += if matches!(value.op, Op::Icmp(_)) { "icmp " } else { "" };
         text += &value.op.to_string();
-        for (name, _) in Flags::NAMES.iter().filter(|(_, flag)| value.flags.contains(*flag)) {
+        for name in value.flags.names() {
             text += &format!(" {name}");
         }
         let operands =

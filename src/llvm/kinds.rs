@@ -31,10 +31,7 @@ struct Kinds {
 
 static KINDS: LazyLock<Kinds> = LazyLock::new(|| {
     use Op::*;
-    let lanewise = Op::LANEWISE.into_iter().map(|(_, op)| match op {
-        Overflows(checked) => WithOverflow(checked),
-        op => op,
-    });
+    let lanewise = Op::LANEWISE.into_iter().map(|(_, op)| op.as_instruction());
     let others = [ExtractValue(0), ExtractValue(1), Phi, Freeze, BitCast, ExtractElement, InsertElement];
     let with_kind = |op: Op| {
         let name = llvm_name(op);

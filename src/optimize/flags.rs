@@ -9,7 +9,7 @@ use crate::ir::{Flags, Op, ValueId};
 pub fn run(editor: &mut Editor) {
     let (function, cfg) = (&*editor.function, editor.cfg);
     let mut gains: Vec<(ValueId, Flags)> = Vec::new();
-    for id in cfg.preorder().iter().flat_map(|&block| function.instructions(block)) {
+    for id in cfg.instructions(function) {
         let value = &function[id];
         let missing = wanted(value.op, value.flags) - value.flags;
         if missing.is_empty() {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Editor, Step};
 use crate::facts::{Facts, is_total};
-use crate::ir::{Constant, Flags, Function, Int, Lane, Op, ValueId};
+use crate::ir::{Flags, Function, Int, Op, ValueId};
 
 /// The most instructions between a freeze and the values that it really freezes.
 const MAX_INTERIOR: usize = 16;
@@ -13,7 +13,7 @@ const MAX_SEARCHED: usize = 32;
 
 pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
-    let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
+    let instructions = editor.cfg.instructions(function);
     let freezes: Vec<ValueId> = instructions.filter(|&id| function[id].op == Op::Freeze).collect();
     for freeze in freezes {
         if editor.function[freeze].is_erased() {
@@ -28,13 +28,6 @@ pub fn run(editor: &mut Editor) {
     }
 }
 
-/// `constant` with its undefined lanes chosen: as another lane, so that it may be a splat, else `fallback`.
-fn completed(constant: &Constant, fallback: Int) -> Constant {
-    let lanes = constant.stored_lanes();
-    let filler = lanes.iter().find_map(Lane::as_int).unwrap_or(&fallback);
-    Constant::from_lanes(lanes.iter().map(|lane| Lane::Int(lane.as_int().unwrap_or(filler).clone())))
-}
-
 fn choose_constant(editor: &mut Editor, freeze: ValueId, operand: ValueId) {
     let function = &*editor.function;
     let ty = function[freeze].ty;
@@ -46,7 +39,7 @@ fn choose_constant(editor: &mut Editor, freeze: ValueId, operand: ValueId) {
         _ => false,
     };
     let ones = ty.is_int() && function.users(freeze).all(prefers_ones);
-    let chosen = completed(constant, Int::signed(ty.width(), -i128::from(ones)));
+    let chosen = constant.completed(Int::signed(ty.width(), -i128::from(ones)));
     if editor.begin(Step::Freeze, freeze) {
         let chosen = editor.function.constant(ty, chosen);
         editor.function.replace(freeze, chosen);
@@ -165,7 +158,7 @@ fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
             let old = function[id].operands()[position];
             let ty = function[old].ty;
             let new = match function[old].constant().filter(|_| ty.width() != 0) {
-                Some(constant) => Some(function.constant(ty, completed(constant, Int::zero(ty.width())))),
+                Some(constant) => Some(function.constant(ty, constant.completed(Int::zero(ty.width())))),
                 None => frozen.filter(|_| Some(old) == moved),
             };
             function.set_operand(id, position, new.unwrap_or(old));

@@ -8,6 +8,7 @@ mod editor;
 mod engine;
 mod flags;
 mod freeze;
+mod identities;
 mod memo;
 mod numbering;
 mod phi_values;

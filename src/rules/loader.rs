@@ -1,6 +1,5 @@
 //! Reads rule files, one after another.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +9,7 @@ use super::rule::Rule;
 use super::{parse, source};
 use crate::hash::HashMap;
 
-const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_FILE_MIB: u64 = 8;
 const MAX_RULES: usize = 100_000;
 
 pub fn set_name(path: &Path) -> String {
@@ -51,15 +50,7 @@ impl Loader {
 
     pub fn add_file(&mut self, path: &Path) -> Result<(), RuleError> {
         let unreadable = |source| RuleError::Unreadable { path: path.to_owned(), source };
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(unreadable)?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(unreadable(std::io::Error::other(format!(
-                "larger than the limit of {MAX_FILE_BYTES} bytes"
-            ))));
-        }
+        let bytes = crate::bounded::read_file(path, MAX_FILE_MIB).map_err(unreadable)?;
         let file = path.to_string_lossy().into();
         self.add(&file, &set_name(path), &source::decode(&file, &bytes)?).map(drop)
     }

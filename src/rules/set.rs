@@ -40,6 +40,16 @@ pub struct RuleSet {
     disabled_steps: Vec<String>,
 }
 
+/// By its own name or its set's.
+fn is_named(rule: &Rule, names: &[String]) -> bool {
+    names.contains(&rule.name) || names.contains(&rule.set)
+}
+
+fn check_names(rules: &[Rule], names: &[String]) -> Result<(), RuleError> {
+    let unknown = names.chunks(1).find(|name| !rules.iter().any(|rule| is_named(rule, name)));
+    unknown.map_or(Ok(()), |name| Err(RuleError::UnknownName(name.concat())))
+}
+
 impl RuleSet {
     /// The engine steps that can be turned off like a rule set.
     pub const STEPS: [&str; 11] = [
@@ -79,12 +89,9 @@ impl RuleSet {
                 loader.add_file(&file)?;
             }
         }
-        let (mut rules, is_named) =
-            (loader.rules, |rule: &Rule, name: &String| rule.name == *name || rule.set == *name);
-        if let Some(name) = disabled.iter().find(|name| !rules.iter().any(|rule| is_named(rule, name))) {
-            return Err(RuleError::UnknownName(name.clone()));
-        }
-        let is_enabled = |rule: &Rule| !selection.disabled.iter().any(|name| is_named(rule, name));
+        let mut rules = loader.rules;
+        check_names(&rules, &disabled)?;
+        let is_enabled = |rule: &Rule| !is_named(rule, &selection.disabled);
         let builtin_count = rules[..start.builtin_count].iter().filter(|rule| is_enabled(rule)).count();
         rules.retain(is_enabled);
         // The built-in rules are linted by a test, which spares every run the time.
@@ -128,6 +135,13 @@ impl RuleSet {
             Some((bytes, rule)) => rule.get_or_init(|| Box::new(unpack(bytes))),
             None => &self.rules()[number],
         }
+    }
+
+    /// The numbers of the rules with these names or in these sets, or of all if there are no names.
+    pub fn positions(&self, names: &[String]) -> Result<Vec<usize>, RuleError> {
+        let rules = self.rules();
+        check_names(rules, names)?;
+        Ok((0..rules.len()).filter(|&at| names.is_empty() || is_named(&rules[at], names)).collect())
     }
 
     /// One for each of `rules`.

@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::Add;
 
-use crate::ir::{Op, Type};
+use crate::ir::{Function, Op, Type, ValueId};
 
 /// Compared by `main` first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -36,8 +36,17 @@ pub struct Operation {
     pub ty: Type,
     /// The type of the first operand.
     pub operand: Type,
-    /// Whether the second operand is a constant.
+    /// Whether an operand is a constant.
     pub by_constant: bool,
+}
+
+impl Operation {
+    pub fn of(function: &Function, instruction: ValueId) -> Self {
+        let value = &function[instruction];
+        let operand = value.operands().first().map_or(value.ty, |&operand| function[operand].ty);
+        let by_constant = value.operands().iter().any(|&operand| function[operand].op == Op::Constant);
+        Self { op: value.op, ty: value.ty, operand, by_constant }
+    }
 }
 
 pub trait CostModel: Send + Sync {

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::evaluate::{mask, signed};
+use crate::ir::evaluate::{inverse_of_odd, mask, signed};
 use crate::ir::{Op, Pred};
 
 /// Constants `c` for which `op(x, c)`, or `op(c, x)` if `on_left`, may be `y` in each pair `(x, y)`.
@@ -43,16 +43,11 @@ pub fn solve(
         }
         Op::Mul => all().filter(|&(x, _)| x != 0).min_by_key(|(x, _)| x.trailing_zeros()).map(|(x, y)| {
             let zeros = x.trailing_zeros();
-            signed(width - zeros, (y >> zeros).wrapping_mul(inverse(x >> zeros))) as u128
+            signed(width - zeros, (y >> zeros).wrapping_mul(inverse_of_odd(x >> zeros))) as u128
         }),
         _ => None,
     };
     only.map(|bits| bits & mask(width)).into_iter().collect()
-}
-
-/// Of an odd number. Each of Newton's steps doubles the bits that are right.
-fn inverse(odd: u128) -> u128 {
-    (0..6).fold(odd, |guess, _| guess.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
 /// For `x < c`, or `c < x` if `on_left`.

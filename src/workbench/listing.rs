@@ -139,5 +139,5 @@ impl<'l> Listing<'l> {
 }
 
 fn flag_words(flags: Flags) -> String {
-    Flags::NAMES.iter().filter(|(_, flag)| flags.contains(*flag)).flat_map(|(name, _)| [" ", name]).collect()
+    flags.names().flat_map(|name| [" ", name]).collect()
 }

@@ -36,7 +36,8 @@ pub fn from_json<T: serde::de::DeserializeOwned>(
     command: &str,
     version: u32,
 ) -> Result<T, String> {
-    let value: serde_json::Value = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
+    let value: serde_json::Value =
+        serde_json::from_slice(&crate::encoding::to_utf8(bytes)).map_err(|error| error.to_string())?;
     if value["version"] != version {
         return Err(format!("this is not version {version} of what `{command} --json` prints"));
     }

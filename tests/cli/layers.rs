@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each may import from those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
+    "bounded",
     "hash",
     "encoding",
     "ir",

@@ -1,10 +1,13 @@
 //! The command and the plugin, as a user runs them.
 
 mod command;
+mod compare;
+mod explain;
 mod faults;
 mod inputs;
 mod layers;
 mod mine;
 mod plugin;
+mod rules;
 mod support;
 mod synthesis;

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 pub const EQOPT: &str = env!("CARGO_BIN_EXE_eqopt");
@@ -77,6 +78,7 @@ impl Scratch {
         let mut command = Command::new("bash");
         command.args(["-eo", "pipefail", "-c", line]).current_dir(&self.0).env_remove("EQOPT_OPTIONS");
         command.env("PATH", std::env::join_paths(folders.chain(std::env::split_paths(&inherited))).unwrap());
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
         command.env("PLUGIN", PathBuf::from(EQOPT).with_file_name("deps/libeqopt.so"));
         command
     }
@@ -85,14 +87,28 @@ impl Scratch {
         self.command(line).output().unwrap()
     }
 
-    /// The standard output and the standard error of a line that must succeed.
+    /// The standard output and the standard error of a line that must end with `status`.
     #[track_caller]
-    pub fn streams(&self, line: &str) -> (String, String) {
+    fn ends_with(&self, status: i32, line: &str) -> (String, String) {
         let output = self.run(line);
         let [out, error] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        assert!(output.status.success(), "`{line}` failed with {}: {error}", output.status);
+        assert_eq!(output.status.code(), Some(status), "`{line}`: {out}{error}");
         (out, error)
+    }
+
+    #[track_caller]
+    pub fn streams(&self, line: &str) -> (String, String) {
+        self.ends_with(0, line)
+    }
+
+    /// What the line prints with `--json` added.
+    #[track_caller]
+    pub fn json(&self, status: i32, line: &str) -> Value {
+        let value: Value =
+            serde_json::from_str(&self.ends_with(status, &format!("{line} --json")).0).unwrap();
+        assert_eq!(value["version"], 1);
+        value
     }
 
     /// The output of a line that must succeed without a complaint.
@@ -106,9 +122,8 @@ impl Scratch {
     /// The line must end with status 1, no output and one message that holds `cause`.
     #[track_caller]
     pub fn fails(&self, line: &str, cause: &str) {
-        let output = self.run(line);
-        let error = String::from_utf8_lossy(&output.stderr);
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "`{line}`: {error}");
+        let (out, error) = self.ends_with(1, line);
+        assert_eq!(out, "", "`{line}`");
         assert!(error.contains(cause), "`{line}` does not say `{cause}`: {error}");
         assert_eq!(error.matches("eqopt: ").count(), 1, "`{line}`: {error}");
     }

@@ -1,6 +1,7 @@
 //! The prover, the validator and the fuzzer, as a user runs them. They need `z3`.
 
 mod fuzz;
+mod joins;
 mod rules;
 mod solver;
 mod verify;

@@ -1,15 +1,14 @@
 //! One way to optimize, as `--config` describes it.
 
-use std::fs::File;
-use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::api::Options;
 use crate::cli::options::parse_plugin_options;
-use crate::rules::{RuleSet, Selection};
+use crate::rules::RuleSet;
 use crate::workbench::compare::Weights;
 
-const MAX_WEIGHTS_BYTES: u64 = 1 << 20;
+const MAX_WEIGHTS_MIB: u64 = 1;
 
 #[derive(Clone)]
 pub enum Method {
@@ -26,9 +25,8 @@ pub struct Configuration {
 }
 
 fn read_weights(path: &str) -> Result<Arc<Weights>, String> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_WEIGHTS_BYTES).read_to_end(&mut bytes));
-    let weights = read.map_err(|error| error.to_string()).and_then(|_| Weights::from_json(&bytes));
+    let read = crate::bounded::read_file(Path::new(path), MAX_WEIGHTS_MIB);
+    let weights = read.map_err(|error| error.to_string()).and_then(|bytes| Weights::from_json(&bytes));
     weights.map(Arc::new).map_err(|error| format!("{path}: {error}"))
 }
 
@@ -55,9 +53,7 @@ impl Configuration {
         let Method::Eqopt(options, _) = &self.method else {
             return Err("--ablate needs a baseline with rules, not an `opt` pipeline".into());
         };
-        let (paths, disabled) = (options.rules.clone(), options.disabled.clone());
-        let rules = RuleSet::load(&Selection { builtin: !options.no_builtin_rules, paths, disabled });
-        let rules = rules.map_err(|error| error.to_string())?;
+        let rules = RuleSet::load(&options.selection()).map_err(|error| error.to_string())?;
         let sets: std::collections::BTreeSet<&str> =
             rules.rules().iter().map(|rule| rule.set.as_str()).collect();
         let separator = if self.options.is_empty() { "" } else { ";" };

@@ -13,7 +13,7 @@ use std::time::Instant;
 use super::Args;
 use super::configuration::{Configuration, Method};
 use crate::api::{self, CostKind, Module, Optimizer, Options};
-use crate::cli::files::load_module;
+use crate::cli::input::load_module;
 use crate::optimize::Engine;
 use crate::saturate::{CostModel, InstructionCount};
 use crate::workbench::compare::{
@@ -99,8 +99,7 @@ fn optimize(
     settings.cost = cost;
     let (definitions, mut run) = (functions.definitions(), Run::default());
     if args.per_rule {
-        let is_chosen = |name| options.functions.is_empty() || options.functions.contains(&name);
-        let chosen = definitions.iter().filter(|each| !each.is_optnone() && is_chosen(each.name()));
+        let chosen = definitions.iter().filter(|&&each| options.admits(each));
         run.rules = rule_uses(settings.clone(), chosen.map(|&each| functions.read(each).0).collect());
     }
     let started = Instant::now();

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use configuration::{Configuration, Method};
 
 use super::corpus::{self, CorpusArgs};
-use super::files::write_output;
+use super::output::write_output;
 use crate::api::Optimizer;
 use crate::workbench::compare::{self, Comparison, Job};
 

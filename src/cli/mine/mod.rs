@@ -13,8 +13,9 @@ use progress::Progress;
 use rayon::prelude::*;
 use report::Attempt;
 
-use super::corpus::{self, CorpusArgs, Counter};
-use super::files::load_module;
+use super::corpus::{self, CorpusArgs};
+use super::counter::Counter;
+use super::input::load_module;
 use super::options::EngineArgs;
 use crate::api::{Optimizer, Options};
 use crate::optimize::Settings;
@@ -55,9 +56,7 @@ fn search_file(optimizer: &Optimizer, options: &Options, path: &Path) -> Result<
     let mut module = load_module(path)?;
     let mut functions = module.functions();
     let mut definitions = functions.definitions();
-    definitions.retain(|each| {
-        !each.is_optnone() && (options.functions.is_empty() || options.functions.contains(&each.name()))
-    });
+    definitions.retain(|&each| options.admits(each));
     let bodies = definitions.into_iter().map(|each| functions.read(each).0).collect();
     let synthesizer = optimizer.synthesizer().ok_or("synthesis is off")?;
     Ok(collect(optimizer.plain_settings(), synthesizer, bodies))

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::cli::corpus::digest;
-use crate::cli::files::write_output;
+use crate::cli::output::write_output;
 use crate::workbench::mine::FORMAT_VERSION;
 
 pub struct Progress {

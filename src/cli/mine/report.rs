@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::cli::files::write_output;
+use crate::cli::output::write_output;
 use crate::workbench::import::Imported;
 use crate::workbench::mine::{Candidate, Findings, Gain, Mined, Selector};
 

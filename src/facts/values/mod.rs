@@ -160,8 +160,7 @@ impl Query<'_> {
             }
             (Op::ExtractValue(field), &[pair]) => {
                 let Op::WithOverflow(checked) = function[pair].op else { return None };
-                let op = if field == 0 { checked.parts().0 } else { Op::Overflows(checked) };
-                Some(forward(op, Flags::empty(), width, &self.of_operands(pair, depth)))
+                Some(forward(checked.field(field), Flags::empty(), width, &self.of_operands(pair, depth)))
             }
             (Op::ExtractElement | Op::InsertElement | Op::Shuffle | Op::BitCast, _) => {
                 self.across_lanes(id, depth)

@@ -45,8 +45,7 @@ fn loop_facts_hold_on_every_turn() {
     for _ in 0..3000 {
         let &(name, op) = steps.choose(&mut random).unwrap();
         let flags: Flags = op.allowed_flags().iter().filter(|_| random.random()).collect();
-        let spelled: Vec<&str> =
-            Flags::NAMES.iter().filter(|named| flags.contains(named.1)).map(|named| named.0).collect();
+        let spelled: Vec<&str> = flags.names().collect();
         let test =
             Op::Icmp(*[Pred::Ne, Pred::Ult, Pred::Ugt, Pred::Slt, Pred::Sge].choose(&mut random).unwrap());
         let [start, step, limit] = [(); 3].map(|()| random.random_range(0..16u128));

@@ -1,8 +1,7 @@
 // What the shim's files share. ../ffi.rs declares the same layouts and documents each function.
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
-
+#include <cstddef>
 #include <cstdint>
 
 // The kind of an instruction is its opcode, or this plus its intrinsic's number. Zero is opaque.
@@ -11,5 +10,3 @@ constexpr uint32_t FirstIntrinsicKind = 256;
 // A Rust `Vec<u8>`.
 struct Bytes;
 extern "C" void eqopt_append(Bytes *Out, const char *Data, size_t Size);
-
-inline void append(Bytes *Out, llvm::StringRef Text) { eqopt_append(Out, Text.data(), Text.size()); }

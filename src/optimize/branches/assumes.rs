@@ -6,7 +6,7 @@ use crate::optimize::{Editor, Step};
 
 pub fn run(editor: &mut Editor) {
     let (function, cfg) = (&*editor.function, editor.cfg);
-    let instructions = cfg.preorder().iter().flat_map(|&block| function.instructions(block));
+    let instructions = cfg.instructions(function);
     let assumes: Vec<ValueId> = instructions.filter(|&id| function[id].op == Op::Assume).collect();
     let mut assumed_in: HashMap<ValueId, BlockId> = HashMap::default();
     for assume in assumes {

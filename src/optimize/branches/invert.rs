@@ -19,7 +19,7 @@ type Inverses = HashMap<ValueId, ValueId>;
 
 pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
-    let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
+    let instructions = editor.cfg.instructions(function);
     let booleans: Vec<ValueId> =
         instructions.filter(|&id| function[id].ty.is_bool() && function[id].op.is_pure()).collect();
     let mut compares = HashMap::with_capacity_and_hasher(booleans.len(), Default::default());

@@ -10,7 +10,7 @@ use super::Editor;
 use crate::ir::{Cfg, Function, Op, ValueId};
 
 pub fn run(editor: &mut Editor) {
-    let instructions = reachable_instructions(editor);
+    let instructions: Vec<ValueId> = editor.cfg.instructions(editor.function).collect();
     let casts: Vec<ValueId> =
         instructions.iter().copied().filter(|&id| editor.function[id].op == Op::IntToPtr).collect();
     bits::run(editor, instructions);
@@ -19,7 +19,7 @@ pub fn run(editor: &mut Editor) {
 
 /// Demanded lanes, which the vectors step starts with.
 pub fn trim_lanes(editor: &mut Editor) {
-    lanes::run(editor, reachable_instructions(editor));
+    lanes::run(editor, editor.cfg.instructions(editor.function).collect());
 }
 
 /// The operands with their positions, except those of edges that are never taken.
@@ -66,8 +66,4 @@ impl Demand {
             }
         }
     }
-}
-
-fn reachable_instructions(editor: &Editor) -> Vec<ValueId> {
-    editor.cfg.preorder().iter().flat_map(|&block| editor.function.instructions(block)).collect()
 }

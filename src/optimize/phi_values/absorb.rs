@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::edges::Join;
 use super::reaches;
-use super::unchanging::absorbs;
 use crate::ir::{Constant, Flags, Int, Op, Type, ValueId};
+use crate::optimize::identities::{absorbs, is_neutral};
 use crate::optimize::{Editor, Step};
 
 #[derive(Clone)]
@@ -89,23 +89,11 @@ fn simplify(op: Op, ty: Type, terms: &[Term]) -> Option<Term> {
         (_, [Term::Constant(a), Term::Constant(b)]) => {
             Constant::fold(op, Flags::empty(), ty, &[a, b]).map(Term::Constant)
         }
-        (_, [a, b]) => {
-            let in_order = |a: &Term, b: &Term| {
-                let keeps_first = a.as_int().is_some_and(|int| absorbs(op, int))
-                    || b.as_int().is_some_and(|int| is_right_identity(op, int));
-                keeps_first.then(|| a.clone())
-            };
-            in_order(a, b).or_else(|| in_order(b, a).filter(|_| op.is_commutative()))
-        }
+        (_, [_, _]) => (0..2).find_map(|kept| {
+            let is_result = terms[kept].as_int().is_some_and(|int| absorbs(op, kept, int))
+                || terms[1 - kept].as_int().is_some_and(|int| is_neutral(op, 1 - kept, int));
+            is_result.then(|| terms[kept].clone())
+        }),
         _ => None,
-    }
-}
-
-fn is_right_identity(op: Op, int: &Int) -> bool {
-    match op {
-        Op::Add | Op::Sub | Op::Or | Op::Xor | Op::UMax => int.is_zero(),
-        Op::And | Op::UMin => int.is_ones(),
-        Op::Mul | Op::UDiv => int.is_one(),
-        _ => op.is_shift() && int.is_zero(),
     }
 }

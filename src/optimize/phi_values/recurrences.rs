@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::unchanging::is_idempotent;
 use super::{reaches, uses_by};
 use crate::ir::{BlockId, Constant, Flags, Function, Op, ValueId};
+use crate::optimize::identities::is_idempotent;
 use crate::optimize::{Editor, Step};
 
 /// `phi` is `start` on entry, and then `next`, which applies an operation to `phi` and the invariant `step`.

@@ -6,8 +6,9 @@
 use smallvec::SmallVec;
 
 use super::{reaches, replace};
-use crate::ir::{BlockId, Constant, Flags, Function, Int, Op, ValueId};
+use crate::ir::{BlockId, Constant, Flags, Function, Op, ValueId};
 use crate::optimize::Editor;
+use crate::optimize::identities::{absorbs, is_idempotent};
 
 /// The operands that every search may read. Longer searches draw on a pool as large as the function.
 const FREE_STEPS: usize = 64;
@@ -99,7 +100,7 @@ fn sources(
             let start = function[only?].constant();
             let is_fixed_point = |start: &Constant| {
                 let folded = |step| Constant::fold(op, Flags::empty(), value.ty, &[start, step]);
-                start.as_int().is_some_and(|int| absorbs(op, int))
+                start.as_int().is_some_and(|int| absorbs(op, 0, int))
                     || function[b].constant().and_then(folded).as_ref() == Some(start)
             };
             match start.is_some_and(is_fixed_point) {
@@ -108,21 +109,5 @@ fn sources(
             }
         }
         _ => None,
-    }
-}
-
-pub fn is_idempotent(op: Op) -> bool {
-    matches!(op, Op::And | Op::Or | Op::UMin | Op::UMax | Op::SMin | Op::SMax)
-}
-
-/// Whether `op` of `first` and anything is `first`, poison or undefined behaviour.
-pub fn absorbs(op: Op, first: &Int) -> bool {
-    match op {
-        Op::Mul | Op::And | Op::Shl | Op::LShr | Op::UMin | Op::USubSat => first.is_zero(),
-        Op::AShr => first.is_zero() || first.is_ones(),
-        Op::Or | Op::UMax | Op::UAddSat => first.is_ones(),
-        Op::SMin => *first == Int::signed_min(first.width()),
-        Op::SMax => *first == Int::signed_max(first.width()),
-        _ => op.is_division() && first.is_zero(),
     }
 }

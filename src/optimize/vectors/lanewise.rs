@@ -1,10 +1,10 @@
 //! Moves lane-wise operations across shuffles, in both directions.
 
 use super::assemble::holders;
-use super::identities::{is_neutral, neutral};
 use super::term::{Planner, Term};
 use super::trace::{POISON, Source, unit};
 use crate::ir::{Constant, Flags, Int, Lane, Op, Type, ValueId};
+use crate::optimize::identities::{is_neutral, neutral};
 
 fn fixed(int: Int) -> Source {
     Source::Fixed(Lane::Int(int))

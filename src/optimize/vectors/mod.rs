@@ -6,7 +6,6 @@
 mod assemble;
 mod casts;
 mod gather;
-mod identities;
 mod indexed;
 mod lanewise;
 mod masks;
@@ -26,7 +25,7 @@ const MAX_DEPTH: u32 = 4;
 
 pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
-    let instructions = editor.cfg.preorder().iter().flat_map(|&block| function.instructions(block));
+    let instructions = editor.cfg.instructions(function);
     let roots: Vec<ValueId> = instructions.filter(|&id| is_root(function, id)).collect();
     // This comes first, because a shuffle that goes takes with it the news that a lane is unread.
     if !roots.is_empty() {

@@ -208,12 +208,10 @@ impl Builder {
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
         let extra = op.allowed_flags().iter().filter(|_| self.chance(self.flag_percent));
         let flags = extra.fold(flags, Flags::union);
-        let named =
-            Flags::NAMES.iter().filter(|&&(_, flag)| flags.contains(flag) && flag != Flags::EDGE_POISON);
         let spell = |name: &str| {
             Token::Optional(if op == Op::Gep && name == "nsw" { "nusw" } else { name }.to_owned())
         };
-        let flag_tokens: Vec<Token> = named.map(|&(name, _)| spell(name)).collect();
+        let flag_tokens: Vec<Token> = (flags - Flags::EDGE_POISON).names().map(spell).collect();
         let (first, last) =
             (Token::Typed(operands[0].clone()), Token::Bare(operands[operands.len() - 1].clone()));
         let tokens = match op {

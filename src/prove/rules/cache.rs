@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +13,8 @@ use crate::rules::Rule;
 const FORMAT_VERSION: u32 = 1;
 
 /// Any change to the code that gives rules their meaning voids the stored proofs.
-const SEMANTICS: u128 = {
-    let sources = [
+static SEMANTICS: LazyLock<String> = LazyLock::new(|| {
+    digest(concat!(
         include_str!("../../ir/semantics.rs"),
         include_str!("../../rules/rule.rs"),
         include_str!("../logic/term.rs"),
@@ -23,21 +23,11 @@ const SEMANTICS: u128 = {
         include_str!("check.rs"),
         include_str!("claim.rs"),
         include_str!("instance.rs"),
-    ];
-    let (mut hash, mut index) = (0, 0);
-    while index < sources.len() {
-        (hash, index) = (fnv(hash, sources[index]), index + 1);
-    }
-    hash
-};
+    ))
+});
 
-/// 128-bit FNV-1a, which is the same on every machine and can run at compile time.
-const fn fnv(mut hash: u128, text: &str) -> u128 {
-    let mut bytes = text.as_bytes();
-    while let [byte, rest @ ..] = bytes {
-        (hash, bytes) = ((hash ^ *byte as u128).wrapping_mul((1 << 88) + 0x13b), rest);
-    }
-    hash
+fn digest(text: &str) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes()))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,11 +45,7 @@ pub struct Cache {
 impl Cache {
     /// A file that is missing, damaged or of another version counts as empty.
     pub fn open(path: PathBuf) -> Self {
-        let empty = Stored {
-            version: FORMAT_VERSION,
-            semantics: format!("{SEMANTICS:032x}"),
-            proofs: BTreeMap::new(),
-        };
+        let empty = Stored { version: FORMAT_VERSION, semantics: SEMANTICS.clone(), proofs: BTreeMap::new() };
         let stored =
             std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
         let stored =
@@ -95,6 +81,5 @@ impl Cache {
 /// Of the expanded rule, since its text does not show what its macros mean.
 fn key(rule: &Rule, width: u32) -> String {
     let Rule { exact, pattern, result, guards, variables, types, constraints, .. } = rule;
-    let meaning = format!("{:?}", (width, exact, pattern, result, guards, variables, types, constraints));
-    format!("{:032x}", fnv(SEMANTICS, &meaning))
+    digest(&format!("{:?}", (width, exact, pattern, result, guards, variables, types, constraints)))
 }

@@ -30,6 +30,18 @@ pub enum Cause {
     Reassociation,
 }
 
+impl Cause {
+    /// The engine step, as users know it.
+    pub fn step_name(self) -> Option<&'static str> {
+        match self {
+            Self::Facts => Some("facts"),
+            Self::TruthTable => Some("truth-tables"),
+            Self::Reassociation => Some("reassociation"),
+            Self::Rule(_) | Self::Commutation => None,
+        }
+    }
+}
+
 /// An operation, as it was written, whose flags hold.
 pub struct Promise {
     pub node: Node,

@@ -7,9 +7,9 @@ use super::gather::{Gathered, dying_values};
 use super::{Lowering, lanewise_operands};
 use crate::facts::Facts;
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Constant, Flags, Int, Lane, Op, Pred, Type, ValueId};
+use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Int, Op, Pred, Type, ValueId};
 use crate::saturate::region::{Assumption, Content, Item, ItemId, Places, Region};
-use crate::saturate::{Cost, Operation};
+use crate::saturate::{Cost, CostModel, Operation};
 
 /// Splitting copies everything above a split value, so it has a limit of its own.
 const MAX_SPLIT_ITEMS: usize = 96;
@@ -247,15 +247,11 @@ impl Builder<'_, '_> {
 
     /// Poison and undef lanes take the value of another lane, which makes a splat where one is possible.
     fn constant(&mut self, ty: Type, constant: &Constant) -> ItemId {
-        let filler = constant.stored_lanes().iter().find_map(Lane::as_int);
         let is_plain = constant.is_well_defined() || *constant == Constant::POISON;
-        let filled = match filler {
+        let filled = match ty.width() {
             _ if is_plain => constant.clone(),
-            Some(filler) => Constant::from_lanes(
-                constant.stored_lanes().iter().map(|lane| Lane::Int(lane.as_int().unwrap_or(filler).clone())),
-            ),
-            None if ty.width() > 0 => Int::zero(ty.width()).into(),
-            None => return self.item(Content::Leaf { never_poison: false, may_be_undef: true }, ty, &[]),
+            0 => return self.item(Content::Leaf { never_poison: false, may_be_undef: true }, ty, &[]),
+            width => constant.completed(Int::zero(width)),
         };
         let item = self.item(Content::Constant { constant: filled, refined: !is_plain }, ty, &[]);
         if constant.has_undef() { self.item(Content::ChosenUndef, ty, &[item]) } else { item }
@@ -295,8 +291,7 @@ impl Builder<'_, '_> {
             operands.push(self.value(operand, scope)?);
         }
         let op = match (value.op, function[value.operands()[0]].op) {
-            (Op::ExtractValue(0), Op::WithOverflow(checked)) => checked.parts().0,
-            (Op::ExtractValue(_), Op::WithOverflow(checked)) => Op::Overflows(checked),
+            (Op::ExtractValue(field), Op::WithOverflow(checked)) => checked.field(field),
             (op, _) => op,
         };
         for position in (0..sources.len())
@@ -338,19 +333,7 @@ impl Lowering<'_> {
 }
 
 /// What erasing an instruction saves at `point`: nothing if it runs outside a loop that `point` is in.
-pub fn saving(
-    function: &crate::ir::Function,
-    cfg: &crate::ir::Cfg,
-    model: &dyn crate::saturate::CostModel,
-    id: ValueId,
-    point: ValueId,
-) -> Cost {
-    let (value, here) = (&function[id], function.block_of(point));
-    let home = function.block_of(id);
-    if cfg.loop_depth(home) < cfg.loop_depth(here) {
-        return Cost::default();
-    }
-    let operand = value.operands().first().map_or(value.ty, |&operand| function[operand].ty);
-    let by_constant = value.operands().iter().any(|&operand| function[operand].op == Op::Constant);
-    model.cost(Operation { op: value.op, ty: value.ty, operand, by_constant })
+pub fn saving(function: &Function, cfg: &Cfg, model: &dyn CostModel, id: ValueId, point: ValueId) -> Cost {
+    let [home, here] = [id, point].map(|each| cfg.loop_depth(function.block_of(each)));
+    if home < here { Cost::default() } else { model.cost(Operation::of(function, id)) }
 }

@@ -19,8 +19,8 @@ impl Weights {
             version: u32,
             weights: BTreeMap<String, u16>,
         }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let written: Written = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
+        let written: Written =
+            serde_json::from_slice(&crate::encoding::to_utf8(bytes)).map_err(|error| error.to_string())?;
         if written.version != WEIGHTS_VERSION {
             return Err(format!("this eqopt reads version {WEIGHTS_VERSION} only"));
         }
@@ -31,9 +31,7 @@ impl Weights {
             let all = Op::LANEWISE.into_iter().map(|(_, op)| op).chain([Op::Phi]);
             let named: Vec<Op> = all.filter(is_named).collect();
             named.first().ok_or_else(|| format!("unknown operation `{name}`"))?;
-            let instruction =
-                |op| if let Op::Overflows(checked) = op { Op::WithOverflow(checked) } else { op };
-            weights.extend(named.into_iter().map(|op| (instruction(op), weight)));
+            weights.extend(named.into_iter().map(|op| (op.as_instruction(), weight)));
         }
         Ok(Self(weights))
     }
@@ -55,9 +53,7 @@ pub fn function_cost(model: &dyn CostModel, function: &Function) -> u64 {
         if id == function.terminator(function.block_of(id)) {
             return if value.op == Op::Switch { operands.len() as u64 - 1 } else { 0 };
         }
-        let operand = operands.first().map_or(value.ty, |&first| function[first].ty);
-        let by_constant = operands.get(1).is_some_and(|&second| function[second].op == Op::Constant);
-        model.cost(Operation { op: value.op, ty: value.ty, operand, by_constant }).main.into()
+        model.cost(Operation::of(function, id)).main.into()
     };
     function.all_instructions().map(cost).sum()
 }

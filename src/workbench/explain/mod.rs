@@ -129,10 +129,7 @@ pub fn explain(settings: &Settings, function: &mut Function) -> Explanation {
         finish(edits.last_mut().filter(|_| count <= MAX_EDITS), function);
         count += 1;
         if count <= MAX_EDITS {
-            let at = match function[value].is_instruction() {
-                true => function.instruction_text(value),
-                false => function.operand_text(value),
-            };
+            let at = function.value_text(value);
             edits.push(Edit {
                 step: step.name(),
                 at,

@@ -9,7 +9,7 @@ use crate::facts::Facts;
 use crate::ir::{Constant, Op};
 use crate::rules::{Kind, Rule, Term};
 use crate::saturate::extract::{Choice, Extraction, FormId};
-use crate::saturate::graph::{Cause, Graph, Node};
+use crate::saturate::graph::{Graph, Node};
 use crate::saturate::matcher::{Assignment, Bindings};
 use crate::saturate::shapes::Operand;
 use crate::saturate::{Limits, Watcher};
@@ -189,12 +189,7 @@ impl Watcher for Record<'_> {
     fn extracted(&mut self, graph: &Graph, extraction: &Extraction, best: Option<FormId>) {
         self.choose_faces(graph);
         for &(cause, a, b) in &graph.merges {
-            let name = match cause {
-                Cause::Rule(_) | Cause::Commutation => continue,
-                Cause::Facts => "facts",
-                Cause::TruthTable => "truth-tables",
-                Cause::Reassociation => "reassociation",
-            };
+            let Some(name) = cause.step_name() else { continue };
             let sides = [a, b].map(|id| self.terms.of_node(id));
             self.equations.push(Equation { sides, reason: Reason::Engine(name) });
         }

@@ -42,8 +42,7 @@ pub fn facts_text(facts: &Facts) -> Option<String> {
 }
 
 pub fn flags_text(flags: Flags) -> String {
-    let names = Flags::NAMES.iter().filter(|(_, flag)| flags.contains(*flag)).map(|(name, _)| *name);
-    names.collect::<Vec<_>>().join(" ")
+    flags.names().collect::<Vec<_>>().join(" ")
 }
 
 fn knowledge(region: &Region) -> Vec<Knowledge> {

@@ -63,10 +63,7 @@ impl RegionWatcher for Surveyor<'_> {
             region: region.clone(),
             limits: self.limits,
             site,
-            instruction: match function[site.root].is_instruction() {
-                true => function.instruction_text(site.root),
-                false => function.operand_text(site.root),
-            },
+            instruction: function.value_text(site.root),
             names: values.iter().map(|value| value.map(|value| function.operand_text(value))).collect(),
             origins: conditions.iter().map(origin).collect(),
             outcome: Outcome::default(),

@@ -115,13 +115,10 @@ impl Camera<'_> {
         let mut merges = BTreeMap::new();
         for (cause, ..) in &graph.merges[std::mem::replace(&mut self.merges_seen, graph.merges.len())..] {
             let name = match *cause {
-                Cause::Rule(rule) => &self.settings.rules.rules()[rule].name,
-                Cause::Facts => "facts",
-                Cause::TruthTable => "truth-tables",
-                Cause::Reassociation => "reassociation",
-                Cause::Commutation => continue,
+                Cause::Rule(rule) => Some(self.settings.rules.rules()[rule].name.as_str()),
+                cause => cause.step_name(),
             };
-            *merges.entry(name.to_owned()).or_default() += 1;
+            name.into_iter().for_each(|name| *merges.entry(name.to_owned()).or_default() += 1);
         }
         self.frames.push(Frame { root: root.into(), classes, merges, nodes_left_out: 0 });
     }

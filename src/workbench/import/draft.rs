@@ -28,8 +28,9 @@ impl<'p> Draft<'p> {
     pub fn as_written(name: &'p str, pair: &'p Pair) -> Self {
         let (flags, symbols) = (pair.flags.clone(), vec![None; pair.nodes.len()]);
         let mut draft = Self { name, pair, any_width: false, flags, symbols, guards: Vec::new() };
-        let ranges = pair.ranges.iter().map(|(node, low, end)| {
-            format!("(in {} {low} {})", draft.name_of(*node), end.sub(&Int::new(end.width(), 1)))
+        let ranges = pair.ranges.iter().map(|(node, low, high)| match pair.nodes[*node].1.is_ptr() {
+            true => format!("(ne {} null)", draft.name_of(*node)),
+            false => format!("(in {} {low} {high})", draft.name_of(*node)),
         });
         let defined = pair.defined.iter().map(|&node| format!("(defined {})", draft.name_of(node)));
         let assumed = pair.assumed.iter().map(|&node| Condition::Assumed(node));
@@ -107,8 +108,7 @@ impl Writer<'_> {
             }
             Node::Input(_) => (draft.name_of(node), in_pattern),
             Node::Apply(op, operands) => {
-                let flags = Flags::NAMES.iter().filter(|(_, flag)| draft.flags[node].contains(*flag));
-                let mut words: Vec<String> = flags.map(|(name, _)| (*name).into()).collect();
+                let mut words: Vec<String> = draft.flags[node].names().map(String::from).collect();
                 words.extend(operands.iter().map(|&operand| self.term(operand, in_pattern)));
                 let is_untyped = |&arm: &usize| matches!(pair.nodes[arm].0, Node::Constant(_));
                 let picks_constants = *op == Op::Select && operands[1..].iter().all(is_untyped);

@@ -25,7 +25,7 @@ pub struct Pair {
     pub assumed: Vec<usize>,
     /// The pattern's `noundef` inputs.
     pub defined: Vec<usize>,
-    /// Its inputs with a range, whose end is excluded.
+    /// Its inputs with an inclusive range. A pointer has one if it is not null.
     pub ranges: Vec<(usize, Int, Int)>,
 }
 
@@ -46,7 +46,7 @@ impl Pair {
         for id in &source.arguments {
             let (Some(&node), attributes) = (reader.seen.get(id), &source[*id].attributes) else { continue };
             pair.defined.extend(attributes.noundef.then_some(node));
-            pair.ranges.extend(attributes.range.as_deref().cloned().map(|(low, end)| (node, low, end)));
+            pair.ranges.extend(attributes.range.as_deref().cloned().map(|(low, high)| (node, low, high)));
         }
         for id in source.all_instructions().filter(|&id| source[id].op == Op::Assume) {
             let test = reader.value(&mut pair, source[id].operands()[0])?;
@@ -115,10 +115,9 @@ impl Reader<'_> {
         let ty = value.ty.element();
         let unfit = |what: &str| Err(format!("`{}` in @{} {what}", function.operand_text(id), function.name));
         let (op, operands) = match (value.op, value.operands()) {
-            (Op::ExtractValue(field), &[whole]) if let Op::WithOverflow(checked) = function[whole].op => (
-                if field == 0 { checked.parts().0 } else { Op::Overflows(checked) },
-                function[whole].operands(),
-            ),
+            (Op::ExtractValue(field), &[whole]) if let Op::WithOverflow(checked) = function[whole].op => {
+                (checked.field(field), function[whole].operands())
+            }
             other => other,
         };
         let position = function.arguments.iter().position(|&argument| argument == id);

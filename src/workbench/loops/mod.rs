@@ -57,10 +57,7 @@ impl Reader {
         let (visits, _) = survey(&self.0, &mut function, |_, _, _| {});
         let found =
             visits.into_iter().rfind(|visit| visit.site.root == result && visit.site.only_use.is_none());
-        found.ok_or_else(|| match function[result].is_instruction() {
-            true => function.instruction_text(result),
-            false => function.operand_text(result),
-        })
+        found.ok_or_else(|| function.value_text(result))
     }
 }
 

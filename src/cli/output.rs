@@ -1,79 +1,17 @@
-//! Reading modules, and writing outputs whole or not at all. `-` is a standard stream.
+//! Writes an output whole or not at all.
 
-use std::error::Error;
 use std::fs::{self, File, OpenOptions, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-use crate::llvm::{self, Module, ParseError, Stream};
+use super::paths::is_standard_stream;
 
-const MAX_MODULE_BYTES: u64 = 1 << 30;
 const MAX_SYMBOLIC_LINKS: usize = 40;
 /// Before the umask.
 const NEW_FILE_MODE: u32 = 0o666;
-
-pub fn is_standard_stream(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-/// eqopt's own folder in the user's cache. It may not exist yet.
-pub fn cache_folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(folder.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("eqopt"))
-}
-
-fn read_input(path: &Path) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("larger than the limit of {} MiB", MAX_MODULE_BYTES >> 20));
-    let source: Box<dyn Read> = match path {
-        _ if is_standard_stream(path) => Box::new(io::stdin()),
-        _ if fs::metadata(path)?.len() > MAX_MODULE_BYTES => return Err(too_large()),
-        _ => Box::new(File::open(path)?),
-    };
-    let mut bytes = Vec::new();
-    if source.take(MAX_MODULE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_MODULE_BYTES {
-        return Err(too_large());
-    }
-    Ok(bytes)
-}
-
-/// A module's file, not yet parsed. A crash in LLVM's reader ends the process.
-pub struct Input {
-    name: String,
-    bytes: Vec<u8>,
-}
-
-impl Input {
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let name =
-            if is_standard_stream(path) { "<stdin>".into() } else { path.to_string_lossy().into_owned() };
-        Ok(Self { bytes: read_input(path).map_err(|error| format!("cannot read {name}: {error}"))?, name })
-    }
-
-    fn last_words(&self) -> String {
-        format!(
-            "eqopt: error: {}: LLVM cannot read this module; it is damaged, or nested too deeply",
-            self.name
-        )
-    }
-
-    /// Also verifies the module, and prints its warnings.
-    pub fn parse(&self) -> Result<Module, ParseError> {
-        let module = llvm::exit_on_crash(&self.last_words(), || Module::parse(&self.bytes, &self.name))?;
-        module.warnings().iter().for_each(super::warn);
-        Ok(module)
-    }
-
-    pub fn stream(&self) -> Option<Stream> {
-        Stream::open(&self.bytes, &self.name, &self.last_words())
-    }
-}
-
-pub fn load_module(path: &Path) -> Result<Module, Box<dyn Error>> {
-    Ok(Input::read(path)?.parse()?)
-}
 
 /// After any failure, even a kill, `path` holds what it held before.
 pub fn write_output(path: &Path, bytes: &[u8]) -> io::Result<()> {

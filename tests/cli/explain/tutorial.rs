@@ -1,12 +1,12 @@
-use crate::Folder;
+use super::with_functions;
 
 /// Runs each `sh` block. Every line of a `text` block must be part of what the block before it printed.
 #[test]
 fn the_tutorial_runs_and_prints_what_it_says() {
-    let (folder, mut printed, mut checked) = (Folder::new(), String::new(), 0);
-    for block in include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2) {
+    let (scratch, mut printed, mut checked) = (with_functions(), String::new(), 0);
+    for block in include_str!("../../../docs/tutorial.md").split("```").skip(1).step_by(2) {
         if let Some(script) = block.strip_prefix("sh\n") {
-            let (out, error) = folder.streams(script);
+            let (out, error) = scratch.streams(script);
             printed = out + &error;
         } else if let Some(expected) = block.strip_prefix("text\n") {
             expected

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::{Folder, OWN_RULES, list, text};
+use super::{OWN_RULES, list, text, with_functions};
 
 fn steps(explanation: &Value) -> impl Iterator<Item = &Value> {
     let rewrites = list(&explanation["edits"]).iter().map(|edit| &edit["rewrite"]);
@@ -18,12 +18,12 @@ fn patch<'v>(lines: &mut Vec<&'v Value>, edit: &'v Value) {
 #[test]
 fn the_steps_replay_to_the_output() {
     const ENGINE: [&str; 5] = ["facts", "constant-folding", "normal-form", "reassociation", "truth-tables"];
-    let folder = Folder::new();
-    let rules = folder.json("eqopt rules list");
+    let scratch = with_functions();
+    let rules = scratch.json(0, "eqopt rules list");
     let is_rule = |name: &Value| list(&rules["rules"]).iter().any(|rule| rule["name"] == *name);
-    let output = folder.streams("eqopt in.ll -S").0;
+    let output = scratch.streams("eqopt in.ll -S").0;
     for function in ["signs", "branch", "select", "mixed", "phi"] {
-        let all = folder.json(&format!("eqopt explain in.ll --function {function}"));
+        let all = scratch.json(0, &format!("eqopt explain in.ll --function {function}"));
         assert!(output.contains(text(&all["after"])) && all["after"] != all["before"], "{all:#}");
         let mut lines = Vec::from_iter(list(&all["listing"]));
         for edit in list(&all["edits"]) {
@@ -42,20 +42,20 @@ fn the_steps_replay_to_the_output() {
 
 #[test]
 fn a_rewrite_limit_stops_after_the_same_edits() {
-    let (folder, command) = (Folder::new(), format!("eqopt explain in.ll --function mixed {OWN_RULES}"));
-    let all = folder.json(&command);
+    let (scratch, command) = (with_functions(), format!("eqopt explain in.ll --function mixed {OWN_RULES}"));
+    let all = scratch.json(0, &command);
     let mut lines = Vec::from_iter(list(&all["listing"]));
     assert!(list(&all["edits"]).len() > 2);
     for (count, edit) in (1..).zip(list(&all["edits"])) {
         patch(&mut lines, edit);
-        let limited = folder.json(&format!("{command} --rewrite-limit {count}"));
+        let limited = scratch.json(0, &format!("{command} --rewrite-limit {count}"));
         assert_eq!(lines, Vec::from_iter(list(&limited["final_listing"])));
     }
 }
 
 #[test]
 fn an_uphill_step_is_marked() {
-    let all = Folder::new().json(&format!("eqopt explain in.ll --function signs {OWN_RULES}"));
+    let all = with_functions().json(0, &format!("eqopt explain in.ll --function signs {OWN_RULES}"));
     let found = Vec::from_iter(steps(&all).map(|step| (text(&step["name"]), step["uphill"] == true)));
     assert_eq!(found, [("unfold", true), ("sign", false), ("sign", false)]);
     assert_eq!(steps(&all).last().unwrap()["after"], "(or (lshr %x 31) (lshr %y 31))");
@@ -63,7 +63,7 @@ fn an_uphill_step_is_marked() {
 
 #[test]
 fn each_needed_fact_has_its_origin() {
-    let folder = Folder::new();
+    let scratch = with_functions();
     for (origin, fact, guard) in [
         ("branch", "(ult %x %y) is true", "(ult x y)"),
         ("assume", "(ult %x %y) is true", "(ult x y)"),
@@ -71,7 +71,7 @@ fn each_needed_fact_has_its_origin() {
         ("flag", "%up has nuw", "shl is nuw"),
         ("definition", "%x is 0 to 4", "(ult x y)"),
     ] {
-        let all = folder.json(&format!("eqopt explain in.ll --function {origin} {OWN_RULES}"));
+        let all = scratch.json(0, &format!("eqopt explain in.ll --function {origin} {OWN_RULES}"));
         let edit = list(&all["edits"]).iter().find(|edit| !edit["rewrite"].is_null()).unwrap();
         let sources = list(&edit["relies_on"]).iter().filter(|source| source["origin"] == origin);
         assert_eq!(Vec::from_iter(sources.map(|source| text(&source["fact"]))), [fact], "{all:#}");
@@ -81,7 +81,7 @@ fn each_needed_fact_has_its_origin() {
 
 #[test]
 fn why_not_tells_the_causes_apart() {
-    let folder = Folder::new();
+    let scratch = with_functions();
     for (function, rule, outcome, detail) in [
         ("signs", "unfold", "used", "edit 1"),
         ("either", "unfold", "lost-on-cost", "(or (zext:i8 %p) (zext:i8 %q)) [3/20]"),
@@ -91,8 +91,8 @@ fn why_not_tells_the_causes_apart() {
         ("unknown", "halve", "limit", "marked costly"),
         ("twice", "double", "unsafe", "reads %x twice"),
     ] {
-        let all =
-            folder.json(&format!("eqopt explain in.ll --function {function} --why-not {rule} {OWN_RULES}"));
+        let all = scratch
+            .json(0, &format!("eqopt explain in.ll --function {function} --why-not {rule} {OWN_RULES}"));
         assert_eq!(all["outcome"], outcome, "{all:#}");
         assert!(all["findings"][0]["detail"].as_str().unwrap_or_default().contains(detail), "{all:#}");
     }
@@ -100,7 +100,7 @@ fn why_not_tells_the_causes_apart() {
 
 #[test]
 fn bad_requests_name_their_cause() {
-    let folder = Folder::new();
+    let scratch = with_functions();
     for (command, cause) in [
         ("explain in.ll", "name one with --function"),
         ("explain in.ll --function absent", "no function named `absent`"),
@@ -110,6 +110,6 @@ fn bad_requests_name_their_cause() {
         ("rules loops --rule absent", "absent"),
         ("rules loops --opt ./absent", "cannot run ./absent"),
     ] {
-        folder.fails(&format!("eqopt {command} {OWN_RULES}"), cause);
+        scratch.fails(&format!("eqopt {command} {OWN_RULES}"), cause);
     }
 }

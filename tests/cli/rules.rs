@@ -1,0 +1,96 @@
+//! The `rules` commands that list, convert and survey rules.
+
+use serde_json::{Value, json};
+
+use crate::compare::with_corpus;
+
+const OWN_RULES: &str = "--no-builtin-rules --rules my.rules";
+
+fn pair(parameters: &str, ty: &str, source: &str, target: &str) -> String {
+    let define = |name, body| format!("define {ty} @{name}({parameters}) {{\n{body}\nret {ty} %r\n}}\n");
+    define("src", source) + &define("tgt", target)
+}
+
+#[test]
+fn rules_are_listed_and_exported() {
+    let scratch = with_corpus();
+    let listed = scratch.json(0, &format!("eqopt rules list udiv {OWN_RULES}"));
+    assert_eq!((&listed["rules"][0]["name"], &listed["rules"][1]), (&json!("by-power"), &Value::Null));
+    let export = format!("eqopt rules export by-power {OWN_RULES}");
+    scratch.streams(&format!("{export} | opt-22 -S | grep lshr"));
+    assert_eq!(scratch.json(0, &format!("{export} --failing"))["witness"]["failing"], "(pow2? C)");
+    scratch.fails(&format!("{export} --member 2"), "has no member 2");
+}
+
+#[test]
+fn import_generalizes_and_says_why_it_cannot() {
+    let scratch = with_corpus();
+    let source = "%a = xor i32 %x, 12\n%r = xor i32 %a, 10";
+    scratch.write("good.ll", pair("i32 %x", "i32", source, "%r = xor i32 %x, 6"));
+    let imported = &scratch.json(0, "eqopt rules import good.ll")["imported"];
+    assert_eq!(imported["rule"], "(rule good\n  (xor (xor x C) D)\n  (xor x (xor C D)))");
+    assert_eq!(imported["solves"], true);
+
+    scratch.write("wrong.ll", pair("i32 %x", "i32", source, "%r = xor i32 %x, 7"));
+    scratch.fails("eqopt rules import wrong.ll", "is refuted");
+    scratch.write("freeze.ll", pair("i32 %x", "i32", "%r = freeze i32 %x", "%r = add i32 %x, 0"));
+    scratch.fails("eqopt rules import freeze.ll", "an operation that rules do not have");
+    scratch.fails("eqopt rules import corpus/a.ll", "defines no function @src");
+}
+
+#[test]
+fn import_states_attributes_as_guards() {
+    let scratch = with_corpus();
+    let import = |parameters: &str, ty: &str, source: &str, target: &str| {
+        scratch.write("in.ll", pair(parameters, ty, source, target));
+        scratch.run("eqopt rules import in.ll")
+    };
+    let rule = import(
+        "i8 range(i8 0, 9) %x",
+        "i8",
+        "%r = udiv i8 %x, 5",
+        "%a = icmp ugt i8 %x, 4\n%r = zext i1 %a to i8",
+    );
+    assert!(String::from_utf8_lossy(&rule.stdout).contains("(in x 0 8)"), "{rule:?}");
+    // Only the last value of the range tells these two apart.
+    let wrong = import("i8 range(i8 0, 9) %x", "i8", "%r = urem i8 %x, 8", "%r = or i8 %x, 0");
+    assert!(String::from_utf8_lossy(&wrong.stderr).contains("is refuted"), "{wrong:?}");
+    let (source, target) = ("%a = icmp eq ptr %p, null\n%r = xor i1 %a, %b", "%r = and i1 %b, true");
+    let rule = import("ptr nonnull %p, i1 %b", "i1", source, target);
+    assert!(String::from_utf8_lossy(&rule.stdout).contains("(ne x null)"), "{rule:?}");
+}
+
+#[test]
+fn sites_report_constants_uses_and_failed_guards() {
+    let scratch = with_corpus();
+    let body = "%a = udiv i8 %x, 8\n%b = udiv i8 %x, 9\n%c = mul i8 %a, %b\n%d = or i8 %c, %b\nret i8 %d";
+    scratch.write("in.ll", format!("define i8 @f(i8 %x) {{\n{body}\n}}"));
+    let report = scratch.json(0, &format!("eqopt rules sites by-power in.ll {OWN_RULES}"));
+    let sites = report["files"][0]["sites"].as_array().unwrap().iter();
+    let sites: Value =
+        sites.map(|site| json!([site["constants"], site["uses"], site["stopped_by"]])).collect();
+    assert_eq!(sites, json!([["C=8", 1, null], ["C=9", 2, "(pow2? C)"]]));
+}
+
+#[test]
+fn overlapping_and_redundant_rules_are_found() {
+    let scratch = with_corpus();
+    scratch.write(
+        "my.rules",
+        "(rule to-shift (mul x 2) (shl x 1)) (rule to-sum (mul x 2) (add x x))
+         (rule swap-twice (bitreverse (bitreverse x)) x)
+         (rule swap-thrice (bitreverse (bitreverse (bitreverse x))) (bitreverse x))",
+    );
+    let overlap = &scratch.json(0, &format!("eqopt rules overlaps to-sum {OWN_RULES}"))["overlaps"][0];
+    assert_eq!([&overlap["first"], &overlap["second"]], ["to-shift", "to-sum"]);
+    let redundant = &scratch.json(0, &format!("eqopt rules redundant {OWN_RULES}"))["redundant"];
+    assert_eq!(*redundant, json!([{ "rule": "swap-thrice", "instead": ["swap-twice"] }]));
+}
+
+#[test]
+fn the_commands_of_the_guide_to_writing_rules_run() {
+    let guide = include_str!("../../docs/writing-rules.md");
+    let blocks = guide.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
+    let output = with_corpus().streams(&blocks.collect::<String>()).0;
+    assert!(output.contains("1 proved") && output.contains("the rule fired at 1"), "{output}");
+}
