@@ -487,6 +487,53 @@ out:
   ret void
 }
 
+; CHECK-LABEL: @widens_for_nothing(
+; CHECK: phi i64
+; CHECK-NOT: zext
+define void @widens_for_nothing(i32 %x) {
+top:
+  br label %loop
+loop:
+  %a = phi i32 [ 3, %top ], [ %b, %join ]
+  %wide.a = zext i32 %a to i64
+  call void @use64(i64 %wide.a)
+  %resets = call i1 @more()
+  br i1 %resets, label %reset, label %join
+reset:
+  br label %join
+join:
+  %b = phi i32 [ %a, %loop ], [ 7, %reset ]
+  %wide.b = zext i32 %b to i64
+  call void @use64(i64 %wide.b)
+  %again = call i1 @more()
+  br i1 %again, label %loop, label %out
+out:
+  ret void
+}
+
+; CHECK-LABEL: @widening_would_add_a_cast(
+; CHECK: phi i32
+define void @widening_would_add_a_cast(i32 %x) {
+top:
+  br label %loop
+loop:
+  %a = phi i32 [ %x, %top ], [ %b, %join ]
+  %wide.a = zext i32 %a to i64
+  call void @use64(i64 %wide.a)
+  %resets = call i1 @more()
+  br i1 %resets, label %reset, label %join
+reset:
+  br label %join
+join:
+  %b = phi i32 [ %a, %loop ], [ 7, %reset ]
+  %wide.b = zext i32 %b to i64
+  call void @use64(i64 %wide.b)
+  %again = call i1 @more()
+  br i1 %again, label %loop, label %out
+out:
+  ret void
+}
+
 ; Clearing the first arm of %late kills the cycle. The second arm must not lose its store as well.
 ; CHECK-LABEL: @a_cycle_dies_between_two_arms(
 ; CHECK: store i32 %wide, ptr %p

@@ -200,6 +200,8 @@ impl Web {
         added.dedup();
         removed.sort_unstable();
         removed.dedup();
+        // A cast that only moves above the phis widens every copy between them, which grows machine code.
+        (added.is_empty() || self.ty.width() <= old.width()).then_some(())?;
         let depth = |id: ValueId| cfg.loop_depth(function.block_of(id));
         let deepest = removed.iter().map(|&id| depth(id)).max()?;
         (added.len() < removed.len() && added.iter().all(|&(point, _)| depth(point) <= deepest)).then_some(())
