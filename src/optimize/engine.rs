@@ -1,15 +1,12 @@
-//! Runs the steps over a function until none finds anything.
+//! The settings of a run, and what its functions share.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::time::Instant;
 
 use super::editor::EditObserver;
 use super::memo::Memo;
-use super::regions::{Fallback, RegionWatcher, Regions};
-use super::{
-    Editor, Stats, Step, branches, dead, demand, flags, freeze, numbering, phi_values, twins, vectors,
-};
+use super::regions::{Fallback, RegionWatcher};
+use super::{Editor, Stats, rounds};
 use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
 use crate::saturate::{CostModel, InstructionCount, Limits, Outcome, RuleIndex, Search};
@@ -59,22 +56,6 @@ impl Effort {
     }
 }
 
-type Run = fn(&mut Editor);
-
-/// One round. `None` stands for the regions.
-const ROUND: &[(Step, Option<Run>)] = &[
-    (Step::DeadCode, Some(dead::run)),
-    (Step::Numbering, Some(numbering::run)),
-    (Step::Freeze, Some(freeze::run)),
-    (Step::Demand, Some(demand::run)),
-    (Step::Vectors, Some(vectors::run)),
-    (Step::Region, None),
-    (Step::PhiValues, Some(phi_values::run)),
-    (Step::Twins, Some(twins::run)),
-    (Step::Branches, Some(branches::run)),
-    (Step::Flags, Some(flags::run)),
-];
-
 /// Who looks on while a function is optimized. A watched region is never taken from the memo table.
 #[derive(Default)]
 pub struct Onlookers<'a> {
@@ -83,9 +64,9 @@ pub struct Onlookers<'a> {
 }
 
 pub struct Engine {
-    settings: Settings,
-    index: RuleIndex,
-    memo: Memo,
+    pub(super) settings: Settings,
+    pub(super) index: RuleIndex,
+    pub(super) memo: Memo,
     allowance: Option<AtomicU64>,
 }
 
@@ -108,62 +89,11 @@ impl Engine {
         editor.observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
-        let stages = self.settings.stages;
-        let last =
-            self.settings.fallback.as_deref().map(|fallback| (&stages[stages.len() - 1], Some(fallback)));
-        for (limits, fallback) in stages.iter().map(|limits| (limits, None)).chain(last) {
-            let watcher = onlookers.regions.as_deref_mut();
-            self.settle(
-                &mut editor,
-                Regions {
-                    index: &self.index,
-                    memo: &self.memo,
-                    limits,
-                    model: &*self.settings.cost,
-                    greedy: self.settings.greedy,
-                    fallback,
-                    watcher,
-                },
-            );
-        }
+        rounds::run(self, &mut editor, onlookers.regions);
         if editor.facts.limit_hits > 0 {
             editor.stats.limits_hit.insert("facts", editor.facts.limit_hits);
         }
         editor.stats.instructions_after = editor.function.size() as u64;
         editor.stats
-    }
-
-    /// Goes round until every step has seen the function as it stands and left it so.
-    fn settle(&self, editor: &mut Editor, mut regions: Regions) {
-        let looping = editor.cfg.preorder().iter().filter(|&&block| editor.cfg.loop_depth(block) > 0);
-        if looping.flat_map(|&block| editor.function.instructions(block)).count()
-            > regions.limits.looping_instructions
-        {
-            return editor.stats.hit_limit("loop size");
-        }
-        let is_last = self.settings.stages.last() == Some(regions.limits);
-        let mut idle = 0;
-        for _ in 0..regions.limits.rounds {
-            editor.stats.rounds += 1;
-            editor.function.refresh_users();
-            for &(step, run) in ROUND {
-                let (edits, started) = (editor.stats.edit_count(), Instant::now());
-                editor.facts.invalidate();
-                match run {
-                    Some(run) if self.settings.rules.allows_step(step.name()) => run(editor),
-                    Some(_) => {}
-                    None => regions.run(editor),
-                }
-                *editor.stats.microseconds.entry(step.name()).or_default() +=
-                    started.elapsed().as_micros() as u64;
-                idle = if editor.stats.edit_count() == edits { idle + 1 } else { 0 };
-                if idle == ROUND.len() {
-                    return;
-                }
-            }
-        }
-        if is_last {
-            editor.stats.hit_limit("rounds");
-        }
     }
 }

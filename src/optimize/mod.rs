@@ -14,6 +14,7 @@ mod numbering;
 mod phi_values;
 mod prospects;
 mod regions;
+mod rounds;
 mod stats;
 mod twins;
 mod vectors;

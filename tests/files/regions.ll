@@ -163,3 +163,22 @@ then:
 done:
   ret void
 }
+
+; Only large regions remove the phi, and only small ones, which screen less, then read past the sum.
+; CHECK-LABEL: @small_regions_get_a_last_turn(
+; CHECK: icmp ne i8 %x, 0
+define i8 @small_regions_get_a_last_turn(i8 %x, i8 %y, i8 range(i8 0, 4) %small, ptr %out) {
+top:
+  %sum = add i8 %x, %y
+  %test = icmp ne i8 %sum, %y
+  store i1 %test, ptr %out
+  %square = mul i8 %sum, %sum
+  store i8 %square, ptr %out
+  %never = icmp ugt i8 %small, 9
+  br i1 %never, label %dead, label %join
+dead:
+  br label %join
+join:
+  %result = phi i8 [ %sum, %dead ], [ 0, %top ]
+  ret i8 %result
+}

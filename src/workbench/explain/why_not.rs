@@ -138,7 +138,7 @@ pub fn why_not(settings: &Settings, function: &mut Function, name: &str) -> Resu
     let (visits, _) = survey(&Engine::new(settings.clone()), function, |_, _, _| {});
     let (replay, mut all) = (Replay::new(settings), Vec::new());
     for visit in &visits {
-        let is_last_stage = visits.last().is_some_and(|last| last.limits == visit.limits);
+        let is_last_stage = settings.stages.last() == Some(&visit.limits);
         let found = findings(&replay, visit, name, is_last_stage).into_iter();
         all.extend(found.map(|(outcome, detail)| Finding { outcome, at: visit.instruction.clone(), detail }));
     }
