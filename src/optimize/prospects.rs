@@ -1,7 +1,7 @@
 //! Which values are worth a region, judged at a glance.
 
 use crate::ir::{Function, Op, ValueId};
-use crate::saturate::lower::{Conditions, Site, lanewise_operands};
+use crate::saturate::lower::{Conditions, Site, lanewise_operands, may_lose_its_uses};
 
 /// The instructions that must be at stake for a selective search.
 const RICH_STAKE: usize = 3;
@@ -34,6 +34,15 @@ pub fn is_promising_phi(function: &Function, phi: ValueId) -> bool {
     arms.all(|arm| {
         arm == first || (function[first].op.is_lanewise() && function[arm].op == function[first].op)
     }) && function[first].op.is_lanewise()
+}
+
+/// Whether a rewrite of a value could free an operation under it, at once or in the end.
+pub fn is_compound(function: &Function, id: ValueId) -> bool {
+    let may_go = |&operand: &ValueId| {
+        (function[operand].op == Op::Phi || !lanewise_operands(function, operand).is_empty())
+            && (function[operand].use_count() == 1 || may_lose_its_uses(function, operand))
+    };
+    function[id].operands().iter().any(may_go)
 }
 
 /// Whether a site is among the few that find most for their time: the top of a tree of instructions

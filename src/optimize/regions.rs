@@ -3,7 +3,7 @@
 
 use super::commit::Commit;
 use super::memo::Memo;
-use super::prospects::{is_promising, is_promising_phi, is_rich};
+use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
 use super::{Editor, Step};
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 use crate::saturate::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
@@ -43,6 +43,8 @@ pub struct Regions<'r, 'w> {
     pub model: &'r dyn CostModel,
     pub greedy: Option<fn(Search) -> Outcome>,
     pub fallback: Option<&'r dyn Fallback>,
+    /// Larger regions have seen the function as it stands, so a root without operations under it is settled.
+    pub follows_larger: bool,
     pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
 }
 
@@ -186,7 +188,9 @@ impl Walk<'_, '_, '_, '_> {
 
     /// Returns the instructions added at the site's point, if it was rewritten.
     fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
-        if self.regions.limits.is_selective && !is_rich(self.editor.function, &self.conditions, site) {
+        if (self.regions.limits.is_selective && !is_rich(self.editor.function, &self.conditions, site))
+            || (self.regions.follows_larger && !is_compound(self.editor.function, site.root))
+        {
             return None;
         }
         let mut split = Vec::new();

@@ -67,11 +67,11 @@ impl Rounds<'_, '_, '_> {
             for (position, &(step, run)) in ROUND.iter().enumerate() {
                 match run {
                     Some(run) => self.step(position, step, run),
-                    None => self.regions(last, stages[last]),
+                    None => self.regions(stages, last),
                 }
             }
             if self.is_settled(last..last + 1) {
-                (0..last).for_each(|earlier| self.regions(earlier, stages[earlier]));
+                (0..last).for_each(|earlier| self.regions(stages, earlier));
             }
             if self.is_settled(0..last + 1) {
                 return;
@@ -97,10 +97,11 @@ impl Rounds<'_, '_, '_> {
         });
     }
 
-    fn regions(&mut self, number: usize, (limits, fallback): Stage) {
+    fn regions(&mut self, stages: &[Stage], number: usize) {
+        let ((limits, fallback), follows_larger) = (stages[number], number + 1 < stages.len());
         let Engine { settings, index, memo, .. } = self.engine;
         let (model, greedy, watcher) = (&*settings.cost, settings.greedy, self.watcher.as_deref_mut());
-        let mut regions = Regions { index, memo, limits, model, greedy, fallback, watcher };
+        let mut regions = Regions { index, memo, limits, model, greedy, fallback, follows_larger, watcher };
         run_if_news(self.editor, &mut self.regions_seen[number], Step::Region, |editor| regions.run(editor));
     }
 }

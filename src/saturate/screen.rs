@@ -43,7 +43,10 @@ fn rivals(region: &Region, model: &dyn CostModel) -> Option<Vec<Rival>> {
     let (items, root) = (&region.items, &region.items[region.root]);
     let Content::Apply(op, flags) = root.content else { return None };
     let operand = items[root.operands[0]].ty;
+    let is_constant = |id: ItemId| matches!(items[id].content, Content::Constant { .. });
     let alike: &[Op] = match op {
+        // As an addition it may have a twin, but it would lose `nuw`.
+        Sub if is_constant(root.operands[1]) && !flags.contains(Flags::NUW) => return None,
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | Icmp(_) if operand == root.ty => {
             &[And, Or, Xor, LShr]
         }
@@ -54,7 +57,7 @@ fn rivals(region: &Region, model: &dyn CostModel) -> Option<Vec<Rival>> {
     let cost = |op: Op| cost_of(model, op, root.ty, operand, false);
     let mut rivals = vec![Rival::Constant(None)];
     for (id, item) in items.iter().enumerate() {
-        if id == region.root || item.places.0 == 0 || matches!(item.content, Content::Constant { .. }) {
+        if id == region.root || item.places.0 == 0 || is_constant(id) {
             continue;
         }
         let casts: &[Op] = match item.ty.width().cmp(&root.ty.width()) {

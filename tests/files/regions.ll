@@ -182,3 +182,30 @@ join:
   %result = phi i8 [ %sum, %dead ], [ 0, %top ]
   ret i8 %result
 }
+
+; CHECK-LABEL: @subtracted_constant_finds_its_twin(
+; CHECK: add nsw i32 %{{.*}}, -1
+; CHECK-NOT: {{add|sub}} nsw
+; CHECK: ret void
+define void @subtracted_constant_finds_its_twin(i32 %count, ptr %out) {
+top:
+  %last = sub nsw i32 %count, 1
+  br label %head
+head:
+  %index = phi i32 [ %last, %top ], [ %next, %body ]
+  %more = icmp sge i32 %index, 0
+  br i1 %more, label %body, label %done
+body:
+  store i32 %index, ptr %out
+  %next = add nsw i32 %index, -1
+  br label %head
+done:
+  ret void
+}
+
+; CHECK-LABEL: @subtracted_constant_keeps_nuw(
+; CHECK: sub nuw i32 %x, 10
+define i32 @subtracted_constant_keeps_nuw(i32 %x) {
+  %less = sub nuw i32 %x, 10
+  ret i32 %less
+}
