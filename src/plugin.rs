@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::api::{CostKind, Optimizer};
+use crate::api::{CostKind, Error, Optimizer};
 use crate::cli::options::{PLUGIN_OPTIONS_VARIABLE, parse_plugin_options};
 use crate::llvm::host::{self, Host};
 use crate::llvm::{Definition, Functions};
@@ -59,8 +59,11 @@ impl Pass {
             true if small * 2 > definitions.len() => CostKind::Size,
             true => CostKind::Latency,
         };
-        let settings = loaded.optimizer.settings(functions, loaded.cost.unwrap_or(default_cost));
-        let mut settings = settings.map_err(|error| error.to_string())?;
+        // A pass that is named may run on one function at a time, so it cannot know what is to come.
+        let is_scalar = self.is_automatic && !definitions.iter().any(|definition| definition.has_vectors());
+        let cost = loaded.cost.unwrap_or(default_cost);
+        let model = if is_scalar { cost.scalar_model(functions) } else { cost.model(functions) };
+        let mut settings = loaded.optimizer.settings_with(model.ok_or_else(|| Error::NoTarget.to_string())?);
         if self.is_automatic && !loaded.chooses_search {
             settings.stages = &[Limits::FRUGAL];
         }

@@ -22,12 +22,21 @@ pub enum CostKind {
 impl CostKind {
     /// `None` if the kind needs a target and LLVM has none for this module.
     pub(crate) fn model(self, functions: &Functions) -> Option<Arc<dyn CostModel>> {
+        self.model_of(functions, &LANES)
+    }
+
+    /// For code without vectors. Asking LLVM about them takes longer than optimizing a small file.
+    pub(crate) fn scalar_model(self, functions: &Functions) -> Option<Arc<dyn CostModel>> {
+        self.model_of(functions, &LANES[..1])
+    }
+
+    fn model_of(self, functions: &Functions, lanes: &[u32]) -> Option<Arc<dyn CostModel>> {
         let metric = match self {
             Self::Size => Metric::Size,
             Self::Latency => Metric::Latency,
             Self::Instructions => return Some(Arc::new(InstructionCount)),
         };
-        Some(Arc::new(CostTable::new(&functions.target()?, metric)))
+        Some(Arc::new(CostTable::new(&functions.target()?, metric, lanes)))
     }
 }
 
@@ -67,9 +76,8 @@ fn round_up(ty: Type) -> (Type, u32) {
 }
 
 impl CostTable {
-    fn new(target: &Target, metric: Metric) -> Self {
-        let types =
-            LANES.into_iter().flat_map(|lanes| WIDTHS.map(|width| Type::int(width).with_lanes(lanes)));
+    fn new(target: &Target, metric: Metric, lanes: &[u32]) -> Self {
+        let types = lanes.iter().flat_map(|&lanes| WIDTHS.map(|width| Type::int(width).with_lanes(lanes)));
         let mut table = HashMap::default();
         for operand in types {
             for op in Op::LANEWISE.map(|(_, op)| op.as_instruction()) {
@@ -150,6 +158,23 @@ mod tests {
         }
         // Only AArch64 has an instruction for this.
         assert!(cost(&*x86, Op::BitReverse, int, int) > cost(&*arm, Op::BitReverse, int, int));
+    }
+
+    #[test]
+    fn a_scalar_model_serves_the_functions_without_vectors() {
+        let text = "target triple = \"x86_64-linux-gnu\"
+            define i8 @scalar(i8 %x) { %y = add i8 %x, 1 ret i8 %y }
+            define void @vector(<2 x i8> %x) { %y = add <2 x i8> %x, %x ret void }";
+        let mut module = Module::parse(text.as_bytes(), "f").unwrap();
+        let functions = module.functions();
+        let has_vectors: Vec<bool> = functions.definitions().iter().map(|each| each.has_vectors()).collect();
+        assert_eq!(has_vectors, [false, true]);
+        let [full, scalar] = [CostKind::model, CostKind::scalar_model]
+            .map(|make| make(CostKind::Latency, &functions).unwrap());
+        for (_, op) in Op::LANEWISE {
+            let ty = Type::int(64);
+            assert_eq!(cost(&*full, op, ty, ty), cost(&*scalar, op, ty, ty), "{op}");
+        }
     }
 
     #[test]

@@ -9,6 +9,7 @@ use crate::llvm::{Definition, Functions, Module, ParseError, Stream};
 use crate::optimize::{Engine, Settings, Stats};
 use crate::prove::{self, Solver};
 use crate::rules::RuleSet;
+use crate::saturate::CostModel;
 use crate::synth::Synthesizer;
 use crate::workbench::greedy::{self, Strategy};
 
@@ -120,9 +121,12 @@ impl Optimizer {
 
     /// What an engine for this module starts from.
     pub(crate) fn settings(&self, functions: &Functions, cost: CostKind) -> Result<Settings, Error> {
-        let cost = cost.model(functions).ok_or(Error::NoTarget)?;
+        Ok(self.settings_with(cost.model(functions).ok_or(Error::NoTarget)?))
+    }
+
+    pub(crate) fn settings_with(&self, cost: Arc<dyn CostModel>) -> Settings {
         let fallback = self.synthesizer.clone().map(|synthesizer| synthesizer.fallback(cost.clone()));
-        Ok(Settings { fallback, cost, ..self.plain_settings() })
+        Settings { fallback, cost, ..self.plain_settings() }
     }
 
     /// For any module: counting instructions, and without synthesis.

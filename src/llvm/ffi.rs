@@ -84,6 +84,7 @@ unsafe extern "C" {
     pub fn eqopt_verify(module: LLVMModuleRef, dropped_debug_info: Option<&mut bool>, error: Bytes) -> bool;
     pub fn eqopt_print(module: LLVMModuleRef, as_text: bool, out: Bytes);
     pub fn eqopt_is_optnone(function: LLVMValueRef) -> bool;
+    pub fn eqopt_has_vectors(function: LLVMValueRef) -> bool;
     pub fn eqopt_is_optsize(function: LLVMValueRef) -> bool;
     /// An instruction, an argument, or a constant other than the callee.
     pub fn eqopt_is_data_operand(instruction: LLVMValueRef, index: u32) -> bool;

@@ -30,6 +30,11 @@ impl Definition<'_> {
         unsafe { ffi::eqopt_verify_function(self.raw) }
     }
 
+    pub fn has_vectors(self) -> bool {
+        // SAFETY: the module outlives `self`.
+        unsafe { ffi::eqopt_has_vectors(self.raw) }
+    }
+
     pub fn is_optsize(self) -> bool {
         // SAFETY: the module outlives `self`.
         unsafe { ffi::eqopt_is_optsize(self.raw) }

@@ -95,8 +95,7 @@ fn optimize(
     let optimizer = Optimizer::new(Options { trust_rules: true, jobs, ..options.clone() })?;
     let mut module = Module::parse(bitcode, "the input")?;
     let (cost, mut functions) = (model(options.cost, weights, &mut module)?, module.functions());
-    let mut settings = optimizer.settings(&functions, CostKind::Instructions)?;
-    settings.cost = cost;
+    let settings = optimizer.settings_with(cost);
     let (definitions, mut run) = (functions.definitions(), Run::default());
     if args.per_rule {
         let chosen = definitions.iter().filter(|&&each| options.admits(each));

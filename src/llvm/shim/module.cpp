@@ -145,6 +145,10 @@ void eqopt_print(Module *M, bool AsText, Bytes *Out) {
 
 bool eqopt_is_optnone(Function *F) { return F->hasOptNone(); }
 
+bool eqopt_has_vectors(Function *F) {
+  return any_of(instructions(F), [](Instruction &I) { return I.getType()->isVectorTy(); });
+}
+
 bool eqopt_is_optsize(Function *F) { return F->hasOptSize(); }
 
 bool eqopt_is_data_operand(Instruction *I, uint32_t Index) { return isDataOperand(I->getOperandUse(Index)); }
