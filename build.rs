@@ -10,7 +10,6 @@ use std::{env, fs};
 #[path = "src"]
 mod parser {
     pub mod bounded;
-    pub mod encoding;
     pub mod hash;
     pub mod ir;
     pub mod rules {
@@ -30,7 +29,7 @@ mod parser {
 use parser::rules::loader::Loader;
 use parser::rules::outline::Outline;
 use parser::rules::packed::Packed;
-use parser::{bounded, encoding, hash, ir};
+use parser::{bounded, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
 const RULE_SETS: [&str; 15] = [

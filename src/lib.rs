@@ -21,7 +21,6 @@ mod api;
 mod bounded;
 #[doc(hidden)]
 pub mod cli;
-mod encoding;
 mod facts;
 mod hash;
 mod ir;
@@ -38,7 +37,6 @@ mod workbench;
 
 pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};
 
-/// Searches allocate many small, short-lived things. It is set here so that the plugin has it too.
 #[cfg(feature = "mimalloc")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -5,8 +5,8 @@ use std::ffi::CStr;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::api::plugin_options::{self, CARRIER, OPTIONS_VARIABLE};
 use crate::api::{CostKind, Error, Optimizer};
-use crate::cli::options::{PLUGIN_OPTIONS_VARIABLE, parse_plugin_options};
 use crate::llvm::host::{self, Host};
 use crate::llvm::{Definition, Functions};
 use crate::optimize::{Engine, Stats};
@@ -17,6 +17,7 @@ host::export_pass!(Pass);
 struct Pass {
     parameters: String,
     is_automatic: bool,
+    ignores_variable: bool,
     /// Made by the first run. `None` inside means that the options were bad, and have been reported.
     prepared: Option<Option<(Arc<Loaded>, Engine)>>,
 }
@@ -32,7 +33,7 @@ fn load(parameters: &str) -> Result<Arc<Loaded>, String> {
     static LOADED: Mutex<BTreeMap<String, Arc<Loaded>>> = Mutex::new(BTreeMap::new());
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
     if !loaded.contains_key(parameters) {
-        let args = parse_plugin_options(parameters)?;
+        let args = plugin_options::parse(parameters)?;
         let mut options = args.options();
         // A parallel build already has a process on each core.
         options.jobs.get_or_insert(NonZeroUsize::MIN);
@@ -82,12 +83,23 @@ impl host::Pass for Pass {
     const CLEANUP: &'static CStr = c"simplifycfg<switch-range-to-icmp>";
 
     fn new(parameters: &str, is_automatic: bool) -> Self {
-        let inherited = std::env::var_os(PLUGIN_OPTIONS_VARIABLE).unwrap_or_default();
-        Self { parameters: format!("{};{parameters}", inherited.display()), is_automatic, prepared: None }
+        let variable = std::env::var_os(OPTIONS_VARIABLE).unwrap_or_default().display().to_string();
+        // A compiler cache sees only the command line, so what is there must be all that counts.
+        let carried =
+            host::list_option(CARRIER).iter().rev().find_map(|name| plugin_options::from_carried_name(name));
+        let ignores_variable = !variable.is_empty()
+            && carried.as_ref().is_some_and(|carried| !plugin_options::agree(&variable, carried));
+        let parameters = format!("{};{parameters}", carried.unwrap_or(variable));
+        Self { parameters, is_automatic, ignores_variable, prepared: None }
     }
 
     fn run<'m>(&mut self, functions: &mut Functions<'m>, definitions: Vec<Definition<'m>>, host: &Host<'m>) {
         if self.prepared.is_none() {
+            if self.ignores_variable {
+                host.warn(&format!(
+                    "{OPTIONS_VARIABLE} is ignored, since the compiler's flags carry other options. Set it when you run `eqopt flags`"
+                ));
+            }
             self.prepared =
                 Some(self.prepare(functions, &definitions).map_err(|error| host.error(&error)).ok());
         }

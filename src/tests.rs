@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use regex::Regex;
 
-use crate::cli::options::parse_plugin_options;
+use crate::api::plugin_options;
 use crate::llvm::{input, parse_functions};
 use crate::optimize::{Engine, Settings};
 use crate::prove::logic::{Terms, model_request, parse_model};
@@ -126,7 +126,7 @@ fn damaged_input_is_refused_with_a_message_or_works() {
     type Parser = fn(&str) -> Result<(), String>;
     let parsers: [(Vec<String>, Parser); 7] = [
         (forms, try_rules),
-        (vec![OPTIONS.into()], |text| parse_plugin_options(text).map(drop)),
+        (vec![OPTIONS.into()], |text| plugin_options::parse(text).map(drop)),
         (vec![WEIGHTS.into()], |text| Weights::from_json(text.as_bytes()).map(drop)),
         (vec![SURVEY.into()], |text| Survey::merge(vec![Survey::from_json(text.as_bytes())?]).map(drop)),
         (vec![comparison()], try_comparison),

@@ -1,9 +1,11 @@
 //! The library: optimizes whole modules.
 
+pub(crate) mod arguments;
 mod attempt;
 mod cost;
 mod optimizer;
 mod options;
+pub(crate) mod plugin_options;
 mod report;
 mod schedule;
 

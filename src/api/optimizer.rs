@@ -60,7 +60,7 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Loads the rules, and tries the user's own on small inputs.
+    /// Loads the rules, and refuses any of the user's own that a quick check refutes.
     pub fn new(options: Options) -> Result<Self, Error> {
         let rules = load_rules(&options).map_err(|error| Error::Rules(error.to_string()))?;
         let synthesizer = options.synthesize.then(|| Synthesizer::new(options.synthesis_cache.as_deref()));
@@ -209,7 +209,7 @@ impl Optimizer {
 fn load_rules(options: &Options) -> Result<RuleSet, Box<dyn std::error::Error>> {
     let rules = RuleSet::load(&options.selection())?;
     if !options.trust_rules && !rules.users_rules().is_empty() {
-        prove::quick_check(&rules.rules()[rules.users_rules()])?;
+        prove::admit(&rules.rules()[rules.users_rules()], options.cache.as_deref())?;
     }
     Ok(rules)
 }

@@ -16,6 +16,8 @@ pub struct Options {
     pub rules: Vec<PathBuf>,
     /// Skips the quick check that refuses a wrong rule in those files.
     pub trust_rules: bool,
+    /// The folder in which the verdicts of that check are kept between runs. Without one, each run checks anew.
+    pub cache: Option<PathBuf>,
     /// Leaves out the built-in rules.
     pub no_builtin_rules: bool,
     /// Names of rules, rule sets or engine steps to leave out.

@@ -1,19 +1,27 @@
 //! `eqopt flags`: what to pass to a compiler so that it runs the plugin.
+//!
+//! Compiler caches key on the command line, and know nothing of plugins or of our variable. So the flags
+//! carry the options, and a digest of the plugin and of the rule files.
 
 use std::error::Error;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use super::options::{PLUGIN_OPTIONS_VARIABLE, parse_plugin_options};
+use xxhash_rust::xxh3::Xxh3;
+
 use super::plugin_file;
+use crate::api::plugin_options::{self, OPTIONS_VARIABLE};
+use crate::rules::rule_files;
 
 /// Print the flags that make a compiler run eqopt as a pass
 #[derive(clap::Args)]
 pub struct Args {
     tool: Tool,
+    /// The plugin's options, such as 'effort=max;rules=my.rules' [default: those in EQOPT_OPTIONS]
+    #[arg(long)]
+    options: Option<String>,
     /// The plugin to name [default: the one beside this program, or else one built on first use]
     #[arg(long, value_name = "FILE")]
     plugin: Option<PathBuf>,
@@ -29,49 +37,66 @@ enum Tool {
     Cargo,
 }
 
-/// Stands for everything that decides the plugin's output.
-fn fingerprint(plugin: &Path) -> Result<u64, Box<dyn Error>> {
-    let options = env::var(PLUGIN_OPTIONS_VARIABLE).unwrap_or_default();
-    let mut hasher = DefaultHasher::new();
-    options.hash(&mut hasher);
-    let mut files = vec![plugin.to_owned()];
-    for path in parse_plugin_options(&options)?.options().rules {
-        match path.read_dir() {
-            Ok(entries) => {
-                files.extend(entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()))
-            }
-            Err(_) => files.push(path),
-        }
-    }
-    files.sort();
+fn digest(files: impl IntoIterator<Item = PathBuf>) -> Result<u64, String> {
+    let mut hasher = Xxh3::new();
     for file in files {
-        fs::read(&file)
-            .map_err(|error| format!("cannot read {}: {error}", file.display()))?
-            .hash(&mut hasher);
+        let bytes = fs::read(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+        hasher.update(&[file.as_os_str().as_encoded_bytes(), &bytes.len().to_le_bytes()].concat());
+        hasher.update(&bytes);
     }
-    Ok(hasher.finish())
+    Ok(hasher.digest())
 }
 
-fn linker_flags(plugin: &str) -> Result<[String; 3], Box<dyn Error>> {
-    // The ThinLTO cache ignores plugins, but its key has every `-mllvm` option. No standard pass reads this one.
-    let cache_key = format!("-Wl,-mllvm,-rng-seed={}", fingerprint(Path::new(plugin))?);
-    Ok(["-fuse-ld=lld-22".to_owned(), format!("-Wl,--load-pass-plugin={plugin}"), cache_key])
+/// `None` if a shell or a build tool would split it.
+fn as_word(path: &Path) -> Option<&str> {
+    path.to_str()
+        .filter(|path| !path.contains(|character: char| character.is_whitespace() || character == ','))
+}
+
+/// ccache looks at the files that `-fplugin` and `-specs` name, and clang makes nothing of either here. So an
+/// upgrade or an edit is noticed even by a build that keeps its old flags.
+fn ccache_flags<'a>(plugin: &str, rule_paths: impl Iterator<Item = &'a PathBuf>) -> Result<String, String> {
+    let specs = |path: &PathBuf| {
+        as_word(path).map(|path| format!(" -specs={path}")).ok_or_else(|| {
+            format!(
+                "build tools would split the path `{}`; move it to a path without spaces or commas",
+                path.display()
+            )
+        })
+    };
+    Ok(format!("-fplugin={plugin}{}", rule_paths.map(specs).collect::<Result<String, String>>()?))
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    let options = args
+        .options
+        .unwrap_or_else(|| env::var_os(OPTIONS_VARIABLE).unwrap_or_default().display().to_string());
+    let options = plugin_options::with_absolute_paths(&options)?;
+    let named = plugin_options::parse(&options)?.options().rules;
+    let rules = named.iter().map(|path| rule_files(path)).collect::<Result<Vec<_>, _>>()?.concat();
+
     let path = args.plugin.map_or_else(plugin_file::find_or_build, Ok)?;
     let path = path.canonicalize().map_err(|error| format!("cannot find {}: {error}", path.display()))?;
-    let splits = |character: char| character.is_whitespace() || character == ',';
-    let plugin = path.to_str().filter(|path| !path.contains(splits)).ok_or_else(|| {
+    let plugin = as_word(&path).ok_or_else(|| {
         format!("build tools would split the path `{}`; copy that file to a path without spaces or commas, and name it with --plugin", path.display())
     })?;
+    let argument = plugin_options::to_llvm_argument(&options, digest(rules.iter().chain([&path]).cloned())?);
+    let linker_flags = [
+        "-fuse-ld=lld-22".to_owned(),
+        format!("-Wl,--load-pass-plugin={plugin}"),
+        format!("-Wl,-mllvm,{argument}"),
+    ];
     let flags = match args.tool {
-        Tool::Clang => format!("-fpass-plugin={plugin}"),
-        Tool::Lld => linker_flags(plugin)?.join(" "),
-        Tool::Cargo => format!(
-            "-Clinker-plugin-lto -Clinker=clang-22 -Clink-arg={}",
-            linker_flags(plugin)?.join(" -Clink-arg=")
-        ),
+        Tool::Clang => {
+            let watched = ccache_flags(plugin, named.iter().filter(|path| path.is_dir()).chain(&rules))?;
+            format!(
+                "-fpass-plugin={plugin} --start-no-unused-arguments -mllvm {argument} {watched} --end-no-unused-arguments"
+            )
+        }
+        Tool::Lld => linker_flags.join(" "),
+        Tool::Cargo => {
+            format!("-Clinker-plugin-lto -Clinker=clang-22 -Clink-arg={}", linker_flags.join(" -Clink-arg="))
+        }
     };
     writeln!(io::stdout(), "{flags}")?;
     Ok(ExitCode::SUCCESS)

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::options::EngineArgs;
 use super::output::write_output;
+use crate::api::arguments::EngineArgs;
 use crate::api::{Module, Optimizer};
 use crate::prove::Solver;
 use crate::prove::fuzz::{FuzzError, Fuzzer, Outcome};

@@ -10,7 +10,6 @@ mod graph;
 mod input;
 mod mine;
 mod optimize;
-pub(crate) mod options;
 mod output;
 mod paths;
 mod plugin_file;

@@ -7,18 +7,23 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use super::input::Input;
-use super::options::EngineArgs;
 use super::output::write_output;
 use super::paths::is_standard_stream;
-use super::warn;
+use super::{complain, warn};
 use crate::api::Optimizer;
+use crate::api::arguments::EngineArgs;
 use crate::llvm;
+
+/// As clap gives for a bad command line.
+const USAGE_STATUS: u8 = 2;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The module, as text or bitcode; `-` is the standard input
     #[arg(value_name = "IN", default_value = "-")]
     input: PathBuf,
+    #[arg(hide = true)]
+    more_inputs: Vec<PathBuf>,
     /// Where the result goes; `-` is the standard output
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
@@ -38,6 +43,16 @@ fn timed<T>(job: impl FnOnce() -> T) -> (T, Duration) {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
+    if let Some(second) = args.more_inputs.first() {
+        let (first, second) = (args.input.display(), second.display());
+        complain(
+            "error",
+            format!(
+                "eqopt reads one module, and got both {first} and {second}. To write the result to a file, use `-o {second}`"
+            ),
+        );
+        return Ok(ExitCode::from(USAGE_STATUS));
+    }
     if is_standard_stream(&args.input) && io::stdin().is_terminal() {
         return Err("no input: name a module or pipe one in; `eqopt --help` has examples".into());
     }

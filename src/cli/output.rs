@@ -1,8 +1,8 @@
 //! Writes an output whole or not at all.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
@@ -38,7 +38,6 @@ fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     };
     let target = links.last().unwrap_or_default();
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // The temporary file's errors would name it, and not the cause.
     fs::metadata(folder)?;
     let temporary = write_unnamed(folder, bytes).or_else(|_| write_named(folder, bytes))?;
     if let Some(permissions) = permissions {
@@ -68,10 +67,12 @@ fn write_unnamed(_: &Path, _: &[u8]) -> io::Result<TempPath> {
 }
 
 fn write_named(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
-    let mut file = Builder::new()
-        .prefix(".eqopt")
-        .permissions(Permissions::from_mode(NEW_FILE_MODE))
-        .tempfile_in(folder)?;
+    // The errors of `tempfile_in` would name the temporary file, which means nothing to the user.
+    let create = |name: &Path| OpenOptions::new().write(true).create_new(true).mode(NEW_FILE_MODE).open(name);
+    let created = Builder::new().prefix(".eqopt").make_in(folder, create);
+    let mut file = created.map_err(|error| {
+        io::Error::new(error.kind(), format!("no file can be made in {}: {error}", folder.display()))
+    })?;
     file.as_file_mut().write_all(bytes)?;
     Ok(file.into_temp_path())
 }

@@ -11,7 +11,7 @@ use std::{env, io};
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::paths::cache_folder;
+use crate::api::arguments::cache_folder;
 
 static FOLDERS: [(&str, Dir); 2] =
     [("src", include_dir!("$CARGO_MANIFEST_DIR/src")), ("rules", include_dir!("$CARGO_MANIFEST_DIR/rules"))];

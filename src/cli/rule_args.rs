@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::options::RuleChoice;
+use crate::api::arguments::RuleChoice;
 use crate::rules::{RuleError, RuleSet, Selection};
 use crate::saturate::RuleIndex;
 

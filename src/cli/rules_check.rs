@@ -1,37 +1,41 @@
 //! `eqopt rules check`: proves rules, or refutes them with a counterexample.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::prove::Solver;
-use crate::prove::rules::{ALL_WIDTHS, Cache, Checker, QUICK_WIDTHS, Report, SMALL_WIDTHS, Status};
+use super::counter::Counter;
+use crate::prove::rules::{
+    ALL_WIDTHS, Cache, Checker, MAX_WIDTH, Report, SMALL_WIDTHS, Status, is_known_undecided,
+};
+use crate::prove::{Solver, SolverMissing};
 use crate::rules::{Rule, RuleSet, Selection};
 
 const JSON_VERSION: u32 = 1;
-/// A run that is stopped loses at most this many rules' proofs.
-const RULES_PER_SAVE: usize = 256;
-const MAX_WIDTH: u32 = 1024;
+/// A run that is stopped loses about this much of its work.
+const SAVE_INTERVAL: Duration = Duration::from_secs(20);
 
-/// Prove rules. Exits with 1 if one is wrong or can never apply, and with 3 if one is undecided
+/// Prove rules. Exits with 1 if one is wrong or can never apply, and with 3 if one is
+/// undecided, other than the built-in rules that are known to be
 #[derive(clap::Args)]
 pub struct Args {
     /// Rule files, or folders of them [default: the built-in rules]
     paths: Vec<PathBuf>,
-    /// Use no solver: try every input at small widths, and a sample at large ones
+    /// Use no solver, and little work: prove what is easy, and try boundary values elsewhere
     #[arg(long)]
     quick: bool,
     /// Check only this rule or rule set; may be repeated
     #[arg(long = "rule", value_name = "NAME")]
     names: Vec<String>,
-    /// `small` (1,2,3,4,5), `all` (those and 8,16,32,64,65,128) or a list [default: all]
-    #[arg(long, value_parser = parse_widths)]
-    widths: Option<BTreeSet<u32>>,
+    /// `small` (1,2,3,4,5), `all` (those, 8,16,32,64,65,128 and what a rule's constants point to) or a list
+    #[arg(long, value_parser = parse_widths, default_value = "all")]
+    widths: Widths,
     /// The solver's time limit for each question
     #[arg(long, value_name = "MILLISECONDS", default_value_t = 2000)]
     timeout: u64,
@@ -41,47 +45,68 @@ pub struct Args {
     /// Prove everything anew, and remember nothing
     #[arg(long, conflicts_with = "cache")]
     no_cache: bool,
+    /// Print a line for each finished rule to the standard error
+    #[arg(long)]
+    progress: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-fn parse_widths(text: &str) -> Result<BTreeSet<u32>, String> {
+#[derive(Clone)]
+enum Widths {
+    All,
+    Only(Vec<u32>),
+}
+
+fn parse_widths(text: &str) -> Result<Widths, String> {
     let width = |word: &str| word.trim().parse().ok().filter(|width| (1..=MAX_WIDTH).contains(width));
     match text {
-        "small" => Ok(SMALL_WIDTHS.into()),
-        "all" => Ok(ALL_WIDTHS.into()),
-        _ => (text.split(',').map(width).collect::<Option<_>>()).ok_or(format!(
-            "expected `small`, `all`, or widths from 1 to {MAX_WIDTH} with commas between them"
-        )),
+        "all" => Ok(Widths::All),
+        "small" => Ok(Widths::Only(SMALL_WIDTHS.into())),
+        _ => match text.split(',').map(width).collect::<Option<BTreeSet<u32>>>() {
+            Some(widths) => Ok(Widths::Only(widths.into_iter().collect())),
+            None => Err(format!(
+                "expected `small`, `all`, or widths from 1 to {MAX_WIDTH} with commas between them"
+            )),
+        },
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
-    let set = RuleSet::load(&Selection {
-        builtin: args.paths.is_empty(),
-        paths: args.paths,
-        disabled: Vec::new(),
-    })?;
+    let builtin = args.paths.is_empty();
+    let set = RuleSet::load(&Selection { builtin, paths: args.paths, disabled: Vec::new() })?;
     let rules: Vec<&Rule> = set.positions(&args.names)?.into_iter().map(|at| &set.rules()[at]).collect();
-    let default_widths = if args.quick { &QUICK_WIDTHS[..] } else { &ALL_WIDTHS };
-    let widths: Vec<u32> = args.widths.map_or(default_widths.to_vec(), Vec::from_iter);
+    let widths = match &args.widths {
+        Widths::All => None,
+        Widths::Only(widths) => Some(&widths[..]),
+    };
     let solver = (!args.quick).then(|| Solver::new(Duration::from_millis(args.timeout)));
-    let cache = args.cache.or_else(|| Some(super::paths::cache_folder()?.join("proofs.json")));
+    let cache = args.cache.or_else(|| Some(crate::api::arguments::cache_folder()?.join("proofs.json")));
     let cache = cache.filter(|_| !args.quick && !args.no_cache).map(Cache::open);
 
-    let checker = Checker { widths: &widths, solver: solver.as_ref(), cache: cache.as_ref() };
-    let (mut reports, mut saved) = (Vec::<Report>::new(), Ok(()));
-    for batch in rules.chunks(RULES_PER_SAVE) {
-        reports.extend(
-            batch
-                .par_iter()
-                .with_max_len(1)
-                .map(|rule| checker.check(rule))
-                .collect::<Result<Vec<_>, _>>()?,
-        );
-        saved = cache.as_ref().map_or(Ok(()), Cache::save);
-    }
+    let checker = Checker { widths, is_quick: args.quick, solver: solver.as_ref(), cache: cache.as_ref() };
+    let mut families: BTreeMap<&str, Vec<&Rule>> = BTreeMap::new();
+    rules.iter().for_each(|rule| families.entry(&rule.name).or_default().push(rule));
+    let (counter, last_save) =
+        (Counter::new(families.len(), "rules", args.progress), Mutex::new(Instant::now()));
+    let check = |(&name, members): (&&str, &Vec<&Rule>)| {
+        let reports = checker.check_family(members)?;
+        counter.finished(name);
+        if let (Some(cache), Ok(mut last)) = (&cache, last_save.try_lock())
+            && last.elapsed() > SAVE_INTERVAL
+        {
+            // The last save reports any failure.
+            cache.save().ok();
+            *last = Instant::now();
+        }
+        Ok((name.to_owned(), reports.into_iter()))
+    };
+    let mut by_family: BTreeMap<String, _> =
+        families.iter().par_bridge().map(check).collect::<Result<_, SolverMissing>>()?;
+    let reports: Vec<Report> =
+        rules.iter().filter_map(|rule| by_family.get_mut(&rule.name)?.next()).collect();
+    let saved = cache.as_ref().map_or(Ok(()), Cache::save);
     if let Err(error) = saved {
         super::warn(format!("the proofs are not cached: {error}"));
     }
@@ -91,12 +116,13 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         writeln!(
             out,
             "{:#}",
-            serde_json::json!({ "version": JSON_VERSION, "widths": widths, "rules": reports })
+            serde_json::json!({ "version": JSON_VERSION, "widths": widths.unwrap_or(&ALL_WIDTHS), "rules": reports })
         )?;
     } else {
         print(&mut out, &reports)?;
     }
-    Ok(match reports.iter().map(|report| report.status).max() {
+    let news = reports.iter().filter(|report| !(builtin && is_known_undecided(report)));
+    Ok(match news.map(|report| report.status).max() {
         Some(status) if status.is_error() => ExitCode::from(1),
         Some(Status::Undecided) => ExitCode::from(3),
         _ => ExitCode::SUCCESS,
@@ -122,6 +148,11 @@ fn print(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
         let mut notes = Vec::new();
         if !worst.status.is_error() {
             notes.extend((!proved.is_empty()).then(|| format!("proved at {}", list(&proved))));
+            if family.iter().any(|each| each.combinations > each.widths.len()) {
+                let count: usize = family.iter().map(|each| each.combinations).sum();
+                let widths = family.iter().flat_map(|each| each.widths.clone()).collect();
+                notes.push(format!("{count} combinations of {} bits, by their widest type", list(&widths)));
+            }
             notes.extend((!open.is_empty()).then(|| format!("sampled at {}", list(&open))));
             notes.extend(worst.reason.clone().filter(|_| worst.status == Status::Undecided));
             notes.extend(

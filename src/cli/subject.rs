@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use super::input::load_module;
-use super::options::EngineArgs;
+use crate::api::arguments::EngineArgs;
 use crate::api::{self, Optimizer};
 use crate::ir::Function;
 use crate::llvm::{self, Module};

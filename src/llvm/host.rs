@@ -49,6 +49,18 @@ impl<'m> Host<'m> {
     }
 }
 
+/// The values that the compiler's command line gives to one of LLVM's own lists of strings.
+pub fn list_option(name: &CStr) -> Vec<String> {
+    // SAFETY: the name is a C string.
+    let (_, lines) = ffi::collect_text(|out| unsafe { eqopt_list_option(name.as_ptr(), out) });
+    lines.lines().map(str::to_owned).collect()
+}
+
+unsafe extern "C" {
+    /// Appends a line for each value.
+    fn eqopt_list_option(name: *const c_char, out: ffi::Bytes);
+}
+
 unsafe extern "C" fn create<P: Pass>(parameters: *const u8, size: usize, is_automatic: bool) -> *mut c_void {
     let parameters = if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(parameters, size) } };
     Box::into_raw(Box::new(P::new(&String::from_utf8_lossy(parameters), is_automatic))).cast()

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use crate::encoding;
-
 /// Plain bitcode, and Apple's wrapper around it.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
@@ -37,15 +35,37 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 /// The bytes as LLVM wants them, or what the file is instead.
-pub fn prepare(bytes: &[u8]) -> Result<Cow<'_, [u8]>, &'static str> {
+pub fn prepare(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     if is_bitcode(bytes) {
         return Ok(bytes.into());
     }
-    if let Some((_, what)) = FOREIGN_MAGIC.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-        return Err(what);
+    if let Some(&(_, what)) = FOREIGN_MAGIC.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(what.to_owned());
     }
-    let text = encoding::to_utf8(bytes);
-    if text.contains(&0) { Err("a binary file, not LLVM IR") } else { Ok(text) }
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(
+            "a binary file, not LLVM IR, or UTF-16 without a byte order mark; save text as UTF-8".into()
+        );
+    }
+    // A stray byte in a comment is harmless. In a string constant it would change the program.
+    let is_damaged = |line: &str| without_comment(line).contains(char::REPLACEMENT_CHARACTER);
+    if is_malformed && let Some(index) = text.lines().position(is_damaged) {
+        return Err(format!("not valid {} in line {}; save it as UTF-8", encoding.name(), index + 1));
+    }
+    Ok(match text {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    })
+}
+
+fn without_comment(line: &str) -> &str {
+    let mut is_quoted = false;
+    let starts_comment = |character: char| {
+        is_quoted ^= character == '"';
+        character == ';' && !is_quoted
+    };
+    line.split(starts_comment).next().unwrap_or(line)
 }
 
 /// Blanks the debug records, which LLVM cannot read without their metadata. Line numbers stay.
@@ -65,6 +85,12 @@ pub fn shorten(message: &str) -> String {
 /// LLVM's complaint about `bytes`, with the likely cause.
 pub fn explain(error: &str, bytes: &[u8], name: &str) -> String {
     let error = shorten(error);
+    if is_bitcode(bytes) && error.contains("Expected a single module") {
+        return format!(
+            "{name}: this file holds several modules, as `-fsplit-lto-unit` writes it, and eqopt reads one. \
+             Use the plugin, or take one out with `llvm-modextract -n 0`"
+        );
+    }
     if is_bitcode(bytes) {
         return format!("{error}\nnote: the bitcode is truncated, damaged, or from an LLVM newer than 22");
     }

@@ -7,4 +7,4 @@ pub mod rules;
 
 pub use functions::{Verdict, is_unchanged, verify, verify_pair};
 pub use logic::{Solver, SolverMissing};
-pub use rules::quick_check;
+pub use rules::admit;

@@ -222,7 +222,7 @@ mod tests {
         let text = "; é\n(rule a (add x 0) x)\n";
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
         for bytes in [windows.as_bytes(), &little, &big] {
             assert_eq!(source::decode(&"my.rules".into(), bytes).unwrap(), text);
         }

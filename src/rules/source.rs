@@ -24,15 +24,15 @@ impl Form {
     }
 }
 
-/// UTF-8, or UTF-16 as Windows editors save it, with or without a byte order mark.
+/// UTF-8, or UTF-16 with the byte order mark that Windows editors give it.
 pub fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, RuleError> {
     // A stray byte in a comment is harmless, and anywhere else `forms` points at it.
-    let text = String::from_utf8_lossy(&crate::encoding::to_utf8(bytes)).into_owned();
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
         let location = Location { file: file.clone(), line: 1, column: 1 };
         return Err(RuleError::Invalid {
             location,
-            message: "this is a binary file, not a rule file".into(),
+            message: "this is a binary file, or UTF-16 without a byte order mark; save rules as UTF-8".into(),
         });
     }
     Ok(text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n"))

@@ -30,7 +30,7 @@ use crate::prove::{Solver, SolverMissing};
 use crate::saturate::extract::cost_of;
 use crate::saturate::plan::{Plan, reread_leaves};
 use crate::saturate::region::Region;
-use crate::saturate::{Cost, CostModel, Verdict};
+use crate::saturate::{Cost, CostModel, InstructionCount, Verdict};
 
 /// For one question, in z3's resource units.
 const SOLVER_WORK: u64 = 500_000;
@@ -39,27 +39,9 @@ const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// A full table starts afresh, which bounds memory and changes no result.
 const MAX_REMEMBERED: usize = 1 << 20;
 
-/// A change to any of these voids the cached results.
-const SOURCES: [&str; 18] = [
-    include_str!("../ir/evaluate.rs"),
-    include_str!("../ir/op.rs"),
-    include_str!("../ir/semantics.rs"),
-    include_str!("../prove/logic/circuit.rs"),
-    include_str!("../prove/logic/simulate.rs"),
-    include_str!("../prove/logic/smtlib.rs"),
-    include_str!("../prove/logic/term.rs"),
-    include_str!("../saturate/region.rs"),
-    include_str!("../saturate/samples.rs"),
-    include_str!("bank.rs"),
-    include_str!("constants.rs"),
-    include_str!("enumerate.rs"),
-    include_str!("mod.rs"),
-    include_str!("problem.rs"),
-    include_str!("proof.rs"),
-    include_str!("samples.rs"),
-    include_str!("search.rs"),
-    include_str!("stored.rs"),
-];
+/// Starts each key of the cache, as it did in version 1 for the default cost. A new number voids all stored
+/// results, which is right only if one of them could be wrong.
+const KEY_SEED: u128 = 0x92dd2a44e48b34562083dcbed857bf95;
 
 /// The solver and the results so far, for any number of modules and threads.
 pub struct Synthesizer {
@@ -95,7 +77,9 @@ impl Synthesizer {
 
     /// What an engine with this cost model asks.
     pub fn fallback(self: Arc<Self>, model: Arc<dyn CostModel>) -> Arc<dyn Fallback> {
-        let setting = digest((SOURCES, price_list(&*model)));
+        let prices = price_list(&*model);
+        let setting =
+            if prices == price_list(&InstructionCount) { KEY_SEED } else { digest((KEY_SEED, prices)) };
         Arc::new(Synthesis { synthesizer: self, model, setting })
     }
 

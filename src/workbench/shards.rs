@@ -37,7 +37,7 @@ pub fn from_json<T: serde::de::DeserializeOwned>(
     version: u32,
 ) -> Result<T, String> {
     let value: serde_json::Value =
-        serde_json::from_slice(&crate::encoding::to_utf8(bytes)).map_err(|error| error.to_string())?;
+        serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0).map_err(|error| error.to_string())?;
     if value["version"] != version {
         return Err(format!("this is not version {version} of what `{command} --json` prints"));
     }

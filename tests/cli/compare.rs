@@ -49,6 +49,21 @@ fn compare_counts_wins_and_rule_uses_and_survives_a_bad_file() {
 }
 
 #[test]
+fn larger_machine_code_is_a_regression_although_no_function_costs_more() {
+    let scratch = Scratch::new();
+    scratch.write("in.ll", "define i64 @f(i64 %x) {\n%y = add i64 %x, 1\nret i64 %y\n}");
+    scratch.write(
+        "opt",
+        "#!/bin/sh\ncase $* in *verify*) cat;; *) opt-22 -S | sed 's/add i64 %x, 1/sdiv i64 %x, 7/';; esac",
+    );
+    let line = "install opt my-opt; eqopt compare in.ll --opt ./my-opt --fail-on-regression -c a:opt=verify -c b:opt=grow";
+    scratch.streams(line);
+    let output = scratch.run(&format!("{line} --code-size"));
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(3) && message.contains("in.ll: the code grows from"), "{message}");
+}
+
+#[test]
 fn compare_takes_pipelines_weights_and_ablations() {
     let scratch = with_corpus();
     let against = "eqopt compare corpus/a.ll --fail-on-regression --code-size";

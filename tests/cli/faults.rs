@@ -92,3 +92,12 @@ fn an_unwritable_output_is_named() {
     scratch.fails("eqopt in.ll -o .", "cannot write .: Is a directory");
     scratch.fails("eqopt in.ll -o in.ll/out.bc", "cannot write in.ll/out.bc: Not a directory");
 }
+
+#[test]
+fn a_folder_that_takes_no_new_file_is_named_without_the_temporary_file() {
+    // Not even root can make a file in sysfs.
+    let output = Scratch::new().run("eqopt in.ll -o /sys/out.bc");
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.contains("cannot write /sys/out.bc: no file can be made in /sys"), "{message}");
+    assert!(!message.contains(".eqopt"), "{message}");
+}

@@ -22,13 +22,45 @@ fn every_encoding_gives_the_same_result() {
         [clean.as_bytes(), b"; Latin-1 \xe9"].concat(),
         utf16(&windows, u16::to_le_bytes),
         utf16(&windows, u16::to_be_bytes),
-        utf16(&clean, u16::to_le_bytes),
-        utf16(&clean, u16::to_be_bytes),
     ] {
         scratch.write("my files/é 1.ll", saved);
         assert_eq!(body(&scratch.ok("eqopt 'my files/é 1.ll' -S")), body(&expected));
     }
     assert!(!scratch.ok("eqopt in.ll -S --function 'größe 1'").contains("dead.first"));
+}
+
+#[test]
+fn bytes_in_no_known_encoding_get_a_message() {
+    let scratch = Scratch::new();
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        scratch.write("bare", MODULE.encode_utf16().flat_map(unit).collect::<Vec<u8>>());
+        scratch.fails("eqopt bare -S", "UTF-16 without a byte order mark");
+        scratch.fails("eqopt in.ll -S --rules bare", "UTF-16 without a byte order mark");
+    }
+    scratch.write("latin.ll", b"; \xe9\n@s = constant [2 x i8] c\";\xe9\"");
+    scratch.fails("eqopt latin.ll -S", "not valid UTF-8 in line 2");
+}
+
+#[test]
+fn a_split_lto_unit_is_named_as_several_modules() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.cpp",
+        "struct A { virtual int f(); }; int A::f() { return 1; } int g(A *a) { return a->f(); }",
+    );
+    scratch
+        .ok("clang-22 -O2 -c -flto=thin -fsplit-lto-unit -fwhole-program-vtables -fvisibility=hidden a.cpp");
+    scratch.fails("eqopt a.o -S", "holds several modules");
+    assert!(scratch.ok("llvm-modextract-22 -n 0 a.o -o - | eqopt -S").contains("define"));
+}
+
+#[test]
+fn a_second_input_points_to_the_output_flag() {
+    let scratch = Scratch::new();
+    let output = scratch.run("cp in.ll b.ll; eqopt in.ll b.ll");
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.contains("reads one module") && message.contains("-o b.ll"), "{message}");
+    assert_eq!((output.status.code(), scratch.read("b.ll")), (Some(2), MODULE.into()));
 }
 
 #[test]

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each may import from those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 14] = [
     "bounded",
     "hash",
-    "encoding",
     "ir",
     "llvm",
     "facts",

@@ -8,6 +8,7 @@ mod inputs;
 mod layers;
 mod mine;
 mod plugin;
+mod released;
 mod rules;
 mod support;
 mod synthesis;

@@ -75,7 +75,8 @@ fn a_standard_pipeline_leaves_very_long_loops_alone_unless_an_effort_is_named() 
     };
     for (calls, options, folds) in [(10, "", true), (1100, "", false), (1100, "effort=default", true)] {
         scratch.write("f.c", source(calls));
-        let output = scratch.ok(&format!("EQOPT_OPTIONS={options} {CLANG} -w -O2 -S -emit-llvm f.c -o -"));
+        let output =
+            scratch.ok(&format!("export EQOPT_OPTIONS={options}; {CLANG} -w -O2 -S -emit-llvm f.c -o -"));
         assert_eq!(!output.contains(" = shl "), folds, "{calls} calls, {options}");
     }
 }
@@ -114,6 +115,59 @@ fn the_thin_lto_cache_follows_the_plugin_and_its_rules() {
 }
 
 #[test]
+fn ccache_serves_no_object_built_with_other_options_rules_or_plugin() {
+    let scratch = with_program();
+    scratch.ok("cp $PLUGIN plugin.so; mkdir rules; mv mark.rules rules");
+    let flags =
+        |options: &str| scratch.ok(&format!("eqopt flags clang --plugin plugin.so --options '{options}'"));
+    // What the program prints, and the cache's hits so far.
+    let build = |flags: &str| {
+        let compile = format!("ccache clang-22 -Werror -O2 {} -c scale.c", flags.trim());
+        let hits = "ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { n += $2 } END { print \"\", n }'";
+        scratch.ok(&format!(
+            "export CCACHE_DIR=$PWD/ccache; {compile}; clang-22 main.c scale.o; ./a.out; {hits}"
+        ))
+    };
+    let marking = flags("rules=rules;trust-rules;no-builtin-rules");
+    assert_eq!([build(&flags("")), build(&marking), build(&marking)], ["0 0\n", "77 0\n", "77 1\n"]);
+
+    // A build keeps the flags that it was configured with.
+    scratch.write("rules/mark.rules", MARKING_RULE.replace("77", "780"));
+    assert_eq!(build(&marking), "780 1\n");
+    scratch.write("rules/more.rules", "(rule more (add x 0) x)");
+    assert_eq!(build(&marking), "780 1\n");
+    scratch.ok("echo upgrade >>plugin.so");
+    assert_eq!([build(&marking), build(&marking)], ["780 1\n", "780 2\n"]);
+}
+
+#[test]
+fn the_flags_alone_decide_the_options() {
+    let scratch = with_program();
+    let carried = "$(EQOPT_OPTIONS='rules=mark.rules;trust-rules' eqopt flags clang --plugin $PLUGIN)";
+    let elsewhere = format!("flags={carried}; mkdir sub; cd sub; clang-22 -O2 $flags ../*.c; ./a.out");
+    assert_eq!(scratch.ok(&elsewhere), "77");
+    let (printed, warning) =
+        scratch.streams(&format!("flags=$(echo {CLANG}); {MARKING}; $flags -O2 *.c; ./a.out"));
+    assert!(printed == "0" && warning.contains("EQOPT_OPTIONS is ignored"), "{warning}");
+    scratch.ok(&format!("touch empty.s; {CLANG} -Werror -c empty.s; {CLANG} -Werror -shared empty.o"));
+}
+
+#[test]
+fn the_pass_can_be_printed_after_and_printed_with_its_parameters() {
+    let scratch = Scratch::new();
+    let (_, dump) = scratch.streams(&format!("{OPT} in.ll -passes=eqopt -print-after=eqopt"));
+    assert!(
+        dump.contains("IR Dump After eqopt") && dump.contains("@first") && !dump.contains("dead"),
+        "{dump}"
+    );
+    let printed =
+        |passes: &str| scratch.ok(&format!("{OPT} in.ll -passes='{passes}' -print-pipeline-passes"));
+    assert!(printed("eqopt<effort=max;jobs=2>").starts_with("eqopt<effort=max;jobs=2>,"));
+    assert!(printed("function(eqopt<effort=max>)").starts_with("function(eqopt<effort=max>)"));
+    assert!(printed("default<O2>").contains(",eqopt<standard-pipeline>,"));
+}
+
+#[test]
 fn cargo_runs_it_on_dependencies() {
     let scratch = with_program();
     let package = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n");
@@ -131,7 +185,9 @@ fn flags_find_the_plugin_beside_an_installed_copy() {
     let scratch = Scratch::new();
     scratch.ok("mkdir bin lib; cp $(command -v eqopt) bin; touch lib/libeqopt.so 'a b.so'");
     let expected = scratch.path("lib/libeqopt.so").canonicalize().unwrap();
-    assert_eq!(scratch.ok("bin/eqopt flags clang"), format!("-fpass-plugin={}\n", expected.display()));
+    assert!(
+        scratch.ok("bin/eqopt flags clang").starts_with(&format!("-fpass-plugin={} ", expected.display()))
+    );
     scratch.fails("eqopt flags clang --plugin 'a b.so'", "without spaces");
     scratch.fails("eqopt flags clang --plugin absent.so", "cannot find absent.so");
 }

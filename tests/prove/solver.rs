@@ -14,7 +14,7 @@ fn a_faulty_solver_leaves_a_rule_undecided_and_no_process_behind() {
         ("printf 'sat\\nend-of-reply\\n()\\nend-of-reply\\n'; exec sleep 600", "replied \"()"),
     ] {
         let folder = tempfile::tempdir().unwrap();
-        let rules = write(&folder, "my.rules", "(rule a (sub (add x y) y) x)");
+        let rules = write(&folder, "my.rules", "(rule a (udiv (mul nuw x y) y) x)");
         // Another process writes the script: one that this process had open could be busy when it is run.
         let source = write(&folder, "source", &format!("#!/bin/sh\necho $$ >pid\n{behaviour}\n"));
         let solver = folder.path().join("solver");

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::api::Options;
-use crate::cli::options::parse_plugin_options;
+use crate::api::plugin_options;
 use crate::rules::RuleSet;
 use crate::workbench::compare::Weights;
 
@@ -42,7 +42,7 @@ impl Configuration {
                 let (weights, others): (Vec<&str>, Vec<&str>) =
                     options.split(';').map(str::trim).partition(|word| word.starts_with("weights="));
                 let weights = weights.last().and_then(|word| word.strip_prefix("weights=")).map(read_weights);
-                Method::Eqopt(parse_plugin_options(&others.join(";"))?.options(), weights.transpose()?)
+                Method::Eqopt(plugin_options::parse(&others.join(";"))?.options(), weights.transpose()?)
             }
         };
         Ok(Self { name: name.into(), options: options.into(), method })

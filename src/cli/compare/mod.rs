@@ -46,7 +46,7 @@ pub struct Args {
     /// The program that runs `opt=` pipelines
     #[arg(long, value_name = "PATH", default_value = "opt-22")]
     opt: PathBuf,
-    /// Exit with 3 if any function costs more than in the baseline
+    /// Exit with 3 if any function costs more than in the baseline, or with --code-size, if any file's code is larger
     #[arg(long)]
     fail_on_regression: bool,
     /// Print a diff for each win and regression
@@ -138,7 +138,10 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         io::stdout().write_all(text.as_bytes()),
     ];
     written.into_iter().collect::<io::Result<()>>()?;
-    let has_regression = comparison.changes().iter().any(|(_, change)| change.is_regression());
+    let grown = if args.fail_on_regression { comparison.grown_code() } else { Vec::new() };
+    grown.iter().for_each(|line| super::complain("regression", line));
+    let has_regression =
+        !grown.is_empty() || comparison.changes().iter().any(|(_, change)| change.is_regression());
     Ok(match comparison.failures.is_empty() {
         false => ExitCode::FAILURE,
         true if args.fail_on_regression && has_regression => ExitCode::from(REGRESSION_STATUS),

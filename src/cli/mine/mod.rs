@@ -16,10 +16,11 @@ use report::Attempt;
 use super::corpus::{self, CorpusArgs};
 use super::counter::Counter;
 use super::input::load_module;
-use super::options::EngineArgs;
+use crate::api::arguments::EngineArgs;
 use crate::api::{Optimizer, Options};
 use crate::optimize::Settings;
 use crate::prove::Solver;
+use crate::prove::rules::checker_stamp;
 use crate::workbench::mine::{FORMAT_VERSION, Findings, Selector, Survey, collect};
 
 const EXAMPLES: &str = "\
@@ -106,7 +107,9 @@ fn make_rules(
     let attempts = top.par_iter().with_max_len(1).map(|candidate| {
         let attempt =
             || Ok(Attempt { rule: candidate.generalize(&solver), is_proved: candidate.is_proved(&solver) });
-        let attempt = progress.remembered(&(candidate.text(), args.timeout), attempt, |_| true);
+        // A verdict stands only for the checker that gave it.
+        let key = (candidate.text(), args.timeout, checker_stamp());
+        let attempt = progress.remembered(&key, attempt, |_| true);
         counter.finished(&candidate.name);
         attempt
     });

@@ -7,6 +7,7 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 
 using namespace llvm;
 
@@ -21,6 +22,9 @@ struct Callbacks {
 
 namespace {
 
+// Marks the pass that joins a standard pipeline, so that a printed pipeline runs it the same way.
+constexpr StringLiteral AutomaticParameter = "standard-pipeline";
+
 PreservedAnalyses preservedByEdits() {
   auto Preserved = PreservedAnalyses::allInSet<CFGAnalyses>();
   // These go by a successor's position, and an edit may swap two.
@@ -32,15 +36,26 @@ PreservedAnalyses preservedByEdits() {
 class EqoptPass : public PassInfoMixin<EqoptPass> {
   const Callbacks *Rust;
   std::shared_ptr<void> State;
+  std::string Parameters;
 
 public:
   // Runs on each function that changed.
   FunctionPassManager Cleanup;
 
-  EqoptPass(const Callbacks *Rust, StringRef Parameters, bool IsAutomatic)
-      : Rust(Rust), State(Rust->Create(Parameters.data(), Parameters.size(), IsAutomatic), Rust->Destroy) {}
+  EqoptPass(const Callbacks *Rust, PassBuilder &Builder, StringRef Parameters) : Rust(Rust), Parameters(Parameters) {
+    bool IsAutomatic = Parameters.consume_front(AutomaticParameter);
+    State.reset(Rust->Create(Parameters.data(), Parameters.size(), IsAutomatic), Rust->Destroy);
+    if (IsAutomatic)
+      cantFail(Builder.parsePassPipeline(Cleanup, Rust->Cleanup));
+  }
 
   static StringRef name() { return "eqopt"; }
+
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
+    OS << name();
+    if (!Parameters.empty())
+      OS << '<' << Parameters << '>';
+  }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     Changed Functions;
@@ -68,10 +83,10 @@ public:
 };
 
 template <typename Manager> void registerName(PassBuilder &Builder, const Callbacks *Rust) {
-  Builder.registerPipelineParsingCallback([Rust](StringRef Name, Manager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+  Builder.registerPipelineParsingCallback([&Builder, Rust](StringRef Name, Manager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
     if (!Name.consume_front("eqopt") || !(Name.empty() || (Name.consume_front("<") && Name.consume_back(">"))))
       return false;
-    Passes.addPass(EqoptPass(Rust, Name, /*IsAutomatic=*/false));
+    Passes.addPass(EqoptPass(Rust, Builder, Name));
     return true;
   });
 }
@@ -81,18 +96,24 @@ template <typename Manager> void registerName(PassBuilder &Builder, const Callba
 extern "C" {
 
 void eqopt_register(PassBuilder &Builder, const Callbacks *Rust) {
+  // `-print-after` and its like go by this table.
+  if (PassInstrumentationCallbacks *Instrumentation = Builder.getPassInstrumentationCallbacks())
+    Instrumentation->addClassToPassName(EqoptPass::name(), EqoptPass::name());
   registerName<ModulePassManager>(Builder, Rust);
   registerName<FunctionPassManager>(Builder, Rust);
   auto AddLast = [&Builder, Rust](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-    if (Level == OptimizationLevel::O0)
-      return;
-    EqoptPass Pass(Rust, "", /*IsAutomatic=*/true);
-    cantFail(Builder.parsePassPipeline(Pass.Cleanup, Rust->Cleanup));
-    Passes.addPass(std::move(Pass));
+    if (Level != OptimizationLevel::O0)
+      Passes.addPass(EqoptPass(Rust, Builder, AutomaticParameter));
   };
   Builder.registerOptimizerLastEPCallback(AddLast);
   // A full-LTO link skips the hook above.
   Builder.registerFullLinkTimeOptimizationLastEPCallback(AddLast);
+}
+
+void eqopt_list_option(const char *Name, Bytes *Out) {
+  if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name))
+    for (const std::string &Value : *static_cast<cl::list<std::string> *>(Option))
+      eqopt_append(Out, (Value + '\n').c_str(), Value.size() + 1);
 }
 
 void eqopt_note_change(Changed *Out, Function *F, const char *Remark, size_t Size) {

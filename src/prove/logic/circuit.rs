@@ -13,7 +13,7 @@ pub type Wire = u32;
 const LOW: Wire = 0;
 const HIGH: Wire = 1;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Gate {
     /// Gate 0, which is always low, or a bit of a variable.
     Input,
@@ -33,12 +33,15 @@ pub struct Circuit {
     pub gates: Vec<Gate>,
     pub inputs: Vec<Input>,
     pub output: Wire,
+    /// Equal gates are built once, so two sides that only move the same bits meet without a search.
+    known: HashMap<Gate, Wire>,
 }
 
 impl Circuit {
     /// `None` if the circuit would be too large.
     pub fn new(terms: &Terms, goal: Term) -> Option<Self> {
-        let mut circuit = Self { gates: vec![Gate::Input], inputs: Vec::new(), output: LOW };
+        let mut circuit =
+            Self { gates: vec![Gate::Input], inputs: Vec::new(), output: LOW, known: HashMap::default() };
         let mut wires: HashMap<Term, Vec<Wire>> = HashMap::default();
         for term in terms.cone(&[goal]) {
             let (node, width) = (terms.node(term), terms.width(&term) as usize);
@@ -74,8 +77,24 @@ impl Circuit {
     }
 
     fn gate(&mut self, gate: Gate) -> Wire {
-        self.gates.push(gate);
-        (self.gates.len() as Wire - 1) * 2
+        let next = self.gates.len() as Wire * 2;
+        let wire = if gate == Gate::Input { next } else { *self.known.entry(gate).or_insert(next) };
+        if wire == next {
+            self.gates.push(gate);
+        }
+        wire
+    }
+
+    /// For each gate, whether the output depends on it.
+    pub fn live(&self) -> Vec<bool> {
+        let mut live = vec![false; self.gates.len()];
+        live[self.output as usize / 2] = true;
+        for (index, gate) in self.gates.iter().enumerate().rev() {
+            if let (true, &(Gate::And(a, b) | Gate::Xor(a, b))) = (live[index], gate) {
+                (live[a as usize / 2], live[b as usize / 2]) = (true, true);
+            }
+        }
+        live
     }
 
     fn and(&mut self, a: Wire, b: Wire) -> Wire {
@@ -84,7 +103,7 @@ impl Circuit {
             (HIGH, other) => other,
             _ if a == b => a,
             _ if a == b ^ 1 => LOW,
-            _ => self.gate(Gate::And(a, b)),
+            (a, b) => self.gate(Gate::And(a, b)),
         }
     }
 
@@ -93,7 +112,10 @@ impl Circuit {
     }
 
     fn xor(&mut self, a: Wire, b: Wire) -> Wire {
-        if a <= HIGH || b <= HIGH || a ^ b <= HIGH { a ^ b } else { self.gate(Gate::Xor(a, b)) }
+        if a <= HIGH || b <= HIGH || a ^ b <= HIGH {
+            return a ^ b;
+        }
+        self.gate(Gate::Xor(a.min(b) & !1, a.max(b) & !1)) ^ ((a ^ b) & 1)
     }
 
     fn pick(&mut self, condition: Wire, a: Wire, b: Wire) -> Wire {
@@ -131,6 +153,14 @@ impl Circuit {
 
     fn multiply(&mut self, a: &[Wire], b: &[Wire]) -> Vec<Wire> {
         let mut product = vec![LOW; a.len()];
+        // A constant with long runs of ones has a sparser negation.
+        if b.iter().all(|&bit| bit <= HIGH) {
+            let negated = self.negate_if(HIGH, b);
+            if negated.iter().sum::<Wire>() < b.iter().sum() {
+                let opposite = self.multiply(a, &negated);
+                return self.negate_if(HIGH, &opposite);
+            }
+        }
         for (shift, &bit) in b.iter().enumerate().filter(|&(_, &bit)| bit != LOW) {
             let row: Vec<Wire> = a[..a.len() - shift].iter().map(|&each| self.and(each, bit)).collect();
             let (sum, _) = self.add(&product[shift..], &row, false);
@@ -142,6 +172,12 @@ impl Circuit {
     /// The unsigned quotient and remainder.
     fn divide(&mut self, a: &[Wire], b: &[Wire]) -> (Vec<Wire>, Vec<Wire>) {
         let (mut quotient, mut remainder) = (vec![LOW; a.len()], vec![LOW; a.len()]);
+        if b.iter().all(|&bit| bit <= HIGH) && b.iter().sum::<Wire>() == 1 {
+            let places = b.iter().take_while(|&&bit| bit == LOW).count();
+            quotient[..a.len() - places].copy_from_slice(&a[places..]);
+            remainder[..places].copy_from_slice(&a[..places]);
+            return (quotient, remainder);
+        }
         for index in (0..a.len()).rev() {
             // The remainder is made of the dividend's upper bits, so its top bit is still clear.
             remainder.pop();

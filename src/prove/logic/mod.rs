@@ -1,7 +1,15 @@
-//! Bit-vector formulas, and two ways to decide them: trying inputs, and an SMT solver.
+//! Bit-vector formulas, and the ways to decide them: trying inputs, splitting into cases that decision
+//! diagrams settle, and an SMT solver.
 
 mod alternation;
+mod boundaries;
+mod cases;
 mod circuit;
+mod diagram;
+mod integers;
+mod lemmas;
+mod polynomial;
+mod propagate;
 mod simulate;
 mod smtlib;
 mod solver;
@@ -10,10 +18,13 @@ mod term;
 mod tests;
 
 pub use alternation::{Choice, Game};
+pub use boundaries::try_boundaries;
+pub use cases::Cases;
+pub use propagate::with_propagated;
 pub use simulate::{Effort, simulate};
 #[cfg(test)]
 pub use smtlib::{model_request, parse_model};
-pub use solver::{OUT_OF_WORK, Solver, SolverMissing};
+pub use solver::{OUT_OF_WORK, Patience, Solver, SolverMissing};
 pub use term::{Model, Term, Terms};
 
 /// Whether some input makes a formula true.

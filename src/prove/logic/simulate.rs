@@ -64,16 +64,9 @@ fn inversion(wire: Wire) -> u64 {
 
 impl<'a> Run<'a> {
     fn new(circuit: &'a Circuit) -> Self {
-        let mut live = vec![false; circuit.gates.len()];
-        live[circuit.output as usize / 2] = true;
-        let mut live_gates = Vec::new();
-        for (index, gate) in circuit.gates.iter().enumerate().rev() {
-            if let (true, &(Gate::And(a, b) | Gate::Xor(a, b))) = (live[index], gate) {
-                (live[a as usize / 2], live[b as usize / 2]) = (true, true);
-                live_gates.push(index);
-            }
-        }
-        live_gates.reverse();
+        let live = circuit.live();
+        let live_gates =
+            (0..live.len()).filter(|&gate| live[gate] && circuit.gates[gate] != Gate::Input).collect();
         let mut inputs: Vec<&Input> = circuit.inputs.iter().collect();
         inputs.sort_by_key(|input| input.rare);
         let bits = inputs.iter().flat_map(|input| input.first_gate..input.first_gate + input.width);

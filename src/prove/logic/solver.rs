@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use super::integers::Encoding;
 use super::term::{Model, Term, Terms};
 use super::{Answer, smtlib};
 
@@ -15,10 +16,13 @@ use super::{Answer, smtlib};
 const PROGRAM_VARIABLE: &str = "EQOPT_Z3";
 /// How long the solver may overrun its own time limit before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
+const BRIEF_TIME_LIMIT: Duration = Duration::from_millis(120);
 const MAX_TIME_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_MEGABYTES: u32 = 2048;
 const MAX_REPLY_BYTES: usize = 1 << 24;
 const END_OF_REPLY: &str = "end-of-reply";
+/// Drops the wrapping that the formula rules out, and multiplies products out.
+const INTEGER_PREPARATION: &str = "simplify propagate-values ctx-simplify (using-params simplify :som true)";
 /// The one reason for no answer that would be the same on every run.
 pub const OUT_OF_WORK: &str = "the solver reached its work limit";
 
@@ -29,6 +33,13 @@ pub const OUT_OF_WORK: &str = "the solver reached its work limit";
 pub struct SolverMissing {
     program: OsString,
     source: io::Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// For a question that another method may answer better.
+    Brief,
+    Full,
 }
 
 /// Threads may share one. Children start when they are needed, and end when this is dropped.
@@ -65,9 +76,64 @@ impl Solver {
 
     /// Looks for values of the other variables that make `goal` true whatever the `universal` ones are.
     pub fn solve(&self, terms: &Terms, goal: Term, universal: &[Term]) -> Result<Answer, SolverMissing> {
+        self.with_process(|process| process.solve(terms, goal, universal, self.time_limit, self.work_limit))
+    }
+
+    fn time_for(&self, patience: Patience) -> Duration {
+        match patience {
+            Patience::Brief => BRIEF_TIME_LIMIT.min(self.time_limit),
+            Patience::Full => self.time_limit,
+        }
+    }
+
+    pub fn solve_as_bit_vectors(
+        &self,
+        terms: &Terms,
+        goal: Term,
+        patience: Patience,
+    ) -> Result<Answer, SolverMissing> {
+        self.with_process(|process| process.solve(terms, goal, &[], self.time_for(patience), self.work_limit))
+    }
+
+    /// Asks over the integers, where products and quotients cost the same at every width.
+    pub fn solve_as_integers(
+        &self,
+        terms: &Terms,
+        goal: Term,
+        patience: Patience,
+    ) -> Result<Answer, SolverMissing> {
+        let encoding = Encoding::new(terms, goal);
+        self.with_process(|process| {
+            // Linear arithmetic and the lemmas give most proofs. Only the full theory finds values.
+            let (common, limit) = (encoding.lemmas.of_common_factors(), self.time_for(patience) / 2);
+            for (scaled, nonlinear) in [(encoding.lemmas.of_scaled_bounds(), false), (String::new(), true)] {
+                let (option, assertions) = (limit_option(limit, self.work_limit), &encoding.assertions);
+                let tactic = format!("(then {INTEGER_PREPARATION} (using-params smt :arith.nl {nonlinear}))");
+                let request =
+                    format!("(reset)\n{option}{assertions}{common}{scaled}(check-sat-using {tactic})\n");
+                match process.ask(request, limit)?.trim() {
+                    "unsat" => return Ok(Answer::Impossible),
+                    "sat" => {
+                        let model =
+                            encoding.parse_model(terms, &process.ask(encoding.model_request(), limit)?);
+                        let checked = model.filter(|model| terms.value(goal, model).is_one());
+                        let inexact = || Answer::Unknown("integers do not model the operations".to_owned());
+                        return Ok(checked.map_or_else(inexact, Answer::Found));
+                    }
+                    _ => {}
+                }
+            }
+            Ok(Answer::Unknown(out_of_time(self.time_limit)))
+        })
+    }
+
+    fn with_process(
+        &self,
+        ask: impl FnOnce(&mut Process) -> Result<Answer, String>,
+    ) -> Result<Answer, SolverMissing> {
         let idle = self.idle().pop();
         let mut process = idle.map_or_else(|| self.start(), Ok)?;
-        Ok(match process.solve(terms, goal, universal, self.time_limit, self.work_limit) {
+        Ok(match ask(&mut process) {
             Ok(answer) => {
                 self.idle().push(process);
                 answer
@@ -138,11 +204,8 @@ impl Process {
         free.retain(|variable| !universal.contains(variable));
         let assertion = smtlib::assertion(terms, goal, &free, universal);
         let tactic = if universal.is_empty() { "qfbv" } else { "bv" };
-        let option = match work_limit {
-            Some(work) => format!(":rlimit {work}"),
-            None => format!(":timeout {}", limit.as_millis().max(1)),
-        };
-        let request = format!("(reset)\n(set-option {option})\n{assertion}(check-sat-using {tactic})\n");
+        let option = limit_option(limit, work_limit);
+        let request = format!("(reset)\n{option}{assertion}(check-sat-using {tactic})\n");
         match self.ask(request, limit)?.trim() {
             "unsat" => Ok(Answer::Impossible),
             reply
@@ -165,6 +228,13 @@ impl Process {
             reply if reply.contains("canceled") || reply.contains("timeout") => Err(out_of_time(limit)),
             reply => Err(unexpected(reply)),
         }
+    }
+}
+
+fn limit_option(time_limit: Duration, work_limit: Option<u64>) -> String {
+    match work_limit {
+        Some(work) => format!("(set-option :rlimit {work})\n"),
+        None => format!("(set-option :timeout {})\n", time_limit.as_millis().max(1)),
     }
 }
 

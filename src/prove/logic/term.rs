@@ -188,23 +188,82 @@ impl Terms {
 
     pub fn variables(&self, roots: &[Term]) -> Vec<Term> {
         let mut cone = self.cone(roots);
-        cone.retain(|&term| matches!(self.node(term), Node::Variable { .. }));
+        cone.retain(|&term| self.is_variable(term));
         cone
     }
 
     /// `root` with the variables replaced that `replacements` names.
     pub fn substitute(&mut self, root: Term, replacements: &HashMap<Term, Term>) -> Term {
-        let mut done = replacements.clone();
-        for term in self.cone(&[root]) {
+        let changed = self.rebuild(&[root], |_, old, new| *replacements.get(&old).unwrap_or(&new));
+        *changed.get(&root).unwrap_or(&root)
+    }
+
+    /// Rebuilds the cone of `roots` from the leaves up, and gives the terms that changed. `revise` gets
+    /// each term as it was and as it is on its new operands, and says what its users are to read.
+    pub(super) fn rebuild(
+        &mut self,
+        roots: &[Term],
+        mut revise: impl FnMut(&mut Self, Term, Term) -> Term,
+    ) -> HashMap<Term, Term> {
+        let mut changed = HashMap::default();
+        for term in self.cone(roots) {
             let (node, width) = self.nodes[term.0 as usize].clone();
-            let changed = node.operands().iter().any(|operand| done.contains_key(operand));
-            if changed {
-                let rebuilt =
-                    interpret(self, &node, width, |each| *done.get(&each).unwrap_or(&each), |a| a, |a| a);
-                done.insert(term, rebuilt);
+            let rebuilt = match node.operands().iter().any(|operand| changed.contains_key(operand)) {
+                true => {
+                    interpret(self, &node, width, |each| *changed.get(&each).unwrap_or(&each), |a| a, |a| a)
+                }
+                false => term,
+            };
+            let revised = revise(self, term, rebuilt);
+            if revised != term {
+                changed.insert(term, revised);
             }
         }
-        *done.get(&root).unwrap_or(&root)
+        changed
+    }
+
+    /// Forgets the terms made since `count` was read. None of them may be a use of an unknown function.
+    pub(super) fn truncate(&mut self, count: usize) {
+        for key in self.nodes.drain(count..) {
+            self.known.remove(&key);
+        }
+    }
+
+    /// The terms of one bit that `goal` is the conjunction of, each with the value that it must have.
+    pub(super) fn literals(&self, goal: Term) -> Vec<(Term, bool)> {
+        let (mut literals, mut seen, mut pending) = (Vec::new(), HashSet::default(), vec![(goal, true)]);
+        while let Some((term, wanted)) = pending.pop() {
+            match (self.node(term), wanted) {
+                _ if !seen.insert((term, wanted)) => {}
+                (&Node::Binary(Op::And, a, b), true) | (&Node::Binary(Op::Or, a, b), false) => {
+                    pending.extend([(b, wanted), (a, wanted)]);
+                }
+                (&Node::Binary(Op::Xor, a, Term::TRUE), _) => pending.push((a, !wanted)),
+                _ => literals.push((term, wanted)),
+            }
+        }
+        literals
+    }
+
+    pub(super) fn conjunction(&mut self, literals: impl IntoIterator<Item = (Term, bool)>) -> Term {
+        literals.into_iter().fold(Term::TRUE, |all, (term, wanted)| match wanted {
+            true => self.and(&all, &term),
+            false => self.unless(all, term),
+        })
+    }
+
+    pub(super) fn is_variable(&self, term: Term) -> bool {
+        matches!(self.node(term), Node::Variable { .. })
+    }
+
+    /// Whether `term` multiplies, divides or shifts by something that is not a constant.
+    pub(super) fn is_nonlinear(&self, term: Term) -> bool {
+        match *self.node(term) {
+            Node::Binary(op, _, by) if !op.is_bitwise() && !matches!(op, Op::Add | Op::Sub) => {
+                self.as_int(by).is_none()
+            }
+            _ => false,
+        }
     }
 
     /// The values of `roots` and of all that they depend on.
@@ -275,7 +334,17 @@ impl Terms {
             right.is_some_and(Int::is_one),
             right.is_some_and(Int::is_ones),
         );
+        let power = right.filter(|int| int.count_ones() == 1 && !one).cloned();
         match op {
+            Op::Mul | Op::UDiv | Op::URem if let Some(power) = power => {
+                let (op, operand) = match op {
+                    Op::URem => (Op::And, power.sub(&Int::new(power.width(), 1))),
+                    Op::Mul => (Op::Shl, Int::new(power.width(), power.trailing_zeros().into())),
+                    _ => (Op::LShr, Int::new(power.width(), power.trailing_zeros().into())),
+                };
+                let operand = self.constant(operand);
+                Some(self.binary(op, &a, &operand))
+            }
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr if zero => Some(a),
             Op::Mul | Op::And if zero => Some(b),
             Op::Mul | Op::UDiv if one => Some(a),
@@ -288,6 +357,29 @@ impl Terms {
             Op::Or => self.rejoined(a, b),
             _ => None,
         }
+    }
+
+    /// `a == value` as a test of `a`'s one varying operand, where the operation can be undone.
+    fn solve_for_operand(&mut self, a: Term, value: &Int) -> Option<Term> {
+        let (operand, value) = match *self.node(a) {
+            Node::Binary(op, x, y) => match (op, self.as_int(x), self.as_int(y)) {
+                (Op::Add, _, Some(addend)) => (x, value.sub(addend)),
+                (Op::Sub, _, Some(subtrahend)) => (x, value.add(subtrahend)),
+                (Op::Sub, Some(minuend), _) => (y, minuend.sub(value)),
+                (Op::Xor, _, Some(mask)) => (x, value.xor(mask)),
+                _ => return None,
+            },
+            Node::Resize { of, signed } if self.width(&of) < value.width() => {
+                let narrow = value.resize(self.width(&of));
+                if Concrete.resize(&narrow, value.width(), signed) != *value {
+                    return Some(Term::FALSE);
+                }
+                (of, narrow)
+            }
+            _ => return None,
+        };
+        let value = self.constant(value);
+        Some(self.compare(Pred::Eq, &operand, &value))
     }
 
     /// Constants last, and otherwise by age.
@@ -373,7 +465,8 @@ impl Algebra for Terms {
             Pred::Eq | Pred::Ult | Pred::Slt if a == b => self.truth(pred == Pred::Eq),
             Pred::Eq => {
                 let (a, b) = self.ordered(a, b);
-                self.intern(Node::Compare(pred, a, b), 1)
+                let solved = self.as_int(b).cloned().and_then(|value| self.solve_for_operand(a, &value));
+                solved.unwrap_or_else(|| self.intern(Node::Compare(pred, a, b), 1))
             }
             Pred::Ult | Pred::Slt => self.intern(Node::Compare(pred, a, b), 1),
             Pred::Ugt | Pred::Sgt => self.compare(pred.swapped(), &b, &a),

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::ir::semantics::{self, Algebra, Concrete, Word};
-use crate::ir::{Flags, Int, Op};
+use crate::ir::{Flags, Int, Op, Pred};
 
 const EFFORT: Effort = Effort { exhaustive: 1 << 20, sampled: 1 << 16 };
 
@@ -91,7 +91,7 @@ fn both_searches_find_a_lone_solution() {
     for value in [Int::new(18, 0x2b5a7), Int::signed_min(65), Int::signed(128, -2)] {
         let mut terms = Terms::default();
         let (variable, constant) = (terms.variable(value.width()), terms.constant(value.clone()));
-        let goal = terms.compare(crate::ir::Pred::Eq, &variable, &constant);
+        let goal = terms.compare(Pred::Eq, &variable, &constant);
         for answer in [simulate(&terms, goal, EFFORT), solver.solve(&terms, goal, &[]).unwrap()] {
             assert!(
                 matches!(&answer, Answer::Found(model) if model[&variable] == value),
@@ -99,4 +99,56 @@ fn both_searches_find_a_lone_solution() {
             );
         }
     }
+}
+
+/// A formula over two words with flags, shifts, products and quotients, which a few inputs at most meet.
+fn random_goal(terms: &mut Terms, width: u32, random: &mut ChaCha8Rng) -> Term {
+    let operations: Vec<(Op, u32)> = integer_operations(width).filter(|(op, _)| *op != Op::Trunc).collect();
+    let mut words: Vec<Word<Terms>> = (0..2).map(|_| terms.any_word(width, false, Term::FALSE)).collect();
+    let constant = terms.constant(Int::new(width, random.random()));
+    words.push(Word { bits: constant, poison: Term::FALSE, object: None });
+    let mut goal = Term::TRUE;
+    for _ in 0..4 {
+        let (op, result_width) = operations[random.random_range(0..operations.len())];
+        let operands: Vec<_> =
+            (0..op.arity()).map(|_| words[random.random_range(0..words.len())].clone()).collect();
+        let flags = op.allowed_flags() & Flags::from_bits_truncate(random.random());
+        let (word, _) = semantics::apply(terms, op, flags, result_width, &operands);
+        let bits = terms.resize(&word.bits, width, random.random());
+        let pred = [Pred::Eq, Pred::Eq, Pred::Ne, Pred::Ult, Pred::Slt][random.random_range(0..5)];
+        let test = terms.compare(pred, &bits, &words[random.random_range(0..words.len())].bits);
+        let test = if random.random_ratio(3, 4) {
+            terms.unless(test, word.poison)
+        } else {
+            terms.or(&test, &word.poison)
+        };
+        goal = terms.and(&goal, &test);
+        words.push(Word { bits, poison: Term::FALSE, object: None });
+    }
+    goal
+}
+
+#[test]
+fn cases_and_integers_never_contradict_enumeration() {
+    let (solver, mut random) = (Solver::new(Duration::from_secs(60)), ChaCha8Rng::seed_from_u64(0));
+    let mut proofs = [0, 0];
+    for round in 0..3000 {
+        let mut terms = Terms::default();
+        let goal = random_goal(&mut terms, [1, 2, 3, 4, 9][round % 5], &mut random);
+        let is_possible = matches!(simulate(&terms, goal, EFFORT), Answer::Found(_));
+        let by_cases = Cases { work: 100_000, solver: None }.decide(&mut terms, goal).unwrap();
+        let as_integers =
+            (round % 11 == 0).then(|| solver.solve_as_integers(&terms, goal, Patience::Brief).unwrap());
+        for (answer, proofs) in [by_cases].into_iter().chain(as_integers).zip(&mut proofs) {
+            match answer {
+                Answer::Found(model) => assert!(terms.value(goal, &model).is_one(), "round {round}"),
+                Answer::Impossible => {
+                    assert!(!is_possible, "round {round}");
+                    *proofs += 1;
+                }
+                Answer::Unknown(_) => {}
+            }
+        }
+    }
+    assert!(proofs[0] > 1000 && proofs[1] > 50, "{proofs:?}");
 }

@@ -1,6 +1,7 @@
 //! Remembers which rules were proved at which widths.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -8,23 +9,38 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::check::Findings;
+use super::instance::free_type_count;
 use crate::rules::Rule;
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
+/// The stamp of version 1. Its checker gave rules today's meaning, but tried only a few combinations of
+/// types. So its entries answer for rules of one type, and `key` keeps them from answering for any other.
+const VERSION_1_SEMANTICS: &str = "21f30d6ce21bcb575517e93c33a3f99a";
 
 /// Any change to the code that gives rules their meaning voids the stored proofs.
 static SEMANTICS: LazyLock<String> = LazyLock::new(|| {
     digest(concat!(
         include_str!("../../ir/semantics.rs"),
         include_str!("../../rules/rule.rs"),
-        include_str!("../logic/term.rs"),
+        include_str!("../logic/cases.rs"),
         include_str!("../logic/circuit.rs"),
+        include_str!("../logic/diagram.rs"),
+        include_str!("../logic/integers.rs"),
+        include_str!("../logic/polynomial.rs"),
+        include_str!("../logic/propagate.rs"),
         include_str!("../logic/smtlib.rs"),
+        include_str!("../logic/term.rs"),
         include_str!("check.rs"),
         include_str!("claim.rs"),
         include_str!("instance.rs"),
+        include_str!("methods.rs"),
+        include_str!("widths.rs"),
     ))
 });
+
+pub fn checker_stamp() -> &'static str {
+    &SEMANTICS
+}
 
 fn digest(text: &str) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes()))
@@ -37,33 +53,45 @@ struct Stored {
     proofs: BTreeMap<String, Findings>,
 }
 
+/// What an entry vouches for.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    /// A proof of every combination of these widths that includes the last.
+    Proved(&'a [u32]),
+    /// The quick check found no fault.
+    Admitted { with_solver: bool },
+}
+
 pub struct Cache {
     path: PathBuf,
     stored: Mutex<Stored>,
 }
 
 impl Cache {
-    /// A file that is missing, damaged or of another version counts as empty.
+    /// A file that is missing, damaged or from another checker counts as empty.
     pub fn open(path: PathBuf) -> Self {
-        let empty = Stored { version: FORMAT_VERSION, semantics: SEMANTICS.clone(), proofs: BTreeMap::new() };
         let stored =
             std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
-        let stored =
-            stored.filter(|stored| stored.version == empty.version && stored.semantics == empty.semantics);
-        Self { path, stored: Mutex::new(stored.unwrap_or(empty)) }
+        let usable = [(FORMAT_VERSION, SEMANTICS.as_str()), (1, VERSION_1_SEMANTICS)];
+        let stored = stored.filter(|stored| usable.contains(&(stored.version, &stored.semantics)));
+        let proofs = stored.map(|stored| stored.proofs).unwrap_or_default();
+        Self {
+            path,
+            stored: Mutex::new(Stored { version: FORMAT_VERSION, semantics: SEMANTICS.clone(), proofs }),
+        }
     }
 
     fn stored(&self) -> MutexGuard<'_, Stored> {
         self.stored.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn get(&self, rule: &Rule, width: u32) -> Option<Findings> {
-        let key = key(rule, width);
+    pub(super) fn get(&self, rule: &Rule, scope: Scope) -> Option<Findings> {
+        let key = key(rule, scope);
         self.stored().proofs.get(&key).copied()
     }
 
-    pub(super) fn insert(&self, rule: &Rule, width: u32, findings: Findings) {
-        let key = key(rule, width);
+    pub(super) fn insert(&self, rule: &Rule, scope: Scope, findings: Findings) {
+        let key = key(rule, scope);
         self.stored().proofs.insert(key, findings);
     }
 
@@ -79,7 +107,12 @@ impl Cache {
 }
 
 /// Of the expanded rule, since its text does not show what its macros mean.
-fn key(rule: &Rule, width: u32) -> String {
+fn key(rule: &Rule, scope: Scope) -> String {
     let Rule { exact, pattern, result, guards, variables, types, constraints, .. } = rule;
-    digest(&format!("{:?}", (width, exact, pattern, result, guards, variables, types, constraints)))
+    let scope: &dyn fmt::Debug = match &scope {
+        Scope::Proved([.., width]) if free_type_count(rule) <= 1 => width,
+        Scope::Proved(widths) => widths,
+        Scope::Admitted { with_solver } => with_solver,
+    };
+    digest(&format!("{:?}", (scope, exact, pattern, result, guards, variables, types, constraints)))
 }

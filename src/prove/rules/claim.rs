@@ -23,6 +23,8 @@ pub struct Claim<'a> {
     pub wrong: Term,
     /// The guards hold, and the pattern is poison but the result is not.
     pub inexact: Term,
+    /// The ways in which the rule could fail, each simpler to rule out than all together.
+    pub faults: [Term; 3],
 }
 
 impl<'a> Claim<'a> {
@@ -44,10 +46,18 @@ impl<'a> Claim<'a> {
             (applies, assumed) =
                 (meaning.terms.and(&applies, &honest), meaning.terms.and(&assumed, &promised));
         }
-        let (wrong, inexact) =
-            (terms.fails_to_refine(&pattern, &result), terms.unless(pattern.poison, result.poison));
-        let (wrong, inexact) = (terms.and(&assumed, &wrong), terms.and(&assumed, &inexact));
-        Self { rule, instance, terms, inputs, pattern, result, applies, wrong, inexact }
+        let differs = terms.words_differ(&pattern, &result);
+        let either_poison = terms.or(&pattern.poison, &result.poison);
+        let [wrong_value, more_poison, inexact] =
+            [(differs, either_poison), (result.poison, pattern.poison), (pattern.poison, result.poison)].map(
+                |(fault, excuse)| {
+                    let fault = terms.unless(fault, excuse);
+                    terms.and(&assumed, &fault)
+                },
+            );
+        let wrong = terms.or(&wrong_value, &more_poison);
+        let faults = [wrong_value, more_poison, if rule.exact { inexact } else { Term::FALSE }];
+        Self { rule, instance, terms, inputs, pattern, result, applies, wrong, inexact, faults }
     }
 
     pub fn counterexample(&self, model: &Model) -> Counterexample {

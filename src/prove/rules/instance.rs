@@ -1,15 +1,15 @@
 //! The choices of types at which a rule is checked.
 
 use rand::SeedableRng;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::ALL_WIDTHS;
 use crate::ir::{Scalar, Type};
 use crate::rules::{Constraint, Kinds, Rule, TypeVar};
 
-/// With more combinations of widths than this, a sample stands in for them.
-const MAX_COMBINATIONS: usize = 2048;
+/// With more combinations than this at one width, a sample stands in for them, and proves nothing.
+pub const MAX_COMBINATIONS: usize = 20_000;
+const SAMPLED_COMBINATIONS: usize = 500;
 
 /// A type for each of a rule's type variables.
 pub type Instance = Vec<Type>;
@@ -29,37 +29,51 @@ fn free_types(rule: &Rule) -> Vec<TypeVar> {
     (0..rule.types.len()).filter(|&ty| rule.types[ty].width.is_none() && leader(rule, ty) == ty).collect()
 }
 
-pub fn is_generic(rule: &Rule) -> bool {
-    !free_types(rule).is_empty()
+pub fn free_type_count(rule: &Rule) -> usize {
+    free_types(rule).len()
 }
 
 pub fn fixed_widths(rule: &Rule) -> impl Iterator<Item = u32> {
     rule.types.iter().filter_map(|bound| bound.width)
 }
 
-/// The well-typed instances whose widest free type has `widest` bits, in a fixed but shuffled order.
-/// A type that may be a pointer is one if `prefer_pointers`, which proves the integer case too.
-pub fn instances(rule: &Rule, widest: u32, prefer_pointers: bool) -> Vec<Instance> {
-    let free = free_types(rule);
-    let mut pool: Vec<u32> =
-        ALL_WIDTHS.into_iter().chain(fixed_widths(rule)).filter(|&width| width < widest).collect();
-    pool.push(widest);
-    pool.sort_unstable();
-    pool.dedup();
+/// Each way to give `count` types a width from `pool` such that one has the last, if they are few enough.
+fn combinations(pool: &[u32], count: usize) -> Option<Vec<Vec<u32>>> {
+    let total = pool.len().checked_pow(count as u32)?;
+    if count > 0 && total - (pool.len() - 1).pow(count as u32) > MAX_COMBINATIONS {
+        return None;
+    }
+    let digit = |number: usize, place: usize| pool[number / pool.len().pow(place as u32) % pool.len()];
+    let all = (0..total).map(|number| (0..count).map(|place| digit(number, place)).collect::<Vec<u32>>());
+    Some(all.filter(|widths| count == 0 || widths.iter().max() == pool.last()).collect())
+}
+
+/// Those of `preferred` widths alone if they are few enough, and random others.
+fn sample(pool: &[u32], preferred: &[u32], count: usize) -> Vec<Vec<u32>> {
+    let widest = pool[pool.len() - 1];
+    let preferred: Vec<u32> =
+        pool.iter().copied().filter(|width| preferred.contains(width) || *width == widest).collect();
     let mut random = ChaCha8Rng::seed_from_u64(widest.into());
-    let mut choices: Vec<Vec<u32>> = match pool.len().checked_pow(free.len() as u32) {
-        Some(count @ ..=MAX_COMBINATIONS) => {
-            let digit =
-                |number: usize, place: usize| pool[number / pool.len().pow(place as u32) % pool.len()];
-            (0..count).map(|number| (0..free.len()).map(|place| digit(number, place)).collect()).collect()
-        }
-        _ => {
-            let mut draw = || free.iter().filter_map(|_| pool.choose(&mut random).copied()).collect();
-            (0..MAX_COMBINATIONS).map(|_| draw()).chain([vec![widest; free.len()]]).collect()
-        }
-    };
-    choices.retain(|widths| free.is_empty() || widths.contains(&widest));
-    choices.shuffle(&mut random);
+    let mut choices = combinations(&preferred, count).unwrap_or_else(|| vec![vec![widest; count]]);
+    for _ in 0..SAMPLED_COMBINATIONS {
+        choices.push((0..count).filter_map(|_| pool.choose(&mut random).copied()).collect());
+    }
+    choices
+}
+
+pub struct Instances {
+    /// Each with whether all its free types have `preferred` widths. Those come first, and the widest first.
+    pub types: Vec<(Instance, bool)>,
+    pub is_complete: bool,
+}
+
+/// The well-typed instances whose free types have widths from `pool`, and the widest of them its last.
+/// A type that may be a pointer is one if `prefer_pointers`, which proves the integer case too.
+pub fn instances(rule: &Rule, pool: &[u32], preferred: &[u32], prefer_pointers: bool) -> Instances {
+    let (free, widest) = (free_types(rule), pool[pool.len() - 1]);
+    let all = combinations(pool, free.len());
+    let is_complete = all.is_some();
+    let choices = all.unwrap_or_else(|| sample(pool, preferred, free.len()));
     let instance = |widths: &Vec<u32>| {
         let chosen =
             |ty: TypeVar| free.binary_search(&leader(rule, ty)).map_or(widest, |place| widths[place]);
@@ -71,7 +85,10 @@ pub fn instances(rule: &Rule, widest: u32, prefer_pointers: bool) -> Vec<Instanc
             _ => Type::int(width(ty)),
         };
         let well_typed = rule.constraints.iter().all(|constraint| constraint.holds(width));
-        well_typed.then(|| (0..rule.types.len()).map(lane).collect())
+        let is_preferred = widths.iter().all(|width| preferred.contains(width));
+        well_typed.then(|| ((0..rule.types.len()).map(lane).collect(), is_preferred))
     };
-    choices.iter().filter_map(instance).collect()
+    let mut types: Vec<(Instance, bool)> = choices.iter().rev().filter_map(instance).collect();
+    types.sort_by_key(|&(_, is_preferred)| !is_preferred);
+    Instances { types, is_complete }
 }

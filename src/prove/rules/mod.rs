@@ -1,32 +1,31 @@
 //! Proofs of rewrite rules.
+//!
+//! A rule claims to hold at every width, and a formula has fixed widths. So a rule is proved once for each
+//! combination of a list of widths, and its verdict names that list.
 
+mod admit;
 mod cache;
 mod check;
 mod claim;
 mod instance;
+mod methods;
 mod report;
+mod widths;
 
-use rayon::prelude::*;
-
-pub use cache::Cache;
+pub use admit::admit;
+pub use cache::{Cache, checker_stamp};
 pub use check::Checker;
 pub use claim::values_meeting_guards;
 pub use report::{Report, Status};
+pub use widths::{ALL_WIDTHS, MAX_WIDTH, SMALL_WIDTHS};
 
-use crate::rules::Rule;
+const UNDECIDED: &str = include_str!("../../../rules/undecided.txt");
+/// Even a listed rule must be proved up to this width.
+const ALWAYS_PROVED_WIDTH: u32 = 8;
 
-pub const SMALL_WIDTHS: [u32; 5] = [1, 2, 3, 4, 5];
-pub const ALL_WIDTHS: [u32; 11] = [1, 2, 3, 4, 5, 8, 16, 32, 64, 65, 128];
-/// The wide ones are sampled, for rules that are right only while their numbers wrap.
-pub const QUICK_WIDTHS: [u32; 7] = [1, 2, 3, 4, 8, 32, 65];
-
-/// Tries the rules on inputs, without a solver. The error describes the first that is wrong or unusable.
-pub fn quick_check<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Result<(), String> {
-    let checker = Checker { widths: &QUICK_WIDTHS, solver: None, cache: None };
-    let rules: Vec<&Rule> = rules.into_iter().collect();
-    let fault = rules.par_iter().find_map_first(|rule| match checker.check(rule) {
-        Ok(report) => report.status.is_error().then(|| report.to_string()),
-        Err(error) => Some(error.to_string()),
-    });
-    fault.map_or(Ok(()), Err)
+/// Whether this report on a built-in rule is undecided just as `rules/undecided.txt` expects.
+pub fn is_known_undecided(report: &Report) -> bool {
+    report.status == Status::Undecided
+        && report.open_widths.iter().all(|&width| width > ALWAYS_PROVED_WIDTH)
+        && UNDECIDED.lines().any(|line| line == report.name)
 }

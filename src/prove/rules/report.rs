@@ -11,8 +11,11 @@ use crate::rules::Rule;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// At every combination of the widths that the rule needs.
     Proved,
-    /// Without a solver: no counterexample, but some widths were only sampled.
+    /// Proved at the widths that were asked for, which leave out some that the rule needs.
+    Partial,
+    /// After a quick check: no counterexample, but some widths were only sampled.
     Tested,
     Undecided,
     NoInstance,
@@ -31,6 +34,7 @@ impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Proved => "proved",
+            Self::Partial => "partial",
             Self::Tested => "tested",
             Self::Undecided => "undecided",
             Self::NoInstance | Self::GuardsNeverHold => "unusable",
@@ -46,6 +50,11 @@ pub struct Report {
     pub location: String,
     pub text: String,
     pub status: Status,
+    /// The widths that each of the rule's free types was given, in every combination.
+    pub widths: Vec<u32>,
+    /// The well-typed combinations of those.
+    pub combinations: usize,
+    /// The widths at which the rule applies, and every combination with that as its widest type is proved.
     pub proved_widths: Vec<u32>,
     /// Sampled without finding a counterexample, but not proved.
     pub open_widths: Vec<u32>,
@@ -64,6 +73,8 @@ impl Report {
             location: rule.location.to_string(),
             text: rule.text.clone(),
             status: Status::Undecided,
+            widths: Vec::new(),
+            combinations: 0,
             proved_widths: Vec::new(),
             open_widths: Vec::new(),
             reason: None,

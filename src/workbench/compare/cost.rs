@@ -20,7 +20,7 @@ impl Weights {
             weights: BTreeMap<String, u16>,
         }
         let written: Written =
-            serde_json::from_slice(&crate::encoding::to_utf8(bytes)).map_err(|error| error.to_string())?;
+            serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0).map_err(|error| error.to_string())?;
         if written.version != WEIGHTS_VERSION {
             return Err(format!("this eqopt reads version {WEIGHTS_VERSION} only"));
         }

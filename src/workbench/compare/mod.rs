@@ -148,6 +148,20 @@ impl Comparison {
         &self.job.configurations[configuration].0
     }
 
+    /// A line for each file and configuration whose machine code is larger than the baseline's.
+    pub fn grown_code(&self) -> Vec<String> {
+        let runs =
+            self.files.iter().flat_map(|file| file.runs.iter().enumerate().map(move |run| (file, run)));
+        let grown = runs.filter_map(|(file, (configuration, run))| {
+            let (before, after) = (file.runs[0].code_bytes?, run.code_bytes?);
+            let name = self.name(configuration);
+            (after > before).then(|| {
+                format!("{}: the code grows from {before} to {after} bytes under `{name}`", file.file)
+            })
+        });
+        grown.collect()
+    }
+
     /// With their files. Regressions come first, and then the largest.
     pub fn changes(&self) -> Vec<(&str, &Change)> {
         let of_file =

@@ -12,11 +12,13 @@ use pair::Pair;
 use crate::ir::{Flags, Function};
 use crate::optimize::{Engine, Settings};
 use crate::prove::Solver;
-use crate::prove::rules::{ALL_WIDTHS, Checker, QUICK_WIDTHS, Report, Status};
+use crate::prove::rules::{Checker, Report, Status};
 use crate::rules::RuleSet;
 
 /// Ways to compute the result's constants that are tried, at each choice of types.
 const FORMULAS: usize = 4;
+/// Where a draft is tried before it is worth a proof. The wide ones catch what holds only while numbers wrap.
+const DRAFT_WIDTHS: [u32; 7] = [1, 2, 3, 4, 8, 32, 65];
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Imported {
@@ -42,9 +44,12 @@ impl Imported {
 
 fn check(draft: &Draft, solver: Option<&Solver>) -> Result<(RuleSet, Report), String> {
     let set = RuleSet::parse("the rule", &draft.text()).map_err(|error| error.to_string())?;
-    let widths = if solver.is_some() { &ALL_WIDTHS[..] } else { &QUICK_WIDTHS };
+    let checker = match solver {
+        Some(_) => Checker { widths: None, is_quick: false, solver, cache: None },
+        None => Checker { widths: Some(&DRAFT_WIDTHS), is_quick: true, solver, cache: None },
+    };
     let rule = set.rules().first().ok_or("the name makes no rule")?;
-    let report = Checker { widths, solver, cache: None }.check(rule).map_err(|error| error.to_string())?;
+    let report = checker.check(rule).map_err(|error| error.to_string())?;
     Ok((set, report))
 }
 

@@ -1,15 +1,9 @@
-//! The options that several commands and the plugin share.
+//! The options as flags, which several commands and the plugin share.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::Parser;
-
-use super::paths::cache_folder;
-use crate::api::{CostKind, Effort, Options, Strategy};
-
-/// Where the plugin finds its options under a compiler that cannot pass any.
-pub const PLUGIN_OPTIONS_VARIABLE: &str = "EQOPT_OPTIONS";
+use super::{CostKind, Effort, Options, Strategy};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct RuleChoice {
@@ -27,7 +21,7 @@ pub struct RuleChoice {
 impl RuleChoice {
     pub fn options(&self) -> Options {
         let Self { rules, no_builtin_rules, disable } = self.clone();
-        Options { rules, no_builtin_rules, disabled: disable, ..Options::default() }
+        Options { rules, no_builtin_rules, disabled: disable, cache: cache_folder(), ..Options::default() }
     }
 }
 
@@ -95,20 +89,8 @@ impl EngineArgs {
     }
 }
 
-/// Reads pass parameters such as `effort=max;no-builtin-rules`. Of two values the later wins.
-pub fn parse_plugin_options(text: &str) -> Result<EngineArgs, String> {
-    #[derive(Parser)]
-    #[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
-    struct Parameters {
-        #[command(flatten)]
-        engine: EngineArgs,
-    }
-    let words =
-        text.split(';').map(|word| word.trim().trim_start_matches('-')).filter(|word| !word.is_empty());
-    let parsed = Parameters::try_parse_from(words.map(|word| format!("--{word}")));
-    parsed.map(|parameters| parameters.engine).map_err(|error| {
-        let message = error.to_string();
-        let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        format!("bad options `{}`: {cause}", text.trim_matches(';'))
-    })
+/// eqopt's own folder in the user's cache. It may not exist yet.
+pub fn cache_folder() -> Option<PathBuf> {
+    let folder = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(folder.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("eqopt"))
 }
