@@ -168,6 +168,9 @@ impl Optimizer {
             work,
             |functions, definition, origin, outcome| match outcome {
                 Ok(Success { function, mut stats, is_proved }) => {
+                    report
+                        .remarks
+                        .extend(stats.remarks.iter().map(|each| origin.remark(each.instruction, each.text)));
                     if let Some(function) = function {
                         let started = Instant::now();
                         functions.write(origin, &function);

@@ -14,6 +14,7 @@ pub struct Report {
     pub(crate) skipped: u64,
     pub(crate) failed: u64,
     pub(crate) warnings: Vec<String>,
+    pub(crate) remarks: Vec<String>,
     /// Wall-clock time by stage, in order.
     pub(crate) times: Vec<(&'static str, Duration)>,
 }
@@ -42,6 +43,11 @@ impl Report {
     /// Faults that the optimizer found in its own work. Each left the code concerned unchanged.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Places in the input that are always poison or cannot be reached, and that were left as they are.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
     }
 }
 

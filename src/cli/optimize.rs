@@ -74,6 +74,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         }
     };
     report.warnings().iter().for_each(warn);
+    report.remarks().iter().for_each(|remark| complain("remark", remark));
     if report.functions_skipped() > 0 && report.stats.functions == 0 {
         warn(
             "nothing was optimized, since every function is `optnone`, as from `clang -O0`. \

@@ -58,7 +58,9 @@ fn tighten(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) -> Opti
             equate(a, Op::Add, wrap, result, b)?;
             equate(b, Op::Sub, wrap, a, result)
         }
-        (Op::Mul, [a, b]) => symmetric(a, b, |a, b| factor(wrap, result, a, b)),
+        // Hashes and generators overflow. To believe their flags would pin a factor to the one or two
+        // values that do not, and fold the rest of a working program on that.
+        (Op::Mul, [a, b]) => symmetric(a, b, |a, b| factor(Flags::empty(), result, a, b)),
         (Op::And, [a, b]) => symmetric(a, b, |a, b| {
             narrow(a, |a| {
                 a.with_bits(result.zeros & b.ones, result.ones).unsigned_in(result.umin, u128::MAX)

@@ -1,10 +1,15 @@
-//! A function as values in blocks, with the edits that keep its use counts right.
+//! A function as values in blocks.
+
+mod changes;
+mod notes;
 
 use std::ops::Index;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub use self::changes::Change;
+pub use self::notes::{Location, Notes, Profile};
 use super::{Constant, Flags, Int, Layout, Op, Type};
 use crate::hash::HashMap;
 
@@ -60,10 +65,10 @@ pub struct Value {
     /// Increases along a block, with gaps.
     order: u64,
     use_count: u32,
-    /// Users and operand positions. It only grows, so that dropping a use takes constant time, and
+    /// Users and operand positions. Dropping a use leaves its entry, so that it takes constant time, and
     /// `Function::users` skips the stale.
     users: SmallVec<[(ValueId, u32); 2]>,
-    replaced_by: Option<ValueId>,
+    notes: Notes,
 }
 
 impl Value {
@@ -102,9 +107,8 @@ impl Value {
         self.use_count
     }
 
-    /// What took over all uses, so that debug records and the name can follow.
-    pub fn replaced_by(&self) -> Option<ValueId> {
-        self.replaced_by
+    pub fn notes(&self) -> &Notes {
+        &self.notes
     }
 
     pub fn is_instruction(&self) -> bool {
@@ -138,6 +142,9 @@ pub struct Function {
     values: Vec<Value>,
     blocks: Vec<Block>,
     constants: HashMap<(Type, Constant), ValueId>,
+    merged_locations: Vec<[Location; 2]>,
+    /// Kept during an edit.
+    journal: Option<Vec<Change>>,
 }
 
 impl Index<ValueId> for Function {
@@ -187,7 +194,7 @@ impl Function {
             order: 0,
             use_count: 0,
             users: SmallVec::new(),
-            replaced_by: None,
+            notes: Notes::default(),
         });
         ValueId(self.values.len() as u32 - 1)
     }
@@ -219,8 +226,9 @@ impl Function {
         flags: Flags,
         operands: &[ValueId],
     ) -> ValueId {
-        let id = self.add_instruction(op, ty, flags, operands);
-        self.link(id, block, None);
+        let id = self.add_instruction(block, None, op, ty, flags);
+        self.values[id.index()].notes.location = Location::Of(id);
+        self.set_operands(id, operands);
         id
     }
 
@@ -232,16 +240,27 @@ impl Function {
         flags: Flags,
         operands: &[ValueId],
     ) -> ValueId {
-        let id = self.add_instruction(op, ty, flags, operands);
-        self.link(id, self.block_of(before), Some(before));
+        let id = self.add_instruction(self.block_of(before), Some(before), op, ty, flags);
+        self.set_operands(id, operands);
         id
     }
 
-    fn add_instruction(&mut self, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+    fn add_instruction(
+        &mut self,
+        block: BlockId,
+        next: Option<ValueId>,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+    ) -> ValueId {
         let id = self.add_value(op, ty);
         self.values[id.index()].flags = flags;
-        self.swap_operands(id, operands);
+        self.change(Change::Link(id, block, next));
         id
+    }
+
+    pub fn attributes_mut(&mut self, id: ValueId) -> &mut Attributes {
+        &mut self.values[id.index()].attributes
     }
 
     fn link(&mut self, id: ValueId, block: BlockId, next: Option<ValueId>) {
@@ -326,12 +345,17 @@ impl Function {
         rest.find(|&id| self[id].op != Op::Phi && !self[id].attributes.is_pad)
     }
 
+    /// The two parts of each `Location::Merged`, which come before it.
+    pub fn merged_locations(&self) -> &[[Location; 2]] {
+        &self.merged_locations
+    }
+
     /// For two instructions of one block.
     pub fn comes_before(&self, first: ValueId, second: ValueId) -> bool {
         self[first].order < self[second].order
     }
 
-    /// The instructions that use `id`, oldest first. One may appear more than once.
+    /// The instructions that use `id`. One may appear more than once.
     pub fn users(&self, id: ValueId) -> impl DoubleEndedIterator<Item = ValueId> {
         let by_user = self[id].users.chunk_by(|a, b| a.0 == b.0);
         by_user.filter(move |uses| uses.iter().any(|&each| self.is_use(each, id))).map(|uses| uses[0].0)
@@ -349,124 +373,5 @@ impl Function {
             self.instructions(block).count() - 1 + cases
         };
         self.blocks().map(of_block).sum()
-    }
-}
-
-/// Editing. The control-flow graph never changes.
-impl Function {
-    pub fn attributes_mut(&mut self, id: ValueId) -> &mut Attributes {
-        &mut self.values[id.index()].attributes
-    }
-
-    /// Dropping `ANNOTATED` also forgets what the annotations promised.
-    pub fn set_flags(&mut self, id: ValueId, flags: Flags) {
-        let value = &mut self.values[id.index()];
-        if value.flags.difference(flags).contains(Flags::ANNOTATED) {
-            value.attributes = Attributes::default();
-        }
-        value.flags = flags;
-    }
-
-    /// Exchanges the true and the false successor of a conditional branch.
-    pub fn swap_successors(&mut self, block: BlockId) {
-        self.blocks[block.index()].successors.swap(0, 1);
-    }
-
-    fn add_use(&mut self, used: ValueId, user: ValueId, position: usize) {
-        let value = &mut self.values[used.index()];
-        if value.op != Op::Constant {
-            value.use_count += 1;
-            if value.users.last() != Some(&(user, position as u32)) {
-                value.users.push((user, position as u32));
-            }
-        }
-    }
-
-    fn drop_use(&mut self, used: ValueId) {
-        let value = &mut self.values[used.index()];
-        value.use_count -= u32::from(value.op != Op::Constant);
-    }
-
-    /// Does nothing to an erased instruction, which has given up its uses. A phi in a cycle can die
-    /// between two edits of its arms.
-    pub fn set_operand(&mut self, user: ValueId, position: usize, operand: ValueId) {
-        if self[user].is_erased() {
-            return;
-        }
-        let old = std::mem::replace(&mut self.values[user.index()].operands[position], operand);
-        self.drop_use(old);
-        self.add_use(operand, user, position);
-    }
-
-    /// Likewise.
-    pub fn set_operands(&mut self, user: ValueId, operands: &[ValueId]) {
-        if !self[user].is_erased() {
-            self.swap_operands(user, operands);
-        }
-    }
-
-    fn swap_operands(&mut self, user: ValueId, operands: &[ValueId]) {
-        for old in std::mem::replace(&mut self.values[user.index()].operands, operands.into()) {
-            self.drop_use(old);
-        }
-        for (position, &operand) in operands.iter().enumerate() {
-            self.add_use(operand, user, position);
-        }
-    }
-
-    pub fn move_before(&mut self, id: ValueId, before: ValueId) {
-        self.unlink(id);
-        self.link(id, self.block_of(before), Some(before));
-    }
-
-    /// Gives every use of `old` to `new`, and erases what dies.
-    pub fn replace(&mut self, old: ValueId, new: ValueId) {
-        debug_assert!(old != new && self[old].ty == self[new].ty);
-        for (user, position) in std::mem::take(&mut self.values[old.index()].users) {
-            if self.is_use((user, position), old) {
-                self.set_operand(user, position as usize, new);
-            }
-        }
-        self.values[old.index()].replaced_by = Some(new);
-        self.erase_if_dead(old);
-    }
-
-    /// Erases an unused pure instruction, and in turn the operands that this leaves unused.
-    pub fn erase_if_dead(&mut self, id: ValueId) {
-        if self.is_dead(id) {
-            self.erase(id);
-        }
-    }
-
-    fn is_dead(&self, id: ValueId) -> bool {
-        self[id].op.is_pure() && self[id].use_count == 0 && self[id].block.is_some()
-    }
-
-    /// Erases an instruction whose users, if any, are about to be erased too. It keeps its operands.
-    pub fn erase(&mut self, id: ValueId) {
-        self.unlink(id);
-        let mut erased: SmallVec<[ValueId; 8]> = smallvec::smallvec![id];
-        while let Some(id) = erased.pop() {
-            for operand in self[id].operands.clone() {
-                self.drop_use(operand);
-                if self.is_dead(operand) {
-                    self.unlink(operand);
-                    erased.push(operand);
-                }
-            }
-        }
-    }
-
-    /// Puts the user lists in program order, so that results do not depend on earlier edits.
-    pub fn refresh_users(&mut self) {
-        for value in &mut self.values {
-            value.users.clear();
-            value.use_count = 0;
-        }
-        for user in self.all_instructions().collect::<Vec<_>>() {
-            for position in 0..self[user].operands.len() {
-                self.add_use(self[user].operands[position], user, position);
-            }
-        }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ffi::{c_char, c_void};
 
-use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+use llvm_sys::prelude::{
+    LLVMBasicBlockRef, LLVMContextRef, LLVMMetadataRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef,
+};
 
 /// A `Vec<u8>` that the shim appends to.
 pub type Bytes = *mut c_void;
@@ -29,6 +31,14 @@ pub struct Promises {
     /// An inclusive range as integer constants, or null.
     pub low: LLVMValueRef,
     pub high: LLVMValueRef,
+}
+
+#[repr(C)]
+pub struct Profile {
+    pub weights: [u32; 2],
+    pub has_weights: bool,
+    pub is_expected: bool,
+    pub is_unpredictable: bool,
 }
 
 /// One index of a GEP: a field's offset, or an element's size.
@@ -130,14 +140,26 @@ unsafe extern "C" {
     pub fn eqopt_place(instruction: LLVMValueRef, block: LLVMBasicBlockRef, previous: LLVMValueRef);
 
     pub fn eqopt_swap_successors(branch: LLVMValueRef);
-    pub fn eqopt_swap_profile(select: LLVMValueRef);
-    pub fn eqopt_copy_location(to: LLVMValueRef, from: LLVMValueRef);
+    pub fn eqopt_profile(select: LLVMValueRef) -> Profile;
+    /// Sets the parts that the profile has, and leaves the rest.
+    pub fn eqopt_set_profile(select: LLVMValueRef, profile: Profile);
     pub fn eqopt_take_name(to: LLVMValueRef, from: LLVMValueRef);
     pub fn eqopt_copy_metadata(to: LLVMValueRef, from: LLVMValueRef);
 
-    pub fn eqopt_salvage_debug_records(instruction: LLVMValueRef);
     /// Any uses that remain become poison.
     pub fn eqopt_erase(instruction: LLVMValueRef);
+}
+
+// shim/debug.cpp
+unsafe extern "C" {
+    /// Makes every debug record do without these instructions: by their operands, or else by showing nothing.
+    pub fn eqopt_salvage_records(function: LLVMValueRef, lost: *const LLVMValueRef, count: usize);
+    /// Here and below, null stands for no location.
+    pub fn eqopt_location(instruction: LLVMValueRef) -> LLVMMetadataRef;
+    pub fn eqopt_merge_locations(first: LLVMMetadataRef, second: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn eqopt_set_location(instruction: LLVMValueRef, location: LLVMMetadataRef);
+    /// Emits a remark of a missed optimization, and appends `file:line:column: ` if that is known.
+    pub fn eqopt_remark(instruction: LLVMValueRef, text: *const u8, size: usize, place: Bytes);
 }
 
 // shim/target.cpp

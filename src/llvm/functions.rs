@@ -9,7 +9,7 @@ use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
 use super::read::{self, Shown, Source, list, name_of};
 use super::types::Types;
-use super::{Descriptions, Target, ffi, write};
+use super::{Descriptions, Target, ffi, remarks, write};
 use crate::ir::{Function, Layout, Op, Type, ValueId};
 
 /// A function with a body.
@@ -53,6 +53,12 @@ pub struct Origin<'m> {
 }
 
 impl Origin<'_> {
+    /// Passes a remark about an instruction to LLVM, and returns it with its place. `text` ends a sentence.
+    pub fn remark(&self, instruction: ValueId, text: &str) -> String {
+        // SAFETY: the function is unchanged until `write` consumes `self`.
+        unsafe { remarks::remark(&self.source, instruction, text) }
+    }
+
     /// Fills `value_names` as LLVM prints them, with numbers for unnamed values.
     pub fn name_values(&self, function: &mut Function) {
         let mut numbers = 0..;

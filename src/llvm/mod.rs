@@ -13,6 +13,7 @@ pub mod input;
 mod kinds;
 mod module;
 mod read;
+mod remarks;
 mod stream;
 mod target;
 #[cfg(test)]

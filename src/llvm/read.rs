@@ -10,7 +10,9 @@ use smallvec::{SmallVec, smallvec};
 use super::types::{Types, read_constant, read_int};
 use super::{ffi, kinds};
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Layout, Op, Operands, Type, ValueId};
+use crate::ir::{
+    BlockId, Constant, Flags, Function, Int, Lane, Layout, Op, Operands, Profile, Type, ValueId,
+};
 
 /// An instruction as it was read.
 pub struct Original {
@@ -171,6 +173,13 @@ impl Reader<'_> {
                     let effects = ffi::eqopt_effects(raw);
                     let attributes = self.function.attributes_mut(id);
                     (attributes.may_not_return, attributes.is_pad) = (effects.may_not_return, effects.is_pad);
+                }
+                if op == Op::Select {
+                    let ffi::Profile { weights, has_weights, is_expected, is_unpredictable } =
+                        ffi::eqopt_profile(raw);
+                    let profile =
+                        Profile { weights: has_weights.then_some(weights), is_expected, is_unpredictable };
+                    self.function.update_notes(id, |notes| notes.profile = profile);
                 }
                 if op == Op::Opaque || flags.contains(Flags::ANNOTATED) {
                     self.read_promises(id, raw);

@@ -1,7 +1,7 @@
 //! What the reader shows, and how each kind of edit comes out.
 
 use super::{Module, check, parse_functions};
-use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Op, Scalar, Type, ValueId};
+use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Location, Op, Scalar, Type, ValueId};
 
 const I32: Type = Type::int(32);
 const I64: Type = Type::int(64);
@@ -268,6 +268,7 @@ fn names_locations_and_debug_records_follow() {
         f.replace(old, passing);
         let shift = f.insert_before(passing, Op::Shl, I32, NONE, &[x, one]);
         f.replace(passing, shift);
+        f.update_notes(shift, |notes| notes.location = Location::Of(old));
         f.move_before(moved, sum);
     });
     assert_has(&text, &["%old = shl i32 %x, 1, !dbg", "#dbg_value(i32 %old,", "DW_OP_plus_uconst, 5"]);

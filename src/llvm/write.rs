@@ -3,14 +3,14 @@
 use std::ptr::null_mut;
 
 use llvm_sys::core::*;
-use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use llvm_sys::debuginfo::LLVMGetSubprogram;
+use llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef, LLVMValueRef};
 use smallvec::SmallVec;
 
 use super::read::{Original, Source, gep_steps, local_operands};
 use super::types::Types;
 use super::{ffi, kinds};
-use crate::hash::HashSet;
-use crate::ir::{BlockId, Flags, Function, Int, Op, Type, ValueId};
+use crate::ir::{BlockId, Flags, Function, Int, Location, Op, Profile, Type, ValueId};
 
 /// LLVM counts a type's size in 64 bits, so larger scales need a multiplication.
 const MAX_SCALE_BITS: u32 = 60;
@@ -27,8 +27,11 @@ struct Writer<'a> {
     previous: LLVMValueRef,
     /// Scratch, by block: a phi's value on the edge from there.
     incoming: Vec<ValueId>,
-    /// New instructions that wait for the next old one's debug location.
-    unlocated: Vec<LLVMValueRef>,
+    /// By id, as they were read. Empty without debug information.
+    locations: Vec<LLVMMetadataRef>,
+    merged_locations: Vec<LLVMMetadataRef>,
+    /// That of the instruction at hand.
+    location: LLVMMetadataRef,
 }
 
 /// `function` is well formed, and `source` is as it was when `function` was read from it.
@@ -44,56 +47,98 @@ pub unsafe fn write(function: &Function, source: &Source, types: &Types) {
         block: BlockId(0),
         previous: null_mut(),
         incoming: vec![ValueId(0); source.blocks.len()],
-        unlocated: Vec::new(),
+        locations: Vec::new(),
+        merged_locations: Vec::new(),
+        location: null_mut(),
     };
+    let heirs = heirs(function);
     unsafe {
+        if !LLVMGetSubprogram(source.function).is_null() {
+            writer.prepare_debug_info(&heirs);
+        }
         for block in function.blocks() {
             writer.write_block(block);
         }
-        writer.erase_dead();
+        writer.erase_dead(&heirs);
     }
 }
 
-/// The longest rising subsequence, or `None` if that is all of them.
-fn longest_rising(ids: &[ValueId]) -> Option<HashSet<ValueId>> {
-    if ids.is_sorted() {
-        return None;
-    }
-    let (mut tails, mut before) = (Vec::<usize>::new(), Vec::new());
-    for (position, &id) in ids.iter().enumerate() {
-        let length = tails.partition_point(|&tail| ids[tail] < id);
-        before.push(length.checked_sub(1).map(|shorter| tails[shorter]));
-        match tails.get_mut(length) {
-            Some(tail) => *tail = position,
-            None => tails.push(position),
+/// By id: the value that lives on in place of each, and whether debug records may show it for that.
+fn heirs(function: &Function) -> Vec<Option<(ValueId, bool)>> {
+    let mut heirs = vec![None; function.value_count()];
+    let (mut is_done, mut chain) = (vec![false; heirs.len()], Vec::new());
+    for start in (0..heirs.len() as u32).map(ValueId) {
+        let mut next = Some(start);
+        while let Some(id) = next.filter(|id| !std::mem::replace(&mut is_done[id.index()], true)) {
+            chain.push(id);
+            next = function[id].notes().heir;
+        }
+        for id in chain.drain(..).rev() {
+            let (value, notes) = (&function[id], function[id].notes());
+            let heir = if value.is_erased() {
+                notes.heir.and_then(|heir| heirs[heir.index()])
+            } else {
+                Some((id, true))
+            };
+            heirs[id.index()] = heir.map(|(heir, is_equal)| (heir, is_equal && !notes.is_redefined));
         }
     }
-    let positions = std::iter::successors(tails.last().copied(), |&position| before[position]);
-    Some(positions.map(|position| ids[position]).collect())
+    heirs
 }
 
 impl Writer<'_> {
+    /// Reads what it needs of the debug information, and salvages records, while the old code still stands.
+    unsafe fn prepare_debug_info(&mut self, heirs: &[Option<(ValueId, bool)>]) {
+        let source = self.source;
+        let is_lost = |id: &ValueId| !heirs[id.index()].is_some_and(|(_, is_equal)| is_equal);
+        let lost: Vec<_> =
+            source.instruction_ids().filter(is_lost).map(|id| source.values[id.index()]).collect();
+        unsafe {
+            ffi::eqopt_salvage_records(source.function, lost.as_ptr(), lost.len());
+            self.locations.resize(source.first_instruction, null_mut());
+            self.locations
+                .extend(source.instruction_ids().map(|id| ffi::eqopt_location(source.values[id.index()])));
+            for parts in self.function.merged_locations() {
+                let [first, second] = parts.map(|part| self.location(part));
+                self.merged_locations.push(ffi::eqopt_merge_locations(first, second));
+            }
+        }
+    }
+
+    fn location(&self, location: Location) -> LLVMMetadataRef {
+        let known = match location {
+            Location::Unknown => None,
+            Location::Of(id) => self.locations.get(id.index()),
+            Location::Merged(index) => self.merged_locations.get(index as usize),
+        };
+        known.copied().unwrap_or(null_mut())
+    }
+
     unsafe fn write_block(&mut self, block: BlockId) {
-        let (function, source) = (self.function, self.source);
         (self.block, self.previous) = (block, null_mut());
-        // Moving as few instructions as possible keeps debug records beside their neighbours.
-        let was_here = |id: &ValueId| source.original(*id).is_some_and(|original| original.block == block);
-        let residents: SmallVec<[ValueId; 32]> = function.instructions(block).filter(was_here).collect();
-        let staying = longest_rising(&residents);
-        for id in function.instructions(block) {
-            let Some(original) = source.original(id) else {
-                unsafe { self.build(id) };
-                continue;
-            };
-            let raw = self.values[id.index()];
+        for id in self.function.instructions(block) {
+            let notes = self.function[id].notes();
+            self.location = self.location(notes.location);
             unsafe {
-                if original.block != block || staying.as_ref().is_some_and(|staying| !staying.contains(&id)) {
-                    self.place(raw);
+                match self.source.original(id) {
+                    None => self.build(id),
+                    Some(original) => {
+                        let raw = self.values[id.index()];
+                        if notes.is_moved {
+                            self.place(raw);
+                        }
+                        if notes.location != Location::Of(id) {
+                            ffi::eqopt_set_location(raw, self.location);
+                        }
+                        self.previous = raw;
+                        self.edit(id, original);
+                    }
                 }
-                self.previous = raw;
-                self.edit(id, original);
-                for new in self.unlocated.drain(..) {
-                    ffi::eqopt_copy_location(new, self.previous);
+                if notes.profile != Profile::default() {
+                    let Profile { weights, is_expected, is_unpredictable } = notes.profile;
+                    let (has_weights, weights) = (weights.is_some(), weights.unwrap_or_default());
+                    let profile = ffi::Profile { weights, has_weights, is_expected, is_unpredictable };
+                    ffi::eqopt_set_profile(self.values[id.index()], profile);
                 }
             }
         }
@@ -134,7 +179,7 @@ impl Writer<'_> {
             let raw = self.create(op, detail, ty, operands);
             ffi::eqopt_set_flags(raw, flags.bits());
             self.place(raw);
-            self.unlocated.push(raw);
+            ffi::eqopt_set_location(raw, self.location);
             raw
         }
     }
@@ -251,9 +296,6 @@ impl Writer<'_> {
                         };
                         set(raw, position as u32, self.value(new[position]));
                     }
-                    if op == Op::Select && (new[1], new[2]) == (old[2], old[1]) {
-                        ffi::eqopt_swap_profile(raw);
-                    }
                 }
             }
         }
@@ -298,43 +340,20 @@ impl Writer<'_> {
         true
     }
 
-    /// The value that lives on in place of an erased one. Shortens the chains that it follows.
-    fn heir(&self, id: ValueId, heirs: &mut [Option<ValueId>]) -> Option<ValueId> {
-        let chain = std::iter::successors(Some(id), |&each| {
-            heirs[each.index()].filter(|_| self.function[each].is_erased())
-        });
-        let chain: SmallVec<[ValueId; 4]> = chain.take(heirs.len()).collect();
-        let (&last, replaced) = chain.split_last()?;
-        for each in replaced {
-            heirs[each.index()] = Some(last);
-        }
-        (!self.function[last].is_erased()).then_some(last)
-    }
-
-    unsafe fn erase_dead(&mut self) {
-        let function = self.function;
-        let mut heirs: Vec<_> =
-            (0..function.value_count() as u32).map(|id| function[ValueId(id)].replaced_by()).collect();
-        // Users go first, so that a debug record can be salvaged through a whole dead chain.
-        let dead: Vec<ValueId> =
-            self.source.instruction_ids().rev().filter(|&id| function[id].is_erased()).collect();
-        unsafe {
-            for &id in &dead {
-                let raw = self.values[id.index()];
-                let Some(heir) = self.heir(id, &mut heirs) else {
-                    ffi::eqopt_salvage_debug_records(raw);
-                    continue;
-                };
-                let raw_heir = self.value(heir);
-                if function[heir].is_instruction() && self.source.original(heir).is_none() {
-                    ffi::eqopt_take_name(raw_heir, raw);
-                    ffi::eqopt_copy_location(raw_heir, raw);
+    unsafe fn erase_dead(&mut self, heirs: &[Option<(ValueId, bool)>]) {
+        // Last first, or each debug record would be handed down a whole run of dead instructions.
+        for id in self.source.instruction_ids().rev().filter(|&id| self.function[id].is_erased()) {
+            let raw = self.values[id.index()];
+            unsafe {
+                if let Some((heir, _)) = heirs[id.index()] {
+                    let raw_heir = self.value(heir);
+                    if self.function[heir].is_instruction() && self.source.original(heir).is_none() {
+                        ffi::eqopt_take_name(raw_heir, raw);
+                    }
+                    // The debug records that are left on it are those that may follow.
+                    LLVMReplaceAllUsesWith(raw, raw_heir);
                 }
-                // Only dead instructions still use it, and salvaging them should find the heir.
-                LLVMReplaceAllUsesWith(raw, raw_heir);
-            }
-            for id in dead {
-                ffi::eqopt_erase(self.values[id.index()]);
+                ffi::eqopt_erase(raw);
             }
         }
     }

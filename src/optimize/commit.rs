@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::{Editor, Step};
+use super::{Edit, Editor, Step};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{BlockId, Cfg, Flags, Function, Op, Scalar, Type, ValueId};
 use crate::saturate::extract::cost_of;
 use crate::saturate::lower::{Lowered, Site, dying_values, may_lose_its_uses, saving};
-use crate::saturate::plan::{Piece, Plan};
+use crate::saturate::plan::{Piece, Plan, SharedCondition};
 use crate::saturate::{Cost, CostModel};
 
 const MAX_FACTOR_DEPTH: usize = 3;
@@ -22,39 +22,55 @@ pub struct Commit<'a> {
 
 impl Commit<'_> {
     /// Returns the instructions added at the site's point, or `None` if the plan is no win or cannot be placed.
-    pub fn apply(&self, editor: &mut Editor, model: &dyn CostModel) -> Option<Vec<ValueId>> {
-        let points = self.check(editor.function, editor.cfg, model)?;
+    pub fn apply(&self, editor: &mut Editor) -> Option<Vec<ValueId>> {
         let Site { root, only_use, .. } = self.site;
-        editor.begin(if only_use.is_some() { Step::Uses } else { Step::Region }, root).then_some(())?;
-        let function = &mut *editor.function;
+        let Some(points) = self.check(&editor.function, editor.cfg, editor.model) else {
+            log::trace!(
+                "@{}: the form found for `{}` is no win there",
+                editor.function.name,
+                editor.function.value_text(root)
+            );
+            return None;
+        };
+        let step = if only_use.is_some() { Step::Uses } else { Step::Region };
+        editor.edit(step, root, |edit| self.carry_out(edit, points))?
+    }
+
+    fn carry_out(&self, edit: &mut Edit, points: Vec<ValueId>) -> Option<Vec<ValueId>> {
+        if self.may_lose {
+            edit.waive_price();
+        }
         for &(item, lost) in &self.plan.weakened {
             // The steps of one GEP are separate items, and only the last has the value.
             let owner = self.lowered.values[item..].iter().flatten().next();
-            if let Some(&value) = owner.filter(|&&value| !function[value].is_erased()) {
+            if let Some(&value) = owner.filter(|&&value| !edit[value].is_erased()) {
                 let lost = if lost.contains(Flags::NSW) { lost | Flags::INBOUNDS } else { lost };
-                function.set_flags(value, function[value].flags - lost);
+                edit.keep_flags(value, !lost);
             }
         }
         let (mut values, mut added) = (Vec::<ValueId>::new(), Vec::new());
         for ((piece, arm), point) in self.plan.pieces.iter().zip(points) {
             values.push(match piece {
                 Piece::Existing(item) => self.lowered.values[*item]?,
-                Piece::Constant(ty, constant) => function.constant(*ty, constant.clone()),
+                Piece::Constant(ty, constant) => edit.constant(*ty, constant.clone()),
                 Piece::New { op, ty, flags, operands } => {
                     let operands: SmallVec<[ValueId; 3]> =
                         operands.iter().map(|&operand| values[operand]).collect();
-                    let new = insert(function, point, *op, *ty, *flags, &operands);
+                    let new = insert(edit, point, *op, *ty, *flags, &operands);
                     added.extend((arm.is_none() && *op != Op::Phi).then_some(new));
                     new
                 }
             });
         }
+        for &SharedCondition { piece, select, is_negated } in &self.plan.shared_conditions {
+            let profile =
+                self.lowered.values[select].map(|old| edit[old].notes().profile).unwrap_or_default();
+            edit.inherit_profile(values[piece], if is_negated { profile.swapped() } else { profile });
+        }
         let result = values.pop()?;
-        match only_use {
-            Some((user, position)) if function[root].use_count() > 1 => {
-                function.set_operand(user, position, result)
-            }
-            _ => function.replace(root, result),
+        match self.site.only_use {
+            Some((user, position)) => edit.replace_use(user, position, result),
+            None => edit.replace(self.site.root, result),
         }
         Some(added)
     }
@@ -233,16 +249,9 @@ fn is_factor(function: &Function, factor: ValueId, product: ValueId, depth: usiz
         || factors.iter().any(|&inner| is_factor(function, factor, inner, depth - 1))
 }
 
-fn insert(
-    function: &mut Function,
-    point: ValueId,
-    op: Op,
-    ty: Type,
-    flags: Flags,
-    operands: &[ValueId],
-) -> ValueId {
-    let Op::Overflows(checked) = op else { return function.insert_before(point, op, ty, flags, operands) };
-    let pair_type = Type { scalar: Scalar::Checked(function[operands[0]].ty.width()), ..ty };
-    let pair = function.insert_before(point, Op::WithOverflow(checked), pair_type, Flags::empty(), operands);
-    function.insert_before(point, Op::ExtractValue(1), ty, Flags::empty(), &[pair])
+fn insert(edit: &mut Edit, point: ValueId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
+    let Op::Overflows(checked) = op else { return edit.insert_before(point, op, ty, flags, operands) };
+    let pair_type = Type { scalar: Scalar::Checked(edit[operands[0]].ty.width()), ..ty };
+    let pair = edit.insert_before(point, Op::WithOverflow(checked), pair_type, Flags::empty(), operands);
+    edit.insert_before(point, Op::ExtractValue(1), ty, Flags::empty(), &[pair])
 }

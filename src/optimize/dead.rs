@@ -14,11 +14,7 @@ pub fn run(editor: &mut Editor) {
         }
     }
     let dead: Vec<ValueId> = function.all_instructions().filter(|id| !live[id.index()]).collect();
-    if dead.first().is_some_and(|&first| editor.begin(Step::DeadCode, first)) {
-        for id in dead {
-            if !editor.function[id].is_erased() {
-                editor.function.erase(id);
-            }
-        }
+    if let Some(&first) = dead.first() {
+        editor.edit(Step::DeadCode, first, |edit| dead.iter().for_each(|&id| edit.erase(id)));
     }
 }

@@ -83,16 +83,15 @@ impl Engine {
 
     pub fn optimize_watched(&self, function: &mut Function, mut onlookers: Onlookers) -> Stats {
         let cfg = Cfg::new(function);
-        let mut editor = Editor::new(function, &cfg);
-        editor.spares_registers = self.settings.cost.is_of_machine();
-        editor.allowance = self.allowance.as_ref();
-        editor.observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
+        let observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
+        let mut editor = Editor::new(function, &cfg, &*self.settings.cost, self.allowance.as_ref(), observer);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
         rounds::run(self, &mut editor, onlookers.regions);
         if editor.facts.limit_hits > 0 {
             editor.stats.limits_hit.insert("facts", editor.facts.limit_hits);
         }
+        editor.stats.remarks.retain(|remark| !editor.function[remark.instruction].is_erased());
         editor.stats.instructions_after = editor.function.size() as u64;
         editor.stats
     }

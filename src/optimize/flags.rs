@@ -30,14 +30,12 @@ pub fn run(editor: &mut Editor) {
             proven |= proven_flags(value.op, value.ty.width(), &operands);
         }
         if proven.intersects(missing) {
-            gains.push((id, value.flags | proven & missing));
+            gains.push((id, proven & missing));
         }
     }
     // A flag that holds changes no value, so no edit disturbs the proof of another.
     for (id, flags) in gains {
-        if editor.begin(Step::Flags, id) {
-            editor.function.set_flags(id, flags);
-        }
+        editor.edit(Step::Flags, id, |edit| edit.add_flags(id, flags));
     }
 }
 

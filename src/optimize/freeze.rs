@@ -40,15 +40,13 @@ fn choose_constant(editor: &mut Editor, freeze: ValueId, operand: ValueId) {
     };
     let ones = ty.is_int() && function.users(freeze).all(prefers_ones);
     let chosen = constant.completed(Int::signed(ty.width(), -i128::from(ones)));
-    if editor.begin(Step::Freeze, freeze) {
-        let chosen = editor.function.constant(ty, chosen);
-        editor.function.replace(freeze, chosen);
-    }
+    let chosen = editor.constant(ty, chosen);
+    editor.replace(Step::Freeze, freeze, chosen);
 }
 
 fn is_well_defined(editor: &mut Editor, value: ValueId) -> bool {
-    editor.facts.is_never_undef(editor.function, editor.cfg, value)
-        && editor.facts.is_never_poison(editor.function, editor.cfg, value)
+    editor.facts.is_never_undef(&editor.function, editor.cfg, value)
+        && editor.facts.is_never_poison(&editor.function, editor.cfg, value)
 }
 
 /// Whether every execution that reaches `point` has undefined behaviour unless `value` is well defined.
@@ -71,7 +69,7 @@ fn only_passes_on(editor: &mut Editor, id: ValueId) -> bool {
     match (op, value.operands()) {
         _ if !op.is_pure() || (is_annotated && value.ty.width() == 0) => false,
         (Op::Shl | Op::LShr | Op::AShr, &[_, amount]) => {
-            let facts = editor.facts.facts(editor.function, editor.cfg, amount);
+            let facts = editor.facts.facts(&editor.function, editor.cfg, amount);
             let is_fixed = editor.function[amount].op == Op::Constant || is_well_defined(editor, amount);
             is_fixed && is_total(op, &[Facts::unknown(facts.width), facts])
         }
@@ -107,7 +105,7 @@ fn cone(editor: &mut Editor, freeze: ValueId, may_enter: impl Fn(&Function, Valu
         if is_current && is_required_defined(editor, id, freeze) {
             continue;
         }
-        if cone.interior.len() < MAX_INTERIOR && may_enter(editor.function, id) && only_passes_on(editor, id)
+        if cone.interior.len() < MAX_INTERIOR && may_enter(&editor.function, id) && only_passes_on(editor, id)
         {
             cone.interior.push(id);
             pending.extend(editor.function[id].operands());
@@ -142,30 +140,29 @@ fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
         [] => None,
         // At the limit, the next round would only move it again.
         _ if found.interior.len() == MAX_INTERIOR => return false,
-        [leaf] if leaf != operand && after_definition(editor.function, leaf).is_some() => Some(leaf),
+        [leaf] if leaf != operand && after_definition(&editor.function, leaf).is_some() => Some(leaf),
         _ => return false,
     };
-    if !editor.begin(Step::Freeze, freeze) {
-        return false;
-    }
-    let function = &mut *editor.function;
-    let frozen = moved.zip(moved.and_then(|leaf| after_definition(function, leaf))).map(|(leaf, point)| {
-        function.insert_before(point, Op::Freeze, function[leaf].ty, Flags::empty(), &[leaf])
-    });
-    for id in found.interior {
-        function.set_flags(id, Flags::empty());
-        for position in 0..function[id].operands().len() {
-            let old = function[id].operands()[position];
-            let ty = function[old].ty;
-            let new = match function[old].constant().filter(|_| ty.width() != 0) {
-                Some(constant) => Some(function.constant(ty, constant.completed(Int::zero(ty.width())))),
-                None => frozen.filter(|_| Some(old) == moved),
-            };
-            function.set_operand(id, position, new.unwrap_or(old));
+    let pushed = editor.edit(Step::Freeze, freeze, |edit| {
+        let frozen = moved.and_then(|leaf| {
+            let point = after_definition(edit, leaf)?;
+            Some(edit.insert_before(point, Op::Freeze, edit[leaf].ty, Flags::empty(), &[leaf]))
+        });
+        for id in found.interior {
+            edit.keep_flags(id, Flags::empty());
+            for position in 0..edit[id].operands().len() {
+                let old = edit[id].operands()[position];
+                let ty = edit[old].ty;
+                let new = match edit[old].constant().filter(|_| ty.width() != 0) {
+                    Some(constant) => Some(edit.constant(ty, constant.completed(Int::zero(ty.width())))),
+                    None => frozen.filter(|_| Some(old) == moved),
+                };
+                edit.set_operand(id, position, new.unwrap_or(old));
+            }
         }
-    }
-    function.replace(freeze, operand);
-    true
+        edit.replace(freeze, operand);
+    });
+    pushed.is_some()
 }
 
 /// Gives the operand's other uses to the freeze, so that they can be combined with the freeze's own.
@@ -179,25 +176,24 @@ fn take_over_uses(editor: &mut Editor, freeze: ValueId, operand: ValueId) {
     let others: Vec<ValueId> =
         function.users(operand).filter(|&user| user != freeze).filter(is_movable).collect();
     let Some(point) = after_definition(function, operand) else { return };
-    if others.is_empty() || !editor.begin(Step::Freeze, freeze) {
+    if others.is_empty() {
         return;
     }
-    let function = &mut *editor.function;
-    if point != freeze {
-        function.move_before(freeze, point);
-    }
-    for user in others {
-        if function[user].is_erased() {
-            continue;
-        } else if function[user].op == Op::Freeze {
-            function.replace(user, freeze);
-        } else {
-            let operands: Vec<ValueId> = function[user]
-                .operands()
-                .iter()
-                .map(|&each| if each == operand { freeze } else { each })
-                .collect();
-            function.set_operands(user, &operands);
+    editor.edit(Step::Freeze, freeze, |edit| {
+        if point != freeze {
+            edit.move_before(freeze, point);
         }
-    }
+        for user in others {
+            if edit[user].is_erased() {
+                continue;
+            } else if edit[user].op == Op::Freeze {
+                edit.replace(user, freeze);
+            } else {
+                let old = edit[user].operands().iter();
+                let operands: Vec<ValueId> =
+                    old.map(|&each| if each == operand { freeze } else { each }).collect();
+                edit.set_operands(user, &operands);
+            }
+        }
+    });
 }

@@ -12,14 +12,17 @@ mod identities;
 mod memo;
 mod numbering;
 mod phi_values;
+mod poison;
 mod prospects;
 mod regions;
 mod rounds;
 mod stats;
+mod step;
 mod twins;
 mod vectors;
 
-pub use editor::{Editor, Step};
+use editor::{Edit, Editor};
 pub use engine::{Effort, Engine, Onlookers, Settings};
 pub use regions::{Fallback, RegionWatcher};
 pub use stats::Stats;
+pub use step::Step;

@@ -66,18 +66,6 @@ pub fn field_offset(function: &Function, id: ValueId) -> Option<u32> {
     (total < MAX_FIELD_OFFSET).then_some(total as u32)
 }
 
-/// Leaves `kept` with the promises that its twin makes too. Annotations may differ unseen, so they go.
-pub fn share_flags(function: &mut Function, kept: ValueId, twin: ValueId) {
-    let shared = function[kept].flags & function[twin].flags;
-    function.set_flags(kept, shared - Flags::ANNOTATED);
-}
-
-/// Gives the uses of `twin` to `kept`, which computes the same value and reaches them all.
-pub fn merge(function: &mut Function, kept: ValueId, twin: ValueId) {
-    share_flags(function, kept, twin);
-    function.replace(twin, kept);
-}
-
 pub fn run(editor: &mut Editor) {
     let mut leaders =
         HashMap::with_capacity_and_hasher(editor.function.value_count() / 2, Default::default());
@@ -94,13 +82,11 @@ pub fn run(editor: &mut Editor) {
 }
 
 fn number(editor: &mut Editor, leaders: &mut HashMap<Shape, ValueId>, block: BlockId, id: ValueId) {
-    if let Some(simpler) = folded(editor.function, id) {
-        if editor.begin(Step::Numbering, id) {
-            editor.function.replace(id, simpler);
-        }
+    if let Some(simpler) = folded(editor, id) {
+        editor.replace(Step::Numbering, id, simpler);
         return;
     }
-    let Some(shape) = Shape::of(editor.function, id) else { return };
+    let Some(shape) = Shape::of(&editor.function, id) else { return };
     let mut entry = match leaders.entry(shape) {
         Entry::Occupied(entry) => entry,
         Entry::Vacant(entry) => {
@@ -112,22 +98,23 @@ fn number(editor: &mut Editor, leaders: &mut HashMap<Shape, ValueId>, block: Blo
     // The walk never returns to a subtree, so a leader that does not dominate this block is done with.
     if !editor.function[leader].block().is_some_and(|home| editor.cfg.dominates(home, block)) {
         entry.insert(id);
-    } else if editor.begin(Step::Numbering, id) {
-        merge(editor.function, leader, id);
+    } else {
+        editor.edit(Step::Numbering, id, |edit| edit.merge(leader, id));
     }
 }
 
-/// The base of a GEP without steps, or the result of an operation on constants.
-fn folded(function: &mut Function, id: ValueId) -> Option<ValueId> {
-    let value = &function[id];
+/// The base of a GEP without steps, or the result of an operation on constants. That wraps whatever the
+/// flags say, as it does in LLVM, where poison would be legal and would break programs that overflow.
+fn folded(editor: &mut Editor, id: ValueId) -> Option<ValueId> {
+    let (function, value) = (&*editor.function, &editor.function[id]);
     match (value.op, value.operands()) {
         (Op::Gep, &[base]) => Some(base),
         (op, operands) if op.is_lanewise() => {
             let constants: SmallVec<[&Constant; 3]> =
                 operands.iter().map(|&operand| function[operand].constant()).collect::<Option<_>>()?;
-            let result = Constant::fold(op, value.flags - Flags::ANNOTATED, value.ty, &constants)?;
+            let (ty, result) = (value.ty, Constant::fold(op, Flags::empty(), value.ty, &constants)?);
             drop(constants);
-            Some(function.constant(function[id].ty, result))
+            Some(editor.constant(ty, result))
         }
         _ => None,
     }

@@ -4,7 +4,7 @@
 use super::commit::Commit;
 use super::memo::Memo;
 use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
-use super::{Editor, Step};
+use super::{Editor, Step, poison};
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 use crate::saturate::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
 use crate::saturate::plan::Plan;
@@ -107,7 +107,7 @@ impl Walk<'_, '_, '_, '_> {
         }
         self.value(id, MAX_FOLLOW_UPS);
         if self.regions.limits.conditions > 0 {
-            self.conditions.push_passed(self.editor.function, id);
+            self.conditions.push_passed(&self.editor.function, id);
         }
     }
 
@@ -188,8 +188,8 @@ impl Walk<'_, '_, '_, '_> {
 
     /// Returns the instructions added at the site's point, if it was rewritten.
     fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
-        if (self.regions.limits.is_selective && !is_rich(self.editor.function, &self.conditions, site))
-            || (self.regions.follows_larger && !is_compound(self.editor.function, site.root))
+        if (self.regions.limits.is_selective && !is_rich(&self.editor.function, &self.conditions, site))
+            || (self.regions.follows_larger && !is_compound(&self.editor.function, site.root))
         {
             return None;
         }
@@ -217,6 +217,11 @@ impl Walk<'_, '_, '_, '_> {
                 None | Some(Verdict::Keep) => fallback = None,
                 Some(verdict) => outcome.verdict = verdict,
             }
+            if matches!(outcome.verdict, Verdict::AlwaysPoison | Verdict::Contradictory)
+                && poison::is_folded_by_llvm(self.editor, site)
+            {
+                outcome.verdict = Verdict::Replace(Plan::poison(&lowered.region));
+            }
             let (mut added, edits) = (None, self.editor.stats.edit_count());
             match &outcome.verdict {
                 Verdict::Keep | Verdict::Reread(_) => {}
@@ -225,11 +230,18 @@ impl Walk<'_, '_, '_, '_> {
                     let may_lose = self.regions.greedy.is_some()
                         && site.only_use.is_none()
                         && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
-                    added = Commit { lowered: &lowered, plan, site, may_lose }
-                        .apply(self.editor, self.regions.model);
+                    added = Commit { lowered: &lowered, plan, site, may_lose }.apply(self.editor);
                     if let Some(fallback) = fallback.filter(|_| added.is_some()) {
                         fallback.committed(&lowered.region, plan);
                     }
+                }
+                Verdict::AlwaysPoison => {
+                    let text = "is left alone, since it overflows or is otherwise poison whenever it is used";
+                    poison::report(self.editor, site.root, &lowered.values, text);
+                }
+                Verdict::Contradictory => {
+                    let text = "is left alone, since the conditions that lead to it contradict each other";
+                    poison::report(self.editor, site.root, &lowered.values, text);
                 }
                 Verdict::Tripped(rules) => self.warn(
                     site.root,
@@ -245,7 +257,9 @@ impl Walk<'_, '_, '_, '_> {
             for value in leaves.iter().filter_map(|&leaf| lowered.values[leaf]) {
                 split.extend((!split.contains(&value)).then_some(value));
             }
-            (split.len() > count).then_some(())?;
+            if split.len() == count {
+                return None;
+            }
         }
     }
 
@@ -255,7 +269,7 @@ impl Walk<'_, '_, '_, '_> {
         let run = greedy.unwrap_or(|search| search.run());
         let (outcome, remembered) = match watcher {
             Some(watcher) => {
-                watcher.lowered(self.editor.function, site, lowered);
+                watcher.lowered(&self.editor.function, site, lowered);
                 (run(Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }), false)
             }
             None => memo.outcome(region, limits, || {
@@ -272,8 +286,8 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn add_flags(&mut self, id: ValueId, flags: Flags) {
-        if !matches!(self.editor.function[id].op, Op::ExtractValue(_)) && self.editor.begin(Step::Flags, id) {
-            self.editor.function.set_flags(id, self.editor.function[id].flags | flags);
+        if !matches!(self.editor.function[id].op, Op::ExtractValue(_)) {
+            self.editor.edit(Step::Flags, id, |edit| edit.add_flags(id, flags));
         }
     }
 

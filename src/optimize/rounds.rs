@@ -63,7 +63,6 @@ impl Rounds<'_, '_, '_> {
         }
         for _ in 0..limits.rounds {
             self.editor.stats.rounds += 1;
-            self.editor.function.refresh_users();
             for (position, &(step, run)) in ROUND.iter().enumerate() {
                 match run {
                     Some(run) => self.step(position, step, run),
@@ -102,7 +101,11 @@ impl Rounds<'_, '_, '_> {
         let Engine { settings, index, memo, .. } = self.engine;
         let (model, greedy, watcher) = (&*settings.cost, settings.greedy, self.watcher.as_deref_mut());
         let mut regions = Regions { index, memo, limits, model, greedy, fallback, follows_larger, watcher };
-        run_if_news(self.editor, &mut self.regions_seen[number], Step::Region, |editor| regions.run(editor));
+        run_if_news(self.editor, &mut self.regions_seen[number], Step::Region, |editor| {
+            if settings.rules.allows_step(Step::Region.name()) {
+                regions.run(editor);
+            }
+        });
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::AddAssign;
 
+use super::poison::Remark;
+
 type Counts = BTreeMap<&'static str, u64>;
 
 #[derive(Clone, Debug, Default, serde::Serialize)]
@@ -27,6 +29,9 @@ pub struct Stats {
     pub microseconds: Counts,
     /// Regions left alone because their rules merged two different constants.
     pub warnings: Vec<String>,
+    /// They name values of one function, and so are not summed.
+    #[serde(skip)]
+    pub remarks: Vec<Remark>,
 }
 
 impl Stats {

@@ -52,7 +52,9 @@ fn check_names(rules: &[Rule], names: &[String]) -> Result<(), RuleError> {
 
 impl RuleSet {
     /// The engine steps that can be turned off like a rule set.
-    pub const STEPS: [&str; 11] = [
+    pub const STEPS: [&str; 13] = [
+        "dead-code",
+        "regions",
         "numbering",
         "truth-tables",
         "reassociation",

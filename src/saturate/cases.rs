@@ -33,13 +33,13 @@ pub fn consider_cases(graph: &mut Graph, region: &Region, classes: &[Id]) -> boo
         });
         found.push((classes[select], chosen.join(&other)));
     }
-    for value in [true, false].into_iter().filter(|_| asks_root) {
+    let is_impossible = |value: bool| {
         let mut supposed = reasoner.supposing(root, value);
-        if supposed.is_impossible() || supposed.denies_a_relation() {
-            found.push((root, truth(!value)));
-            break;
-        }
-    }
+        supposed.is_impossible() || supposed.denies_a_relation()
+    };
+    // If neither value is possible, the two make a conflict.
+    let impossible = [true, false].into_iter().filter(|&value| asks_root && is_impossible(value));
+    found.extend(impossible.map(|value| (root, truth(!value))));
     found.iter().filter(|(class, facts)| graph.assert(*class, facts)).count() > 0
 }
 

@@ -95,6 +95,14 @@ impl<'g> Constraints<'g> {
         if self.proves(&row) { Some(true) } else { self.refutes(row).then_some(false) }
     }
 
+    /// Whether the rows put `a` both below `b` and not below it, and so would prove anything.
+    pub fn contradict_each_other(&mut self, a: &Operand, b: &Operand) -> bool {
+        [false, true].into_iter().any(|signed| {
+            let below = self.in_play[usize::from(signed)].then(|| self.difference(a, b, signed)?.offset(1));
+            below.flatten().is_some_and(|row| self.proves(&row) && self.refutes(row))
+        })
+    }
+
     pub fn are_equal(&mut self, a: &Operand, b: &Operand, signed: bool) -> bool {
         self.difference(a, b, signed).is_some_and(|difference| {
             self.proves(&difference) && difference.scaled(-1).is_some_and(|negated| self.proves(&negated))

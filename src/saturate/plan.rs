@@ -24,12 +24,21 @@ pub enum Piece {
     },
 }
 
+/// A new select that tests what an old one did, and so gets its branch weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SharedCondition {
+    pub piece: usize,
+    pub select: ItemId,
+    pub is_negated: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     /// Each with the phi arm that it is computed for, or `None` at the root. The last is the result.
     pub pieces: Vec<(Piece, Option<usize>)>,
     /// Reused instructions, with the flags that they must lose.
     pub weakened: Vec<(ItemId, Flags)>,
+    pub shared_conditions: Vec<SharedCondition>,
     pub before: Price,
     pub after: Price,
 }
@@ -40,6 +49,7 @@ impl Plan {
         Self {
             pieces: vec![(poison, None)],
             weakened: Vec::new(),
+            shared_conditions: Vec::new(),
             before: (Default::default(), 1),
             after: Price::default(),
         }
@@ -57,6 +67,7 @@ pub struct Planner<'p, 'g> {
     planned: HashMap<(FormId, Option<usize>), (usize, BitSet)>,
     /// The worlds in which the result reads each item.
     read: Vec<Option<BitSet>>,
+    shared_conditions: Vec<SharedCondition>,
 }
 
 impl<'p, 'g> Planner<'p, 'g> {
@@ -67,7 +78,7 @@ impl<'p, 'g> Planner<'p, 'g> {
         extraction: &'p Extraction<'g>,
         best: FormId,
     ) -> Plan {
-        let (pieces, numbers, planned) = Default::default();
+        let (pieces, numbers, planned, shared_conditions) = Default::default();
         let read = vec![None; region.items.len()];
         let mut planner = Self {
             region,
@@ -79,11 +90,13 @@ impl<'p, 'g> Planner<'p, 'g> {
             numbers,
             planned,
             read,
+            shared_conditions,
         };
         planner.form(best, None, &extraction.worlds.all);
         Plan {
             weakened: planner.weakened(),
             pieces: planner.pieces,
+            shared_conditions: planner.shared_conditions,
             before: extraction.original,
             after: extraction.forms[best].price,
         }
@@ -140,8 +153,31 @@ impl<'p, 'g> Planner<'p, 'g> {
             }
         };
         let piece = self.piece(piece, arm);
+        match &form.choice {
+            Choice::Build(node, _) if node.op == Op::Select => self.share_condition(piece, node.children[0]),
+            Choice::Logical(_, [first, _]) => {
+                self.share_condition(piece, self.extraction.forms[*first].class)
+            }
+            _ => {}
+        }
         self.planned.insert((id, arm), (piece, path.clone()));
         piece
+    }
+
+    fn share_condition(&mut self, piece: usize, condition: Id) {
+        let (worlds, graph) = (&self.extraction.worlds, self.graph);
+        let Some(table) = worlds.table(graph, condition) else { return };
+        for (select, item) in self.region.items.iter().enumerate().rev() {
+            if matches!(item.content, Content::Apply(Op::Select, _))
+                && let Some(old) = worlds.table(graph, self.classes[item.operands[0]])
+            {
+                let differing = old.xor(&table);
+                let is_negated = worlds.all.is_subset(&differing);
+                if is_negated || differing.is_subset(&BitSet::default()) {
+                    self.shared_conditions.push(SharedCondition { piece, select, is_negated });
+                }
+            }
+        }
     }
 
     /// With its flags, and with a constant on the right as LLVM likes it.

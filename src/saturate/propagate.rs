@@ -166,7 +166,7 @@ impl Decider {
 
     /// True if a compare was decided.
     pub fn decide(&mut self, graph: &mut Graph) -> bool {
-        let (mut reasoner, mut decided) = (None, Vec::new());
+        let (mut reasoner, mut decided, mut is_contradictory) = (None, Vec::new(), false);
         for id in graph
             .classes()
             .filter(|&id| graph[id].ty.is_bool() && graph[id].defined && graph[id].constant.is_none())
@@ -178,12 +178,18 @@ impl Decider {
                     && let Some(value) =
                         reasoner.get_or_insert_with(|| Reasoner::new(graph)).compare(pred, &a, &b)
                 {
+                    is_contradictory |=
+                        reasoner.as_mut().is_some_and(|reasoner| reasoner.is_contradictory(&a, &b));
                     decided.push((id, value));
                     break;
                 }
             }
         }
         self.limit_hits += reasoner.map_or(0, |reasoner| reasoner.limit_hits());
+        if is_contradictory {
+            graph.report(Conflict::Values);
+            return false;
+        }
         for &(id, value) in &decided {
             let constant = graph.constant(graph[id].ty, Int::from_bool(value));
             graph.union(id, constant, Cause::Facts);

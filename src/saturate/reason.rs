@@ -184,6 +184,11 @@ impl<'g> Reasoner<'g> {
             .or_else(|| self.compare_by_relations(pred, a, b))
     }
 
+    /// Whether the solver's answers about two operands rest on a contradiction.
+    pub fn is_contradictory(&mut self, a: &Operand, b: &Operand) -> bool {
+        self.constraints.as_mut().is_some_and(|constraints| constraints.contradict_each_other(a, b))
+    }
+
     /// Far cheaper than `compare`, which also tries to tell them apart.
     pub fn are_equal(&mut self, a: &Operand, b: &Operand) -> bool {
         if let Some(answer) = facts::decide(Pred::Eq, &self.operand_facts(a), &self.operand_facts(b)) {

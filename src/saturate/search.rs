@@ -19,7 +19,6 @@ use super::guards::Judge;
 use super::index::RuleIndex;
 use super::instantiate::{Instance, Position};
 use super::matcher::{Bindings, Matcher};
-use super::plan::Plan;
 use super::propagate::{Decider, Propagator, truth};
 
 use super::region::{Assumption, Content, Region};
@@ -121,7 +120,8 @@ impl<'a> Saturation<'a> {
         // No rule has run, so the root is always poison or is never reached.
         match self.graph.conflict() {
             Some(Conflict::Lanes) => return Verdict::Keep,
-            Some(_) => return self.checked(Plan::poison(self.input.region)),
+            Some(_) if self.conditions_conflict() => return Verdict::Contradictory,
+            Some(_) => return Verdict::AlwaysPoison,
             None => {}
         }
         // The effort follows what is at stake, which for most roots is themselves alone.
@@ -156,6 +156,22 @@ impl<'a> Saturation<'a> {
             Some(conflict) => self.after_conflict(conflict),
             None => self.choose(),
         }
+    }
+
+    /// Whether there is a conflict even if nothing is assumed of the root.
+    fn conditions_conflict(&self) -> bool {
+        let Search { region, index, limits, model, .. } = self.input;
+        let tested = region.assumptions.iter().find_map(|assumption| match *assumption {
+            Assumption::Tested(item, _) | Assumption::Selected(item, _) => Some(item),
+            Assumption::Induction { .. } => None,
+        });
+        tested.is_some_and(|root| {
+            let region = &Region { root, ..region.clone() };
+            let mut bare = Saturation::new(Search { region, index, limits, model, watcher: None });
+            bare.load();
+            bare.settle();
+            bare.graph.conflict().is_some()
+        })
     }
 
     fn load(&mut self) {

@@ -164,6 +164,6 @@ impl Fallback for Synthesis {
         // The commit works out the costs. The depths let a constant replace a root that stays alive.
         let depth = usize::from(program.len() > 1);
         let (before, after) = ((Cost::default(), 1), (Cost::default(), depth));
-        Verdict::Replace(Plan { pieces, weakened: Vec::new(), before, after })
+        Verdict::Replace(Plan { pieces, weakened: Vec::new(), shared_conditions: Vec::new(), before, after })
     }
 }

@@ -1,5 +1,8 @@
 //! The optimizer on whole files: FileCheck tests, cases with targets, traps and loops.
 
+mod debug_info;
+mod programs;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -144,6 +147,23 @@ fn more_effort_never_costs_more() {
         }
     }
     assert!(gains > 0);
+}
+
+#[test]
+fn every_documented_step_can_be_disabled() {
+    let (heading, docs) = (
+        Regex::new(r"(?m)^(?:## `|### )([a-z-]+)`?$").unwrap(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("docs"),
+    );
+    let pages = ["steps.md", "facts.md"].map(|page| fs::read_to_string(docs.join(page)).unwrap()).concat();
+    let texts: Vec<String> = files("tests/files").into_iter().map(|(_, text)| text).collect();
+    let names: Vec<&str> =
+        heading.captures_iter(&pages).map(|found| found.get(1).unwrap().as_str()).collect();
+    assert!(names.contains(&"dead-code") && names.contains(&"freeze"), "{names:?}");
+    for name in names {
+        let without = optimizer(|options| options.disabled.push(name.into()));
+        assert!(texts.iter().any(|text| optimize_with(&without, text).0 != optimize(text)), "{name}");
+    }
 }
 
 #[test]

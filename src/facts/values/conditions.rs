@@ -133,8 +133,12 @@ impl Query<'_> {
         let mut of_operand = |each: ValueId| if each == id { facts } else { self.facts(each, depth) };
         let mut operands: smallvec::SmallVec<[Facts; 3]> =
             value.operands().iter().map(|&each| of_operand(each)).collect();
+        let mut unconstrained = operands.clone();
         if !backward(value.op, value.flags, &holds, &mut operands) {
-            return None;
+            // An instruction that is always poison still computes something in a program that works.
+            let has_a_value =
+                backward(value.op, value.flags, &Facts::unknown(holds.width), &mut unconstrained);
+            return if has_a_value { None } else { Some(facts) };
         }
         for (position, (&operand, holds)) in value.operands().iter().zip(&operands).enumerate() {
             // An arm that may not be chosen may be poison.

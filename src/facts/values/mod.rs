@@ -10,6 +10,7 @@ mod tests;
 use smallvec::SmallVec;
 
 use super::domain::low_bits;
+use super::forward::transfer;
 use super::{Facts, forward};
 use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Op, ValueId};
 
@@ -34,6 +35,8 @@ struct Slot {
     epoch: u32,
     /// The place in `known`, and the depth to which it was computed.
     facts: Option<(u32, u32)>,
+    /// It is always poison. A program that works uses its wrapped value, so flags are not believed.
+    overflows: bool,
     /// For poison, then undef.
     is_never: [Option<bool>; 2],
 }
@@ -167,7 +170,10 @@ impl Query<'_> {
             }
             (op, _) if op.is_lanewise() => {
                 let operands = self.of_operands(id, depth);
-                let facts = forward(op, value.flags, width, &operands);
+                let follows_overflow = value.operands().iter().any(|&each| self.slot(each).overflows);
+                let promised = if follows_overflow { None } else { transfer(op, value.flags, width, &operands) };
+                self.slot(id).overflows = promised.is_none();
+                let facts = promised.unwrap_or_else(|| forward(op, Flags::empty(), width, &operands));
                 Some(self.with_structure(id, facts, &operands))
             }
             _ => None,

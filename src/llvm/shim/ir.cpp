@@ -1,18 +1,15 @@
 // Reading and editing types, constants and instructions where the C API falls short.
 #include "shim.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 using namespace llvm;
-
-namespace llvm {
-// From Transforms/Utils/Local.h, which is slow to compile.
-void salvageDebugInfo(Instruction &I);
-} // namespace llvm
 
 namespace {
 
@@ -29,8 +26,30 @@ enum Flag : uint16_t {
   Annotated = 1 << 8,
 };
 
-constexpr unsigned PromisingMetadata[] = {LLVMContext::MD_range, LLVMContext::MD_nonnull,
-                                          LLVMContext::MD_align, LLVMContext::MD_noundef};
+// What is known to promise nothing about a value or about where an instruction runs. Anything else
+// on a pure instruction is an annotation, and goes when that is moved, merged or redefined.
+constexpr unsigned SafeMetadata[] = {LLVMContext::MD_dbg, LLVMContext::MD_prof, LLVMContext::MD_unpredictable,
+                                     LLVMContext::MD_annotation};
+constexpr Attribute::AttrKind SafeCallAttributes[] = {
+    Attribute::NoUnwind,     Attribute::WillReturn, Attribute::NoSync,    Attribute::NoFree,
+    Attribute::NoCallback,   Attribute::NoRecurse,  Attribute::Memory,    Attribute::MustProgress,
+    Attribute::Speculatable, Attribute::StrictFP,   Attribute::NoBuiltin};
+
+bool isSafe(Attribute A) {
+  if (A.isStringAttribute())
+    return A.getKindAsString().starts_with("no-builtin");
+  return is_contained(SafeCallAttributes, A.getKindAsEnum());
+}
+
+SmallVector<unsigned, 2> unsafeMetadata(Instruction *I) {
+  SmallVector<std::pair<unsigned, MDNode *>, 2> All;
+  I->getAllMetadataOtherThanDebugLoc(All);
+  SmallVector<unsigned, 2> Kinds;
+  for (auto [Kind, Node] : All)
+    if (!is_contained(SafeMetadata, Kind))
+      Kinds.push_back(Kind);
+  return Kinds;
+}
 
 unsigned addressBits(const DataLayout &DL, Type *Ty) {
   unsigned Space = Ty->getPointerAddressSpace(), Bits = DL.getPointerSizeInBits(Space);
@@ -93,19 +112,22 @@ bool isAnnotated(Instruction *I) {
     for (unsigned Index : List.indexes())
       if (Index != AttributeList::FunctionIndex && List.hasAttributesAtIndex(Index))
         return true;
+    if (!all_of(List.getFnAttrs(), isSafe))
+      return true;
   }
   if (isa<FPMathOperator>(I) && I->getFastMathFlags().any())
     return true;
-  return I->hasMetadataOtherThanDebugLoc() &&
-         any_of(PromisingMetadata, [&](unsigned Kind) { return I->hasMetadata(Kind); });
+  return I->hasMetadataOtherThanDebugLoc() && !unsafeMetadata(I).empty();
 }
 
 void dropAnnotations(Instruction *I) {
-  if (auto *Call = dyn_cast<CallInst>(I))
-    Call->setAttributes(AttributeList::get(I->getContext(), Call->getAttributes().getFnAttrs(), {}, {}));
+  if (auto *Call = dyn_cast<CallInst>(I)) {
+    auto Kept = filter_to_vector(Call->getAttributes().getFnAttrs(), isSafe);
+    Call->setAttributes(AttributeList::get(I->getContext(), AttributeSet::get(I->getContext(), Kept), {}, {}));
+  }
   if (isa<FPMathOperator>(I))
     I->copyFastMathFlags(FastMathFlags());
-  for (unsigned Kind : PromisingMetadata)
+  for (unsigned Kind : unsafeMetadata(I))
     I->setMetadata(Kind, nullptr);
 }
 
@@ -145,6 +167,11 @@ struct Promises {
   bool NoUndef, NonNull;
   uint8_t AlignLog2;
   Value *Low, *High;
+};
+
+struct Profile {
+  uint32_t Weights[2];
+  bool HasWeights, IsExpected, IsUnpredictable;
 };
 
 struct Step {
@@ -349,11 +376,19 @@ void eqopt_place(Instruction *I, BasicBlock *Block, Instruction *Previous) {
 
 void eqopt_swap_successors(BranchInst *I) { I->swapSuccessors(); }
 
-void eqopt_swap_profile(Instruction *I) { I->swapProfMetadata(); }
+Profile eqopt_profile(Instruction *I) {
+  Profile Result{{0, 0}, false, false, I->hasMetadata(LLVMContext::MD_unpredictable)};
+  SmallVector<uint32_t, 2> Weights;
+  if (extractBranchWeights(*I, Weights) && Weights.size() == 2)
+    Result = {{Weights[0], Weights[1]}, true, hasBranchWeightOrigin(*I), Result.IsUnpredictable};
+  return Result;
+}
 
-void eqopt_copy_location(Instruction *To, Instruction *From) {
-  if (From->getDebugLoc())
-    To->setDebugLoc(From->getDebugLoc());
+void eqopt_set_profile(Instruction *I, Profile New) {
+  if (New.HasWeights)
+    setBranchWeights(*I, New.Weights, New.IsExpected);
+  if (New.IsUnpredictable)
+    I->setMetadata(LLVMContext::MD_unpredictable, MDNode::get(I->getContext(), {}));
 }
 
 void eqopt_take_name(Value *To, Value *From) {
@@ -362,11 +397,6 @@ void eqopt_take_name(Value *To, Value *From) {
 }
 
 void eqopt_copy_metadata(Instruction *To, Instruction *From) { To->copyMetadata(*From); }
-
-void eqopt_salvage_debug_records(Instruction *I) {
-  if (I->isUsedByMetadata())
-    salvageDebugInfo(*I);
-}
 
 void eqopt_erase(Instruction *I) {
   if (!I->use_empty())

@@ -15,8 +15,8 @@ pub fn run(editor: &mut Editor) {
             || assumed_in.get(&condition).is_some_and(|&earlier| cfg.dominates(earlier, block));
         if !is_known {
             assumed_in.insert(condition, block);
-        } else if editor.begin(Step::Branches, assume) {
-            editor.function.erase(assume);
+        } else {
+            editor.edit(Step::Branches, assume, |edit| edit.erase(assume));
         }
     }
 }

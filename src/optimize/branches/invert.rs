@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::hash::HashMap;
 use crate::ir::{Constant, Flags, Function, Int, Op, Operands, Pred, ValueId};
 use crate::optimize::numbering::Shape;
-use crate::optimize::{Editor, Step};
+use crate::optimize::{Edit, Editor, Step};
 
 /// How many levels of `and`, `or`, select and phi a negation is pushed through.
 const MAX_DEPTH: u32 = 4;
@@ -59,22 +59,12 @@ fn flexible_users(editor: &Editor, id: ValueId) -> Option<SmallVec<[ValueId; 4]>
     Some(users)
 }
 
-/// Makes flexible users of `old` read `negation` instead. The two may be one instruction, changed in place.
-fn flip_users(function: &mut Function, users: &[ValueId], old: ValueId, negation: ValueId) {
+/// Makes flexible users of a value read its `negation` instead.
+fn flip_users(edit: &mut Edit, users: &[ValueId], negation: ValueId) {
     let (nots, choices): (Operands, Operands) =
-        users.iter().copied().partition(|&user| operand_of_not(function, user).is_some());
-    for user in choices {
-        if let &[_, then, otherwise] = function[user].operands() {
-            function.set_operands(user, &[negation, otherwise, then]);
-        } else {
-            function.set_operand(user, 0, negation);
-            function.swap_successors(function.block_of(user));
-        }
-    }
-    for not in nots {
-        function.replace(not, negation);
-    }
-    function.erase_if_dead(old);
+        users.iter().copied().partition(|&user| operand_of_not(edit, user).is_some());
+    choices.into_iter().for_each(|choice| edit.invert(choice, negation));
+    nots.into_iter().for_each(|not| edit.replace(not, negation));
 }
 
 /// Branches read past a `not` even if it has other users.
@@ -85,8 +75,8 @@ fn bypass_not(editor: &mut Editor, not: ValueId) {
         function.users(not).filter(|&user| function[user].op == Op::Branch).collect();
     branches.sort_unstable();
     branches.dedup();
-    if !branches.is_empty() && editor.begin(Step::Branches, not) {
-        flip_users(editor.function, &branches, not, operand);
+    if !branches.is_empty() {
+        editor.edit(Step::Branches, not, |edit| flip_users(edit, &branches, operand));
     }
 }
 
@@ -98,34 +88,33 @@ fn share_inverse(
     id: ValueId,
 ) -> bool {
     let Op::Icmp(pred) = editor.function[id].op else { return false };
-    let (shape, inverse) =
-        (compare_shape(editor.function, id, pred), compare_shape(editor.function, id, pred.inverse()));
+    let (shape, inverse) = (compare_shape(editor, id, pred), compare_shape(editor, id, pred.inverse()));
     let function = &*editor.function;
     let is_usable = |&earlier: &ValueId| editor.cfg.is_available(function, earlier, id);
     let earlier = compares.get(&inverse).copied().filter(is_usable);
     // Its operands may have changed since it was entered.
     let earlier = earlier.filter(|&earlier| match editor.function[earlier].op {
-        Op::Icmp(pred) => compare_shape(editor.function, earlier, pred) == inverse,
+        Op::Icmp(pred) => compare_shape(editor, earlier, pred) == inverse,
         _ => false,
     });
     if let Some(earlier) = earlier {
         if let Some(users) = flexible_users(editor, id) {
-            if editor.begin(Step::Branches, id) {
-                editor.function.set_flags(earlier, Flags::empty());
-                flip_users(editor.function, &users, id, earlier);
-                return true;
-            }
-        } else if let Some(users) = flexible_users(editor, earlier)
-            && editor.begin(Step::Branches, id)
-        {
-            let function = &mut *editor.function;
-            let (op, ty, operands) =
-                (function[id].op, function[id].ty, Operands::from_slice(function[id].operands()));
-            let shared = function.insert_before(earlier, op, ty, Flags::empty(), &operands);
-            function.replace(id, shared);
-            flip_users(function, &users, earlier, shared);
-            compares.insert(shape, shared);
-            return true;
+            let flipped = editor.edit(Step::Branches, id, |edit| {
+                edit.keep_flags(earlier, Flags::empty());
+                flip_users(edit, &users, earlier);
+            });
+            return flipped.is_some();
+        } else if let Some(users) = flexible_users(editor, earlier) {
+            let shared = editor.edit(Step::Branches, id, |edit| {
+                let (op, ty, operands) =
+                    (edit[id].op, edit[id].ty, Operands::from_slice(edit[id].operands()));
+                let shared = edit.insert_variant(earlier, op, ty, Flags::empty(), &operands);
+                edit.replace(id, shared);
+                flip_users(edit, &users, shared);
+                shared
+            });
+            compares.extend(shared.map(|shared| (shape, shared)));
+            return shared.is_some();
         }
     }
     inverses.extend(earlier.map(|earlier| (id, earlier)));
@@ -134,23 +123,27 @@ fn share_inverse(
 }
 
 /// The shape of a compare under `pred`, with `x <= 4` spelled `x < 5`.
-fn compare_shape(function: &mut Function, compare: ValueId, pred: Pred) -> Shape {
-    let (pred, operands) = strict_form(function, pred, [0, 1].map(|at| function[compare].operands()[at]));
-    Shape::new(Op::Icmp(pred), function[compare].ty, &operands)
+fn compare_shape(editor: &mut Editor, compare: ValueId, pred: Pred) -> Shape {
+    let [a, b] = [0, 1].map(|at| editor.function[compare].operands()[at]);
+    let (pred, b) = match strict_form(&editor.function, pred, b) {
+        Some((strict, bound)) => (strict, editor.constant(editor.function[b].ty, bound)),
+        None => (pred, b),
+    };
+    Shape::new(Op::Icmp(pred), editor.function[compare].ty, &[a, b])
 }
 
-fn strict_form(function: &mut Function, pred: Pred, [a, b]: [ValueId; 2]) -> (Pred, [ValueId; 2]) {
+/// The strict predicate and the bound that say the same as `pred` with the constant `b`.
+fn strict_form(function: &Function, pred: Pred, b: ValueId) -> Option<(Pred, Int)> {
     let ty = function[b].ty;
-    let Some(bound) = function[b].as_int().filter(|_| ty.is_int()) else { return (pred, [a, b]) };
+    let bound = function[b].as_int().filter(|_| ty.is_int())?;
     let (width, one) = (ty.width(), Int::new(ty.width(), 1));
-    let (strict, moved) = match pred {
+    Some(match pred {
         Pred::Ule if !bound.is_ones() => (Pred::Ult, bound.add(&one)),
         Pred::Uge if !bound.is_zero() => (Pred::Ugt, bound.sub(&one)),
         Pred::Sle if *bound != Int::signed_max(width) => (Pred::Slt, bound.add(&one)),
         Pred::Sge if *bound != Int::signed_min(width) => (Pred::Sgt, bound.sub(&one)),
-        _ => return (pred, [a, b]),
-    };
-    (strict, [a, function.constant(ty, moved)])
+        _ => return None,
+    })
 }
 
 fn push_negation(editor: &mut Editor, inverses: &Inverses, root: ValueId) -> bool {
@@ -158,12 +151,11 @@ fn push_negation(editor: &mut Editor, inverses: &Inverses, root: ValueId) -> boo
     let (function, negation) = (&*editor.function, Negation { root, inverses });
     let nots = users.iter().filter(|&&user| operand_of_not(function, user).is_some()).count();
     let pays = negation.saving(function, root, MAX_DEPTH).is_some_and(|saved| saved + nots > 0);
-    if !pays || !editor.begin(Step::Branches, root) {
-        return false;
-    }
-    let negated = negation.build(editor.function, root);
-    flip_users(editor.function, &users, root, negated);
-    true
+    let negate = |edit: &mut Edit| {
+        let negated = negation.build(edit, root);
+        flip_users(edit, &users, negated);
+    };
+    pays && editor.edit(Step::Branches, root, negate).is_some()
 }
 
 /// The negation of `root`, pushed into its operands.
@@ -210,42 +202,47 @@ impl Negation<'_> {
     }
 
     /// Builds what `saving` has priced, which bounds the depth.
-    fn build(&self, function: &mut Function, id: ValueId) -> ValueId {
-        let (op, ty, mut operands) =
-            (function[id].op, function[id].ty, Operands::from_slice(function[id].operands()));
-        if let Some(existing) = self.existing(function, id) {
+    fn build(&self, edit: &mut Edit, id: ValueId) -> ValueId {
+        let (op, ty, mut operands) = (edit[id].op, edit[id].ty, Operands::from_slice(edit[id].operands()));
+        if let Some(existing) = self.existing(edit, id) {
             if matches!(op, Op::Icmp(_)) {
-                function.set_flags(existing, Flags::empty());
+                edit.keep_flags(existing, Flags::empty());
             }
             return existing;
         }
-        if let Some(constant) = function[id].constant() {
+        if let Some(constant) = edit[id].constant() {
             let negated: Constant = constant.map(Int::not);
-            return function.constant(ty, negated);
+            return edit.constant(ty, negated);
         }
         if let Op::Icmp(pred) = op {
-            let (pred, strict) = strict_form(function, pred.inverse(), [operands[0], operands[1]]);
-            let flags =
-                if strict[1] == operands[1] { function[id].flags & Flags::SAMESIGN } else { Flags::empty() };
-            return function.insert_before(id, Op::Icmp(pred), ty, flags, &strict);
+            let (mut pred, mut flags) = (pred.inverse(), edit[id].flags & Flags::SAMESIGN);
+            if let Some((strict, bound)) = strict_form(edit, pred, operands[1]) {
+                (pred, flags, operands[1]) =
+                    (strict, Flags::empty(), edit.constant(edit[operands[1]].ty, bound));
+            }
+            return edit.insert_variant(id, Op::Icmp(pred), ty, flags, &operands);
         }
         for operand in &mut operands[usize::from(op == Op::Select)..] {
-            *operand = self.build(function, *operand);
+            *operand = self.build(edit, *operand);
         }
+        let mut profile = edit[id].notes().profile;
         // A logical `and` turns into a logical `or`, which has its constant in the other arm.
         if let (Op::Select, &[condition, then, otherwise]) = (op, &operands[..])
-            && (function[then].as_int().is_some_and(Int::is_zero)
-                || function[otherwise].as_int().is_some_and(Int::is_one))
-            && matches!(function[condition].op, Op::Icmp(_))
-            && function[condition].use_count() == 1
+            && (edit[then].as_int().is_some_and(Int::is_zero)
+                || edit[otherwise].as_int().is_some_and(Int::is_one))
+            && matches!(edit[condition].op, Op::Icmp(_))
+            && edit[condition].use_count() == 1
         {
-            operands = Operands::from_slice(&[self.build(function, condition), otherwise, then]);
+            operands = Operands::from_slice(&[self.build(edit, condition), otherwise, then]);
+            profile = profile.swapped();
         }
         let dual = match op {
             Op::And => Op::Or,
             Op::Or => Op::And,
             _ => op,
         };
-        function.insert_before(id, dual, ty, Flags::empty(), &operands)
+        let negation = edit.insert_variant(id, dual, ty, Flags::empty(), &operands);
+        edit.inherit_profile(negation, profile);
+        negation
     }
 }

@@ -34,11 +34,9 @@ fn forget_idle_condition(editor: &mut Editor, block: BlockId) {
     };
     if function[condition].constant().is_none()
         && successors.iter().all(|&successor| successor == successors[0])
-        && editor.begin(Step::Branches, last)
     {
-        let ty = editor.function[condition].ty;
-        let zero = editor.function.constant(ty, Int::zero(ty.width()));
-        editor.function.set_operand(last, 0, zero);
-        editor.function.erase_if_dead(condition);
+        let ty = function[condition].ty;
+        let zero = editor.constant(ty, Int::zero(ty.width()));
+        editor.edit(Step::Branches, last, |edit| edit.set_operand(last, 0, zero));
     }
 }

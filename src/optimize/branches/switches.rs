@@ -10,20 +10,15 @@ pub fn look_through(editor: &mut Editor, block: BlockId) -> bool {
         return false;
     }
     let Some((source, cases)) =
-        through_injection(editor.function, switch).or_else(|| through_clamp(editor, block))
+        through_injection(&editor.function, switch).or_else(|| through_clamp(editor, block))
     else {
         return false;
     };
-    if !editor.begin(Step::Branches, switch) {
-        return false;
-    }
-    let function = &mut *editor.function;
-    let (condition, ty) = (function[switch].operands()[0], function[source].ty);
+    let ty = editor.function[source].ty;
     let operands: Vec<ValueId> =
-        std::iter::once(source).chain(cases.into_iter().map(|case| function.constant(ty, case))).collect();
-    function.set_operands(switch, &operands);
-    function.erase_if_dead(condition);
-    true
+        std::iter::once(source).chain(cases.into_iter().map(|case| editor.constant(ty, case))).collect();
+    // Each case keeps its place, and so its weight.
+    editor.edit(Step::Branches, switch, |edit| edit.set_operands(switch, &operands)).is_some()
 }
 
 fn cases(function: &Function, switch: ValueId) -> impl Iterator<Item = &Int> {

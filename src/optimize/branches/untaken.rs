@@ -47,9 +47,9 @@ pub fn run(editor: &mut Editor) {
             for id in function.instructions(block).filter(|&id| function[id].op.is_pure()).collect::<Vec<_>>()
             {
                 let ty = editor.function[id].ty;
-                if !editor.function[id].is_erased() && ty != Type::VOID && editor.begin(Step::Branches, id) {
-                    let poison = editor.function.constant(ty, Constant::POISON);
-                    editor.function.replace(id, poison);
+                if !editor.function[id].is_erased() && ty != Type::VOID {
+                    let poison = editor.constant(ty, Constant::POISON);
+                    editor.replace(Step::Branches, id, poison);
                 }
             }
         }
@@ -58,16 +58,11 @@ pub fn run(editor: &mut Editor) {
 
 fn clear_arms(editor: &mut Editor, phi: ValueId, positions: &[usize]) {
     let function = &*editor.function;
-    let arms: Vec<ValueId> = positions.iter().map(|&at| function[phi].operands()[at]).collect();
-    let is_clear = arms.iter().all(|&arm| function[arm].constant() == Some(&Constant::POISON));
-    if is_clear || function[phi].is_erased() || !editor.begin(Step::Branches, phi) {
-        return;
-    }
-    let poison = editor.function.constant(editor.function[phi].ty, Constant::POISON);
-    for &at in positions {
-        editor.function.set_operand(phi, at, poison);
-    }
-    for arm in arms {
-        editor.function.erase_if_dead(arm);
+    let is_clear = |&at: &usize| function[function[phi].operands()[at]].constant() == Some(&Constant::POISON);
+    if !function[phi].is_erased() && !positions.iter().all(is_clear) {
+        let poison = editor.constant(function[phi].ty, Constant::POISON);
+        editor.edit(Step::Branches, phi, |edit| {
+            positions.iter().for_each(|&at| edit.set_operand(phi, at, poison))
+        });
     }
 }

@@ -18,9 +18,8 @@ pub fn run(editor: &mut Editor, casts: &[ValueId]) {
             let old = function[user].operands();
             let new: Vec<ValueId> =
                 old.iter().map(|&each| if each == trip { pointer } else { each }).collect();
-            if new != old && reads_only_address(function, user) && editor.begin(Step::Demand, user) {
-                editor.function.set_operands(user, &new);
-                editor.function.erase_if_dead(trip);
+            if new != old && reads_only_address(function, user) {
+                editor.edit(Step::Demand, user, |edit| edit.set_operands(user, &new));
             }
         }
     }

@@ -5,10 +5,10 @@
 
 use super::bypass::Reform;
 use super::reads::Reader;
-use super::{Demand, live_operands};
+use super::{Demand, live_operands, redefine_partial};
 use crate::facts::low_bits;
 use crate::ir::{Flags, Function, Int, Op, Type, ValueId};
-use crate::optimize::{Editor, Step};
+use crate::optimize::{Edit, Editor, Step};
 
 /// The most instructions that one use skips at a time.
 const MAX_BYPASSES: usize = 8;
@@ -72,8 +72,8 @@ pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
     // A reform reads past an operand, where the analysis holds only if no use is redirected.
     reforms.truncate(if uses.is_empty() { usize::MAX } else { 0 });
     let first = uses.first().map(|first| first.user).or(reforms.first().map(|first| first.0));
-    if first.is_some_and(|first| editor.begin(Step::Demand, first)) {
-        commit(editor.function, &demand, &uses, &reforms);
+    if let Some(first) = first {
+        editor.edit(Step::Demand, first, |edit| commit(edit, &demand, &uses, &reforms));
     }
 }
 
@@ -100,46 +100,36 @@ impl Reader<'_> {
     }
 }
 
-fn commit(function: &mut Function, demand: &Demand, uses: &[Use], reforms: &[(ValueId, Reform)]) {
-    let mut orphans = Vec::new();
+fn commit(edit: &mut Edit, demand: &Demand, uses: &[Use], reforms: &[(ValueId, Reform)]) {
     for &Use { user, position, source } in uses {
-        let old = function[user].operands()[position];
-        let ty = function[old].ty;
+        let ty = edit[edit[user].operands()[position]].ty;
         let new = match source {
             Source::Value(id) => id,
-            Source::Constant(bits) => function.constant(ty, Int::new(ty.width(), bits)),
+            Source::Constant(bits) => edit.constant(ty, Int::new(ty.width(), bits)),
         };
-        function.set_operand(user, position, new);
-        orphans.push(old);
+        edit.set_operand(user, position, new);
     }
-    let reformed_users = reforms.iter().flat_map(|&(id, _)| function.users(id));
-    drop_flags(function, demand, uses.iter().map(|each| each.user).chain(reformed_users).collect());
+    let reformed_users = reforms.iter().flat_map(|&(id, _)| edit.users(id));
+    let changed = uses.iter().map(|each| each.user).chain(reformed_users).collect();
+    let is_partial = |function: &Function, id: ValueId| {
+        all_bits(function[id].ty).is_some_and(|all| wanted(function, demand, id) != all)
+    };
+    // Flags speak of unread bits too, so they go wherever a changed bit can reach.
+    for id in redefine_partial(edit, changed, is_partial) {
+        edit.keep_flags(id, Flags::empty());
+    }
     // Users go first, so that each reform still finds the operand that it was planned with.
     for &(id, Reform { op, operand, amount }) in reforms.iter().rev() {
-        if !function[id].is_erased() {
-            let ty = function[id].ty;
-            let amount = amount.map(|amount| function.constant(ty, Int::new(ty.width(), amount.into())));
+        if !edit[id].is_erased() {
+            let ty = edit[id].ty;
+            let amount = amount.map(|amount| edit.constant(ty, Int::new(ty.width(), amount.into())));
             let operands: Vec<ValueId> = std::iter::once(operand).chain(amount).collect();
             // Either right shift drops the same bits.
-            let is_same_shift =
-                function[id].op == Op::AShr && op == Op::LShr && function[id].operands() == operands;
-            let flags = if is_same_shift { function[id].flags & Flags::EXACT } else { Flags::empty() };
-            let new = function.insert_before(id, op, ty, flags, &operands);
-            function.replace(id, new);
-        }
-    }
-    orphans.into_iter().for_each(|id| function.erase_if_dead(id));
-}
-
-/// Flags speak of unread bits too, so they go wherever a changed bit can reach.
-fn drop_flags(function: &mut Function, demand: &Demand, mut pending: Vec<ValueId>) {
-    let mut seen = vec![false; function.value_count()];
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut seen[id.index()], true) && function[id].op.is_pure() {
-            if all_bits(function[id].ty).is_some_and(|all| wanted(function, demand, id) != all) {
-                pending.extend(function.users(id));
-            }
-            function.set_flags(id, Flags::empty());
+            let is_same_shift = edit[id].op == Op::AShr && op == Op::LShr && edit[id].operands() == operands;
+            let flags = if is_same_shift { edit[id].flags & Flags::EXACT } else { Flags::empty() };
+            let new = edit.insert_variant(id, op, ty, flags, &operands);
+            edit.redefine(id);
+            edit.replace(id, new);
         }
     }
 }

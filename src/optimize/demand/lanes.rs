@@ -1,7 +1,8 @@
 //! Demanded lanes. A lane that nothing reads may become poison, so arithmetic keeps its flags.
 
-use super::{Demand, live_operands};
+use super::{Demand, live_operands, redefine_partial};
 use crate::facts::low_bits;
+use crate::hash::HashSet;
 use crate::ir::{Constant, Flags, Function, Lane, Op, Type, ValueId};
 use crate::optimize::vectors::same_lanes;
 use crate::optimize::{Editor, Step};
@@ -76,6 +77,8 @@ pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
             }
         }
     }
+    // Each value is redefined once, however many edits lead to it.
+    let mut followed = HashSet::default();
     // No edit makes a use read a lane that the analysis did not count, so each stands alone.
     for user in instructions.into_iter().rev() {
         let function = &*editor.function;
@@ -83,26 +86,32 @@ pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
         if function[user].is_erased() || !function[user].op.is_pure() || wanted == 0 {
             continue;
         }
-        let old = function[user].operands().to_vec();
         let edits: Vec<(usize, Simpler)> = live_operands(function, editor.cfg, user)
             .filter(|&(_, operand)| is_followed(function[operand].ty))
             .filter_map(|(at, operand)| {
                 Some((at, simplify(function, user, operand, reads(function, user, at, wanted))?))
             })
             .collect();
-        if edits.is_empty() || !editor.begin(Step::Vectors, user) {
+        if edits.is_empty() {
             continue;
         }
-        for (position, simpler) in edits {
-            let new = match simpler {
-                Simpler::Value(id) => id,
-                Simpler::Constant(constant) => {
-                    editor.function.constant(editor.function[old[position]].ty, constant)
-                }
-            };
-            editor.function.set_operand(user, position, new);
-        }
-        old.into_iter().for_each(|id| editor.function.erase_if_dead(id));
+        let mut reached = Vec::new();
+        let is_kept = editor.edit(Step::Vectors, user, |edit| {
+            for (position, simpler) in edits {
+                let new = match simpler {
+                    Simpler::Value(id) => id,
+                    Simpler::Constant(constant) => {
+                        edit.constant(edit[edit[user].operands()[position]].ty, constant)
+                    }
+                };
+                edit.set_operand(user, position, new);
+            }
+            reached = redefine_partial(edit, vec![user], |function, id| {
+                let ty = function[id].ty;
+                is_followed(ty) && demand.of(id) != low_bits(ty.lanes) && !followed.contains(&id)
+            });
+        });
+        followed.extend(is_kept.map(|()| reached).unwrap_or_default());
     }
 }
 

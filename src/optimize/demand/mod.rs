@@ -6,11 +6,12 @@ mod bypass;
 mod lanes;
 mod reads;
 
-use super::Editor;
+use super::{Edit, Editor};
+use crate::hash::HashSet;
 use crate::ir::{Cfg, Function, Op, ValueId};
 
 pub fn run(editor: &mut Editor) {
-    let instructions: Vec<ValueId> = editor.cfg.instructions(editor.function).collect();
+    let instructions: Vec<ValueId> = editor.cfg.instructions(&editor.function).collect();
     let casts: Vec<ValueId> =
         instructions.iter().copied().filter(|&id| editor.function[id].op == Op::IntToPtr).collect();
     bits::run(editor, instructions);
@@ -19,7 +20,7 @@ pub fn run(editor: &mut Editor) {
 
 /// Demanded lanes, which the vectors step starts with.
 pub fn trim_lanes(editor: &mut Editor) {
-    lanes::run(editor, editor.cfg.instructions(editor.function).collect());
+    lanes::run(editor, editor.cfg.instructions(&editor.function).collect());
 }
 
 /// The operands with their positions, except those of edges that are never taken.
@@ -33,6 +34,26 @@ fn live_operands<'a>(
             || cfg.is_reachable(function[function.block_of(user)].predecessors[position])
     };
     function[user].operands().iter().copied().enumerate().filter(move |&(position, _)| is_live(position))
+}
+
+/// Follows a change in unread parts from `pending` through the values that are read in part, and
+/// redefines those. Returns them with the instructions where it ends, whose values stay the same.
+fn redefine_partial(
+    edit: &mut Edit,
+    mut pending: Vec<ValueId>,
+    mut is_partial: impl FnMut(&Function, ValueId) -> bool,
+) -> Vec<ValueId> {
+    let (mut seen, mut reached) = (HashSet::default(), Vec::new());
+    while let Some(id) = pending.pop() {
+        if edit[id].op.is_pure() && seen.insert(id) {
+            if is_partial(edit, id) {
+                pending.extend(edit.users(id));
+                edit.redefine(id);
+            }
+            reached.push(id);
+        }
+    }
+    reached
 }
 
 /// A backward analysis: which parts of each value, as a bit set, some user reads.

@@ -28,20 +28,18 @@ impl Term {
 
 pub fn absorb_user(editor: &mut Editor, join: &Join, phi: ValueId) -> bool {
     let Some((user, arms)) = folded_user(editor, join, phi) else { return false };
-    if !editor.begin(Step::PhiValues, user) {
-        return false;
-    }
-    let function = &mut *editor.function;
-    let ty = function[user].ty;
+    let ty = editor.function[user].ty;
     let arm = |term| match term {
-        Term::Constant(constant) => Some(function.constant(ty, constant)),
+        Term::Constant(constant) => Some(editor.constant(ty, constant)),
         Term::Value(value) => Some(value),
         Term::Later => None,
     };
     let arms: Vec<ValueId> = arms.into_iter().filter_map(arm).collect();
-    let merged = function.insert_before(phi, Op::Phi, ty, Flags::empty(), &arms);
-    function.replace(user, merged);
-    true
+    let absorbed = editor.edit(Step::PhiValues, user, |edit| {
+        let merged = edit.insert_variant(phi, Op::Phi, ty, Flags::empty(), &arms);
+        edit.replace(user, merged);
+    });
+    absorbed.is_some()
 }
 
 fn folded_user(editor: &Editor, join: &Join, phi: ValueId) -> Option<(ValueId, Vec<Term>)> {

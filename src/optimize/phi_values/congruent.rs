@@ -4,7 +4,6 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Function, Op, Operands, Type, ValueId};
-use crate::optimize::numbering::share_flags;
 use crate::optimize::{Editor, Step};
 
 /// The most pairs of values that one proof assumes equal.
@@ -32,16 +31,15 @@ pub fn merge(editor: &mut Editor, header: BlockId) {
             leaders.iter().rev().take(MAX_LEADERS).filter(|&&leader| !function[leader].is_erased());
         match recent.find_map(|&leader| equal_pairs(function, leader, phi)) {
             None => leaders.push(phi),
-            Some(pairs) if editor.begin(Step::PhiValues, phi) => {
-                // A value can be in several pairs, so flags spread until each pair agrees.
-                for _ in 0..pairs.len() {
-                    for &(kept, twin) in &pairs {
-                        share_flags(editor.function, kept, twin);
+            Some(pairs) => {
+                editor.edit(Step::PhiValues, phi, |edit| {
+                    // A value can be in several pairs, so flags spread until each pair agrees.
+                    for _ in 0..pairs.len() {
+                        pairs.iter().for_each(|&(kept, twin)| edit.share_flags(kept, twin));
                     }
-                }
-                editor.function.replace(phi, pairs[0].0);
+                    edit.replace(phi, pairs[0].0);
+                });
             }
-            Some(_) => return,
         }
     }
 }

@@ -97,7 +97,6 @@ impl Counter {
 pub fn share(editor: &mut Editor, header: BlockId) {
     let phis = editor.function.phis(header);
     let counters: SmallVec<[Counter; 2]> = phis.filter_map(|phi| Counter::of(editor, phi)).collect();
-    let mut after_phis: Option<ValueId> = None;
     for counter in counters.iter().rev() {
         let function = &*editor.function;
         let is_live = |counter: &Counter| !function[counter.recurrence.phi].is_erased();
@@ -110,27 +109,23 @@ pub fn share(editor: &mut Editor, header: BlockId) {
             .filter(|base| is_live(base))
             .filter_map(|base| Some((base, counter.in_terms_of(function, &lead, base)?)));
         let Some((base, (op, operands))) = forms.next() else { continue };
-        // Finding the end of thousands of phis is slow, so it is remembered.
-        after_phis =
-            after_phis.filter(|&id| !function[id].is_erased()).or_else(|| function.insertion_point(header));
-        let Some(point) = (if function[output].op == Op::Phi { after_phis } else { Some(output) }) else {
+        let Some(point) =
+            (if function[output].op == Op::Phi { function.insertion_point(header) } else { Some(output) })
+        else {
             continue;
         };
         let is_tested = base.is_tested(editor, header);
-        if !editor.begin(Step::PhiValues, output) {
-            return;
-        }
-        let function = &mut *editor.function;
-        if !is_tested {
-            function.set_flags(base.recurrence.next, Flags::empty());
-        }
         let operand = |operand| match operand {
             Operand::Value(id) => id,
-            Operand::Int(int) => function.constant(Type::int(int.width()), int),
+            Operand::Int(int) => editor.constant(Type::int(int.width()), int),
         };
         let operands: SmallVec<[ValueId; 3]> = operands.into_iter().map(operand).collect();
-        let new = function.insert_before(point, op, function[output].ty, Flags::empty(), &operands);
-        after_phis = if after_phis == Some(point) { Some(new) } else { after_phis };
-        function.replace(output, new);
+        editor.edit(Step::PhiValues, output, |edit| {
+            if !is_tested {
+                edit.keep_flags(base.recurrence.next, Flags::empty());
+            }
+            let new = edit.insert_before(point, op, edit[output].ty, Flags::empty(), &operands);
+            edit.replace(output, new);
+        });
     }
 }

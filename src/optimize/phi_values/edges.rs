@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::reaches;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Int, Op, Pred, ValueId};
+use crate::ir::{BlockId, Constant, Flags, Function, Int, Op, Pred, ValueId};
 use crate::optimize::Editor;
 
 /// How many dominators up the branches are read.
@@ -52,7 +52,7 @@ impl Guards {
         for _ in 0..MAX_GUARDS {
             let Some(parent) = editor.cfg.immediate_dominator(block).filter(|_| block != top) else { return };
             if editor.function[block].predecessors.len() == 1 {
-                tests.extend(self.of_edge(editor.function, parent, block));
+                tests.extend(self.of_edge(&editor.function, parent, block));
             }
             block = parent;
         }
@@ -160,7 +160,7 @@ pub struct Join {
 
 impl Join {
     pub fn new(editor: &Editor, guards: &mut Guards, block: BlockId) -> Self {
-        let (function, cfg): (&Function, &Cfg) = (editor.function, editor.cfg);
+        let (function, cfg) = (&*editor.function, editor.cfg);
         let top = cfg.immediate_dominator(block).unwrap_or(block);
         let edge = |&from: &BlockId| {
             if !cfg.is_reachable(from) {

@@ -19,7 +19,7 @@ const MAX_SIBLINGS: usize = 32;
 
 pub fn run(editor: &mut Editor) {
     let mut guards = Guards::default();
-    let mut search = unchanging::Search::new(editor.function);
+    let mut search = unchanging::Search::new(&editor.function);
     let mut phis = Vec::new();
     for &block in editor.cfg.preorder() {
         phis.clear();
@@ -57,7 +57,7 @@ pub fn run(editor: &mut Editor) {
 
 /// Whether `value` is computed before `block` is entered, so that it can stand in for a phi there.
 pub fn reaches(editor: &Editor, value: ValueId, block: BlockId) -> bool {
-    editor.cfg.is_available(editor.function, value, editor.function.first(block))
+    editor.cfg.is_available(&editor.function, value, editor.function.first(block))
 }
 
 /// How many of the uses of `value` are by `user`.
@@ -65,11 +65,6 @@ pub fn uses_by(function: &Function, value: ValueId, user: ValueId) -> u32 {
     function[user].operands().iter().filter(|&&operand| operand == value).count() as u32
 }
 
-/// One whole edit. False if the run may make no more.
 fn replace(editor: &mut Editor, old: ValueId, new: ValueId) -> bool {
-    let allowed = editor.begin(Step::PhiValues, old);
-    if allowed {
-        editor.function.replace(old, new);
-    }
-    allowed
+    editor.replace(Step::PhiValues, old, new)
 }

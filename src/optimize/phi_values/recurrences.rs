@@ -59,12 +59,11 @@ pub fn simplify(editor: &mut Editor, header: BlockId) {
 }
 
 /// Applying an idempotent step again changes nothing, so `next` can read the start.
-fn settle(editor: &mut Editor, Recurrence { phi, start, next, step }: Recurrence) {
-    if editor.begin(Step::PhiValues, next) {
-        editor.function.set_flags(next, Flags::empty());
-        editor.function.set_operands(next, &[start, step]);
-        editor.function.erase_if_dead(phi);
-    }
+fn settle(editor: &mut Editor, Recurrence { start, next, step, .. }: Recurrence) {
+    editor.edit(Step::PhiValues, next, |edit| {
+        edit.keep_flags(next, Flags::empty());
+        edit.set_operands(next, &[start, step]);
+    });
 }
 
 /// Two recurrences of one associative and commutative operation, which only that operation combines, are one.
@@ -95,19 +94,14 @@ fn combine(editor: &mut Editor, first: Recurrence) -> Option<()> {
         Constant::fold(op, Flags::empty(), ty, &[function[a].constant()?, function[b].constant()?])
     };
     let (start, step) = (fold(first.start, second.start)?, fold(first.step, second.step)?);
-    editor.begin(Step::PhiValues, total).then_some(())?;
-    let function = &mut *editor.function;
-    let (start, step) = (function.constant(ty, start), function.constant(ty, step));
-    // New instructions, so that no debug record describes the combined value as one of its parts.
-    let phi = function.insert_before(first.phi, Op::Phi, ty, Flags::empty(), &[]);
-    let next = function.insert_before(first.next, op, ty, Flags::empty(), &[phi, step]);
-    let arms: Vec<ValueId> = function[first.phi]
-        .operands()
-        .iter()
-        .map(|&arm| if arm == first.next { next } else { start })
-        .collect();
-    function.set_operands(phi, &arms);
-    function.replace(total, if reads_phi { phi } else { next });
-    function.erase(first.phi);
-    Some(())
+    let (start, step) = (editor.constant(ty, start), editor.constant(ty, step));
+    editor.edit(Step::PhiValues, total, |edit| {
+        let phi = edit.insert_variant(first.phi, Op::Phi, ty, Flags::empty(), &[]);
+        let next = edit.insert_variant(first.next, op, ty, Flags::empty(), &[phi, step]);
+        let old_arms = edit[first.phi].operands().iter();
+        let arms: Vec<ValueId> = old_arms.map(|&arm| if arm == first.next { next } else { start }).collect();
+        edit.set_operands(phi, &arms);
+        edit.replace(total, if reads_phi { phi } else { next });
+        edit.erase(first.phi);
+    })
 }

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::hash::HashMap;
 use crate::ir::{Constant, Flags, Function, Int, Lane, Op, Type, ValueId};
-use crate::optimize::{Editor, Step};
+use crate::optimize::{Edit, Editor, Step};
 
 const MAX_MEMBERS: usize = 32;
 const MAX_USES: u32 = 64;
@@ -29,13 +29,9 @@ enum Input {
 
 pub fn retype(editor: &mut Editor, phi: ValueId) -> bool {
     let webs = [Web::read_through_casts, Web::fed_by_extensions].into_iter();
-    let mut webs = webs.filter_map(|find| find(editor.function, phi));
+    let mut webs = webs.filter_map(|find| find(&editor.function, phi));
     let Some(web) = webs.find(|web| web.is_worthwhile(editor).is_some()) else { return false };
-    let allowed = editor.begin(Step::PhiValues, phi);
-    if allowed {
-        web.rebuild(editor.function);
-    }
-    allowed
+    editor.edit(Step::PhiValues, phi, |edit| web.rebuild(edit)).is_some()
 }
 
 fn add(members: &mut Members, id: ValueId) -> Option<()> {
@@ -207,57 +203,50 @@ impl Web {
         (added.len() < removed.len() && added.iter().all(|&(point, _)| depth(point) <= deepest)).then_some(())
     }
 
-    fn rebuild(&self, function: &mut Function) {
+    fn rebuild(&self, edit: &mut Edit) {
         let blank = |&member: &ValueId| {
-            function.insert_before(member, function[member].op, self.ty, Flags::empty(), &[])
+            let twin = edit.insert_variant(member, edit[member].op, self.ty, Flags::empty(), &[]);
+            edit.inherit_profile(twin, edit[member].notes().profile);
+            twin
         };
         let twins: Members = self.members.iter().map(blank).collect();
         let mut casts: HashMap<(ValueId, ValueId), ValueId> = HashMap::default();
         for (&member, &twin) in self.members.iter().zip(&twins) {
-            let mut operands = function[member].operands().to_vec();
-            for position in data_positions(function, member) {
+            let mut operands = edit[member].operands().to_vec();
+            for position in data_positions(edit, member) {
                 let operand = operands[position];
                 let place = self.members.iter().position(|&each| each == operand);
-                operands[position] = match place
-                    .map_or_else(|| self.input(function, operand), |at| Input::Existing(twins[at]))
-                {
-                    Input::Constant(constant) => function.constant(self.ty, constant),
-                    Input::Existing(source) => source,
-                    Input::Cast(op, source) => {
-                        let point = Self::reading_point(function, twin, position);
-                        let cast = || function.insert_before(point, op, self.ty, Flags::empty(), &[source]);
-                        *casts.entry((point, operand)).or_insert_with(cast)
-                    }
-                };
+                operands[position] =
+                    match place.map_or_else(|| self.input(edit, operand), |at| Input::Existing(twins[at])) {
+                        Input::Constant(constant) => edit.constant(self.ty, constant),
+                        Input::Existing(source) => source,
+                        Input::Cast(op, source) => {
+                            let point = Self::reading_point(edit, twin, position);
+                            let cast = || edit.insert_variant(point, op, self.ty, Flags::empty(), &[source]);
+                            *casts.entry((point, operand)).or_insert_with(cast)
+                        }
+                    };
             }
-            function.set_operands(twin, &operands);
+            edit.set_operands(twin, &operands);
         }
         // The old members may form cycles, which would keep each other alive.
-        let old_operands: Vec<ValueId> =
-            self.members.iter().flat_map(|&member| function[member].operands().to_vec()).collect();
         for &member in &self.members {
-            function.set_operands(member, &[]);
+            edit.set_operands(member, &[]);
         }
         for (&member, &twin) in self.members.iter().zip(&twins) {
-            let exits: Members =
-                function.users(member).filter(|&user| self.is_exit(function, user)).collect();
+            let exits: Members = edit.users(member).filter(|&user| self.is_exit(edit, user)).collect();
             for exit in exits {
-                if !function[exit].is_erased() {
-                    function.replace(exit, twin);
+                if !edit[exit].is_erased() {
+                    edit.replace(exit, twin);
                 }
             }
-            if function[member].use_count() != 0
+            if edit[member].use_count() != 0
                 && let Some(extension) = self.inverse
-                && let Some(point) = function.insertion_point(function.block_of(member))
+                && let Some(point) = edit.insertion_point(edit.block_of(member))
             {
-                let wide =
-                    function.insert_before(point, extension, function[member].ty, Flags::empty(), &[twin]);
-                function.replace(member, wide);
+                let wide = edit.insert_before(point, extension, edit[member].ty, Flags::empty(), &[twin]);
+                edit.replace(member, wide);
             }
-            function.erase_if_dead(member);
-        }
-        for operand in old_operands {
-            function.erase_if_dead(operand);
         }
     }
 }

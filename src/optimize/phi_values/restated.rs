@@ -27,11 +27,14 @@ pub fn replace_with_arm(editor: &mut Editor, join: &Join, phi: ValueId) -> bool 
             }
         } else if let Some(point) = place_for_cast(editor, join, phi, arm)
             && stands_in(editor, join, phi, arm)
-            && editor.begin(Step::PhiValues, phi)
         {
-            editor.function.move_before(arm, point);
-            editor.function.replace(phi, arm);
-            return true;
+            let moved = editor.edit(Step::PhiValues, phi, |edit| {
+                let (op, flags, source) = (edit[arm].op, edit[arm].flags, edit[arm].operands()[0]);
+                let cast = edit.insert_before(point, op, edit[phi].ty, flags, &[source]);
+                edit.merge_paths(cast, &[arm]);
+                edit.replace(phi, cast);
+            });
+            return moved.is_some();
         }
     }
     false
@@ -100,13 +103,13 @@ pub fn replace_with_condition(editor: &mut Editor, join: &Join, phi: ValueId) ->
             continue;
         }
         let width = ty.width();
-        let is = |change: &dyn Fn(&Int) -> Int| is_function_of(editor.function, join, phi, *tested, change);
+        let is = |change: &dyn Fn(&Int) -> Int| is_function_of(&editor.function, join, phi, *tested, change);
         let (op, constant) = if int.width() == width && *int == arm {
             if stands_in(editor, join, phi, *tested) {
                 return replace(editor, phi, *tested);
             }
             continue;
-        } else if editor.spares_registers {
+        } else if editor.spares_registers() {
             continue;
         } else if int.width() == width {
             let offset = arm.sub(int);
@@ -122,14 +125,13 @@ pub fn replace_with_condition(editor: &mut Editor, join: &Join, phi: ValueId) ->
             continue;
         };
         let Some(point) = editor.function.insertion_point(join.block) else { return false };
-        if !editor.begin(Step::PhiValues, phi) {
-            return false;
-        }
-        let constant = constant.map(|int| editor.function.constant(ty, int));
+        let constant = constant.map(|int| editor.constant(ty, int));
         let operands: SmallVec<[ValueId; 2]> = std::iter::once(*tested).chain(constant).collect();
-        let new = editor.function.insert_before(point, op, ty, Flags::empty(), &operands);
-        editor.function.replace(phi, new);
-        return true;
+        let restated = editor.edit(Step::PhiValues, phi, |edit| {
+            let new = edit.insert_before(point, op, ty, Flags::empty(), &operands);
+            edit.replace(phi, new);
+        });
+        return restated.is_some();
     }
     false
 }

@@ -35,13 +35,13 @@ impl Search {
         let ty = editor.function[phi].ty;
         let only = match only {
             // Undef may become any value, but not poison.
-            Some(only) if meets_undef && !editor.facts.is_never_poison(editor.function, editor.cfg, only) => {
+            Some(only)
+                if meets_undef && !editor.facts.is_never_poison(&editor.function, editor.cfg, only) =>
+            {
                 return false;
             }
             Some(only) => only,
-            None => {
-                editor.function.constant(ty, if meets_undef { Constant::UNDEF } else { Constant::POISON })
-            }
+            None => editor.constant(ty, if meets_undef { Constant::UNDEF } else { Constant::POISON }),
         };
         replace(editor, phi, only)
     }

@@ -21,17 +21,15 @@ pub fn clear_arms(editor: &mut Editor, guards: &mut Guards, join: &Join, phi: Va
     };
     // Two edges from one block know the same, so their arms stay equal.
     let unseen: SmallVec<[usize; 4]> = (0..join.edges.len()).filter(is_unseen).collect();
-    if unseen.is_empty() || !editor.begin(Step::PhiValues, phi) {
+    if unseen.is_empty() {
         return false;
     }
-    let function = &mut *editor.function;
-    let poison = function.constant(function[phi].ty, Constant::POISON);
-    for at in unseen {
-        let arm = function[phi].operands()[at];
-        function.set_operand(phi, at, poison);
-        function.erase_if_dead(arm);
-    }
-    true
+    let poison = editor.constant(function[phi].ty, Constant::POISON);
+    let cleared = editor.edit(Step::PhiValues, phi, |edit| {
+        unseen.into_iter().for_each(|at| edit.set_operand(phi, at, poison));
+        edit.redefine(phi);
+    });
+    cleared.is_some()
 }
 
 /// For each use, the tests that it waits for. `None` if some use waits for none.

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Function, Op, ValueId};
-use crate::optimize::numbering::{Shape, merge};
+use crate::optimize::numbering::Shape;
 use crate::optimize::{Editor, Step};
 
 /// How many dominators up a twin may move.
@@ -31,7 +31,7 @@ pub fn run(editor: &mut Editor) {
             let mut users: Vec<ValueId> = editor.function.users(kept).collect();
             users.sort_unstable();
             users.dedup();
-            pending.extend(groups(editor.function, &places, users.into_iter()));
+            pending.extend(groups(&editor.function, &places, users.into_iter()));
         }
     }
 }
@@ -84,15 +84,12 @@ fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) 
         if count < 2 || !can_hoist(editor, places, twins, top) {
             continue;
         }
-        let kept = twins[0].1;
-        if !editor.begin(Step::Twins, kept) {
+        let twins: SmallVec<[ValueId; 2]> = twins.iter().map(|twin| twin.1).collect();
+        let point = editor.function.terminator(top);
+        if editor.edit(Step::Twins, twins[0], |edit| edit.hoist(&twins, point)).is_none() {
             break;
         }
-        editor.function.move_before(kept, editor.function.terminator(top));
-        for &(_, twin) in &twins[1..] {
-            merge(editor.function, kept, twin);
-        }
-        moved.push(kept);
+        moved.push(twins[0]);
         done += first + count;
     }
     moved
@@ -112,7 +109,7 @@ fn can_hoist(
     let is_address_mode =
         model.op == Op::Gep && model.operands()[1..].iter().all(|&step| function[step].op == Op::Constant);
     if holds_twin(top)
-        || (is_address_mode && editor.spares_registers)
+        || (is_address_mode && editor.spares_registers())
         || !matches!(function[point].op, Op::Branch | Op::Switch)
         || !model.operands().iter().all(|&operand| cfg.is_available(function, operand, point))
     {

@@ -4,9 +4,9 @@
 use smallvec::SmallVec;
 
 use crate::ir::{Constant, Flags, Function, Op, Operands, ValueId};
-use crate::optimize::numbering::{Shape, merge, share_flags};
+use crate::optimize::numbering::Shape;
 use crate::optimize::phi_values::reaches;
-use crate::optimize::{Editor, Step};
+use crate::optimize::{Edit, Editor, Step};
 
 /// How many phis of a block are searched for one that serves as an operand.
 const MAX_SIBLINGS: usize = 64;
@@ -220,33 +220,27 @@ impl Plan {
         let added = (0..self.sources.len()).filter(|&at| is_first_new(at)).count();
         let existing = self.existing(editor, phi);
         let pays = (self.dying.len() > added && !self.burdens_loop(editor, phi))
-            || self.is_address_mode(editor.function);
+            || self.is_address_mode(&editor.function);
         if let Some(point) =
             pays.then(|| editor.function.insertion_point(editor.function.block_of(phi))).flatten()
         {
-            if editor.begin(Step::Twins, phi) {
-                let sunk = self.sink(editor.function, phi, point, new_phis);
-                if let Some(existing) = existing.filter(|&existing| !editor.function[existing].is_erased()) {
-                    merge(editor.function, sunk, existing);
+            editor.edit(Step::Twins, phi, |edit| {
+                let sunk = self.sink(edit, phi, point, new_phis);
+                if let Some(existing) = existing.filter(|&existing| !edit[existing].is_erased()) {
+                    edit.merge(sunk, existing);
                 }
-            }
-        } else if let Some(existing) = existing.filter(|_| !self.has_vague_arm)
-            && editor.begin(Step::Twins, existing)
-        {
-            for &twin in self.twins.iter().chain([&phi]) {
-                share_flags(editor.function, twin, existing);
-            }
-            editor.function.replace(existing, phi);
+            });
+        } else if let Some(existing) = existing.filter(|_| !self.has_vague_arm) {
+            editor.edit(Step::Twins, existing, |edit| {
+                for &twin in self.twins.iter().chain([&phi]) {
+                    edit.share_flags(twin, existing);
+                }
+                edit.replace(existing, phi);
+            });
         }
     }
 
-    fn sink(
-        &self,
-        function: &mut Function,
-        phi: ValueId,
-        point: ValueId,
-        new_phis: &mut Vec<ValueId>,
-    ) -> ValueId {
+    fn sink(&self, edit: &mut Edit, phi: ValueId, point: ValueId, new_phis: &mut Vec<ValueId>) -> ValueId {
         let mut operands = Operands::new();
         for (position, source) in self.sources.iter().enumerate() {
             let earlier = self.sources[..position].iter().position(|other| other == source);
@@ -254,28 +248,25 @@ impl Plan {
                 (Source::Common(value) | Source::Sibling(value), _) => *value,
                 (Source::New(_), Some(earlier)) => operands[earlier],
                 (Source::New(column), None) => {
-                    let ty = function[function[self.model].operands()[position]].ty;
-                    let poison = function.constant(ty, Constant::POISON);
+                    let ty = edit[edit[self.model].operands()[position]].ty;
+                    let poison = edit.constant(ty, Constant::POISON);
                     let arms: Operands = column.iter().map(|arm| arm.unwrap_or(poison)).collect();
-                    new_phis.push(function.insert_before(phi, Op::Phi, ty, Flags::empty(), &arms));
+                    new_phis.push(edit.insert_before(phi, Op::Phi, ty, Flags::empty(), &arms));
                     new_phis[new_phis.len() - 1]
                 }
             });
         }
-        let (op, ty) = (function[self.model].op, function[phi].ty);
+        let (op, ty) = (edit[self.model].op, edit[phi].ty);
         // Only an existing GEP can hold several steps.
         let sunk = if op == Op::Gep && operands.len() > op.arity() {
-            let carrier = self.dying[0];
-            if carrier != point {
-                function.move_before(carrier, point);
-            }
-            function.set_operands(carrier, &operands);
-            function.set_flags(carrier, self.flags);
-            carrier
+            edit.recycle(self.dying[0], point, &operands);
+            edit.keep_flags(self.dying[0], self.flags);
+            self.dying[0]
         } else {
-            function.insert_before(point, op, ty, self.flags, &operands)
+            edit.insert_before(point, op, ty, self.flags, &operands)
         };
-        function.replace(phi, sunk);
+        edit.merge_paths(sunk, &self.twins);
+        edit.replace(phi, sunk);
         sunk
     }
 }

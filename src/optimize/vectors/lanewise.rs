@@ -14,7 +14,9 @@ impl Planner<'_> {
     /// A lane-wise operation, folded where its operands allow.
     fn apply(&self, op: Op, ty: Type, flags: Flags, mut operands: Vec<Term>) -> Term {
         let constants: Option<Vec<&Constant>> = operands.iter().map(Term::constant).collect();
-        if let Some(folded) = constants.and_then(|constants| Constant::fold(op, flags, ty, &constants)) {
+        if let Some(folded) =
+            constants.and_then(|constants| Constant::fold(op, Flags::empty(), ty, &constants))
+        {
             return Term::Constant(ty, folded);
         }
         let changes_nothing = |position: usize| {

@@ -35,10 +35,12 @@ pub fn run(editor: &mut Editor) {
         if editor.function[root].is_erased() {
             continue;
         }
-        let plan = Planner::new(editor.function, editor.cfg, &mut editor.facts, root).plan();
-        if let Some(term) = plan.filter(|_| editor.begin(Step::Vectors, root)) {
-            let new = term.build(editor.function, root, &mut Vec::new());
-            editor.function.replace(root, new);
+        let plan = Planner::new(&editor.function, editor.cfg, &mut editor.facts, root).plan();
+        if let Some(term) = plan {
+            editor.edit(Step::Vectors, root, |edit| {
+                let new = term.build(edit, root, &mut Vec::new());
+                edit.replace(root, new);
+            });
         }
     }
 }

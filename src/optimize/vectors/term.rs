@@ -6,6 +6,7 @@ use super::trace::Tracer;
 use crate::facts::ValueFacts;
 use crate::hash::HashMap;
 use crate::ir::{Cfg, Constant, Flags, Function, Int, Lane, Op, Type, ValueId};
+use crate::optimize::Edit;
 
 /// The most instructions that count as dying with a root: one bit each in a `u128`.
 const MAX_OWNED: usize = 128;
@@ -59,20 +60,15 @@ impl Term {
     }
 
     /// Inserts the planned instructions before `root`. A plan is as deep as its lanes and limits allow.
-    pub fn build(
-        &self,
-        function: &mut Function,
-        root: ValueId,
-        built: &mut Vec<(Rc<Node>, ValueId)>,
-    ) -> ValueId {
+    pub fn build(&self, edit: &mut Edit, root: ValueId, built: &mut Vec<(Rc<Node>, ValueId)>) -> ValueId {
         match self {
             Self::Old(id) => *id,
-            Self::Constant(ty, constant) => function.constant(*ty, constant.clone()),
+            Self::Constant(ty, constant) => edit.constant(*ty, constant.clone()),
             Self::New(node) => {
                 built.iter().find(|done| done.0 == *node).map(|done| done.1).unwrap_or_else(|| {
                     let operands: Vec<ValueId> =
-                        node.operands.iter().map(|each| each.build(function, root, built)).collect();
-                    let id = function.insert_before(root, node.op, node.ty, node.flags, &operands);
+                        node.operands.iter().map(|each| each.build(edit, root, built)).collect();
+                    let id = edit.insert_before(root, node.op, node.ty, node.flags, &operands);
                     built.push((node.clone(), id));
                     id
                 })

@@ -4,7 +4,7 @@
 //! bitcasts, and scalar shifts and casts are all just ways to move a run of bits. Each step gives a
 //! source with the same bits and no more poison.
 
-use crate::ir::{Constant, Function, Int, Lane, Op, Type, ValueId};
+use crate::ir::{Constant, Flags, Function, Int, Lane, Op, Type, ValueId};
 use crate::optimize::identities::{absorbs, is_neutral};
 
 /// How many shuffles and inserts are searched for a constant lane.
@@ -164,8 +164,12 @@ impl Tracer<'_> {
                     .map(|at| int(at).cloned().map(Constant::from))
                     .collect::<Option<Vec<_>>>()
                 {
-                    let folded =
-                        Constant::fold(op, value.flags, value.ty.element(), &all.iter().collect::<Vec<_>>())?;
+                    let folded = Constant::fold(
+                        op,
+                        Flags::empty(),
+                        value.ty.element(),
+                        &all.iter().collect::<Vec<_>>(),
+                    )?;
                     return Some(folded.as_int().map_or(POISON, part));
                 }
                 (0..2).filter(|_| operands.len() == 2).find_map(|position| match int(position)? {

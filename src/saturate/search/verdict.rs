@@ -20,6 +20,10 @@ pub enum Verdict {
     Replace(Plan),
     /// The best form reads these leaves twice, and they may be undef.
     Reread(Vec<ItemId>),
+    /// The root is poison wherever the conditions hold.
+    AlwaysPoison,
+    /// The conditions cannot all hold.
+    Contradictory,
     /// The named rules merged two different values.
     Tripped(Vec<String>),
     /// Greedy rewriting does not end. The text says how.
@@ -32,7 +36,7 @@ impl Saturation<'_> {
         if screen::assumptions_can_hold(region) {
             return Verdict::Tripped(self.suspects());
         }
-        if conflict == Conflict::Poison { self.checked(Plan::poison(region)) } else { Verdict::Keep }
+        if conflict == Conflict::Poison { Verdict::AlwaysPoison } else { Verdict::Keep }
     }
 
     /// The rules whose results are in a constant class, or else all that merged anything.
