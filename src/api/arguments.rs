@@ -50,7 +50,7 @@ pub struct EngineArgs {
     /// Stop after this many rewrites, to bisect a bad build
     #[arg(long, value_name = "N")]
     rewrite_limit: Option<u64>,
-    /// Check each changed function with z3, and keep the original of any that is refuted
+    /// Check each changed function with z3, and keep the original of any that is not proved
     #[arg(long)]
     verify: bool,
     /// Also search for cheaper forms that no rule knows, and keep those that z3 proves

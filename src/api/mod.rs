@@ -8,6 +8,7 @@ mod options;
 pub(crate) mod plugin_options;
 mod report;
 mod schedule;
+mod validate;
 
 pub use cost::CostKind;
 pub use optimizer::{Error, Optimizer};

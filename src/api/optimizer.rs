@@ -4,17 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attempt::{Failure, Success, attempt};
+use super::validate::{self, Finished, Validation};
 use super::{CostKind, Options, Report, schedule};
 use crate::llvm::{Definition, Functions, Module, ParseError, Stream};
 use crate::optimize::{Engine, Settings, Stats};
-use crate::prove::{self, Solver};
+use crate::prove;
 use crate::rules::RuleSet;
 use crate::saturate::CostModel;
 use crate::synth::Synthesizer;
 use crate::workbench::greedy::{self, Strategy};
-
-/// For each question that `Options::verify` asks.
-const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// Why nothing was optimized.
 #[derive(Debug, thiserror::Error)]
@@ -158,16 +156,10 @@ impl Optimizer {
             .filter(|&definition| self.options.names(definition))
             .inspect(|definition| skipped += u64::from(definition.is_optnone()))
             .filter(|definition| !definition.is_optnone());
-        let solver = self.options.verify.then(|| Solver::new(SOLVER_TIME_LIMIT));
-        let mut missing_solver = None;
-        let work = |function| attempt(engine, solver.as_ref(), function);
-        schedule::run(
-            functions,
-            definitions,
-            self.threads(),
-            work,
-            |functions, definition, origin, outcome| match outcome {
-                Ok(Success { function, mut stats, is_proved }) => {
+        let mut error = None;
+        let mut finish = |functions: &mut Functions<'m>, Finished { definition, origin, outcome, proved }| {
+            let failure = match outcome {
+                Ok(Success { function, mut stats }) => {
                     report
                         .remarks
                         .extend(stats.remarks.iter().map(|each| origin.remark(each.instruction, each.text)));
@@ -176,26 +168,55 @@ impl Optimizer {
                         functions.write(origin, &function);
                         writing += started.elapsed();
                         report.changed += 1;
-                        report.proved += u64::from(is_proved);
+                        report.proved += u64::from(proved.is_some());
                         on_change(definition, &stats);
                     }
+                    if proved.is_some_and(|proved| {
+                        !prove::is_unchanged([&proved, &functions.describe(definition)])
+                    }) {
+                        error = Some(Error::InvalidOutput(format!(
+                            "`{}` is not what was proved",
+                            definition.name()
+                        )));
+                    }
                     report.warnings.append(&mut stats.warnings);
-                    report.stats += stats;
+                    return report.stats += stats;
                 }
-                Err(Failure::NoSolver(error)) => missing_solver = Some(Error::NoSolver(error.to_string())),
-                Err(failure) => {
-                    report.failed += 1;
-                    report.warnings.push(format!("left `{}` unchanged: {failure}", definition.name()));
+                Err(failure) => failure,
+            };
+            match failure {
+                Failure::NoSolver(missing) => return error = Some(Error::NoSolver(missing.to_string())),
+                Failure::Undecided(_) | Failure::Refuted(_) => {
+                    report.stats += validate::untouched(functions, definition)
                 }
-            },
-        );
+                Failure::Internal(_) => report.failed += 1,
+            }
+            if let Failure::Undecided(reason) = failure {
+                return report.undecided.push((definition.name(), reason));
+            }
+            report.refuted += u64::from(matches!(failure, Failure::Refuted(_)));
+            report.warnings.push(format!("left `{}` unchanged: {failure}", definition.name()));
+        };
+        let threads = self.threads();
+        let mut validation = self.options.verify.then(|| Validation::new(threads));
+        let work = |function| attempt(engine, function);
+        schedule::run(functions, definitions, threads, work, |functions, definition, origin, outcome| {
+            let finished = Finished { definition, origin, outcome, proved: None };
+            match &mut validation {
+                Some(validation) => {
+                    validation.add(functions, finished).into_iter().for_each(|each| finish(functions, each))
+                }
+                None => finish(functions, finished),
+            }
+        });
+        validation.iter_mut().flat_map(Validation::decide).for_each(|each| finish(functions, each));
         report.skipped = skipped;
         report.warnings.extend(self.synthesizer.iter().flat_map(|synthesizer| synthesizer.take_warnings()));
         report.times = vec![
             ("read and optimize functions", started.elapsed() - writing),
             ("write functions back", writing),
         ];
-        missing_solver.map_or(Ok(report), Err)
+        error.map_or(Ok(report), Err)
     }
 
     fn threads(&self) -> usize {

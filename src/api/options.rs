@@ -34,7 +34,7 @@ pub struct Options {
     pub jobs: Option<NonZeroUsize>,
     /// Stops editing a module after this many rewrites, to bisect a bad build.
     pub rewrite_limit: Option<u64>,
-    /// Checks each changed function with z3, and keeps the original of any that is refuted.
+    /// Checks each changed function with z3, and keeps the original of any that is not proved.
     pub verify: bool,
     /// Also searches for cheaper forms that no rule knows, and keeps those that z3 proves.
     pub synthesize: bool,

@@ -11,6 +11,9 @@ pub struct Report {
     pub(crate) stats: Stats,
     pub(crate) changed: u64,
     pub(crate) proved: u64,
+    pub(crate) refuted: u64,
+    /// The name of each function, and why it has no proof.
+    pub(crate) undecided: Vec<(String, String)>,
     pub(crate) skipped: u64,
     pub(crate) failed: u64,
     pub(crate) warnings: Vec<String>,
@@ -35,6 +38,16 @@ impl Report {
         self.changed
     }
 
+    /// How many edited functions [`Options::verify`](crate::Options::verify) proved. With it, that is all of them.
+    pub fn functions_proved(&self) -> u64 {
+        self.proved
+    }
+
+    /// How many functions kept their original body because the optimized one was refuted or undecided.
+    pub fn functions_unproved(&self) -> u64 {
+        self.refuted + self.undecided.len() as u64
+    }
+
     /// How many functions were left alone because they are `optnone`.
     pub fn functions_skipped(&self) -> u64 {
         self.skipped
@@ -56,6 +69,11 @@ impl fmt::Display for Report {
         write!(f, "{}", self.stats)?;
         writeln!(f, "{:>10} functions changed", self.changed)?;
         writeln!(f, "{:>10} changed functions proved by --verify", self.proved)?;
+        writeln!(f, "{:>10} functions left unchanged as undecided by --verify", self.undecided.len())?;
+        for (name, reason) in &self.undecided {
+            writeln!(f, "{:>12} `{name}`: {}", "", reason.replace('\n', "; "))?;
+        }
+        writeln!(f, "{:>10} functions left unchanged as refuted by --verify", self.refuted)?;
         writeln!(f, "{:>10} functions skipped as optnone", self.skipped)?;
         writeln!(f, "{:>10} functions left unchanged after a failure", self.failed)?;
         self.times.iter().try_for_each(|(stage, time)| writeln!(f, "{:>10} ms to {stage}", time.as_millis()))

@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::input::load_module;
 use crate::hash::{HashMap, HashSet};
-use crate::prove::{Solver, Verdict, is_unchanged, verify_pair};
+use crate::llvm::Described;
+use crate::prove::{ModuleChanges, Solver, SolverMissing, Verdict, is_unchanged, verify_pair};
 
 const JSON_VERSION: u32 = 1;
 /// Not 1, which means a counterexample.
@@ -65,41 +66,54 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     })
 }
 
+/// Unnamed functions pair up by their numbers.
+fn shown_name(subject: &Described) -> &str {
+    if subject.function.name.is_empty() { &subject.descriptions.name[1..] } else { &subject.function.name }
+}
+
 fn compare(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
     let modules = [load_module(&args.before)?.read_described(), load_module(&args.after)?.read_described()];
-    // Unnamed functions pair up in order, as LLVM numbers them.
-    let [before, after] = modules.each_ref().map(|functions| {
-        let mut numbers = 0u32..;
-        let mut name =
-            |own: &String| if own.is_empty() { numbers.next().unwrap_or(0).to_string() } else { own.clone() };
-        functions.iter().map(|each| (name(&each.0.name), each)).collect::<Vec<_>>()
-    });
+    let [(before, old_rest), (after, new_rest)] = &modules;
+    let changes = ModuleChanges::new([old_rest, new_rest]);
     let mut seen = HashSet::default();
-    let mut names: Vec<&str> =
-        before.iter().chain(&after).map(|(name, _)| &name[..]).filter(|&name| seen.insert(name)).collect();
+    let mut subjects: Vec<&Described> =
+        before.iter().chain(after).filter(|each| seen.insert(&each.descriptions.name)).collect();
     let wanted: Vec<&str> =
         args.functions.iter().map(|name| name.strip_prefix('@').unwrap_or(name)).collect();
-    if let Some(unknown) = wanted.iter().find(|name| !seen.contains(*name)) {
+    if let Some(unknown) = wanted.iter().find(|&&name| !subjects.iter().any(|each| shown_name(each) == name))
+    {
         return Err(format!("neither module defines a function named `{unknown}`").into());
     }
-    names.retain(|name| wanted.is_empty() || wanted.contains(name));
+    subjects.retain(|each| wanted.is_empty() || wanted.contains(&shown_name(each)));
+    let differences = if wanted.is_empty() { changes.visible() } else { Vec::new() };
 
-    let [before, after] =
-        [&before, &after].map(|functions| functions.iter().cloned().collect::<HashMap<_, _>>());
-    let solver = Solver::new(Duration::from_millis(args.timeout));
-    let findings = names.par_iter().with_max_len(1).map(|&name| match (before.get(name), after.get(name)) {
-        (Some(&old), Some(&new)) => {
-            let pair = [old.into(), new.into()];
-            verify_pair(pair, &solver).map(|verdict| Finding::new(name, !is_unchanged(pair), verdict))
-        }
-        _ => Ok(Finding::new(name, true, Verdict::Undecided("only one module defines it".to_owned()))),
+    let by_name = [before, after].map(|functions| {
+        functions.iter().map(|each| (&each.descriptions.name, each)).collect::<HashMap<_, _>>()
     });
-    let findings: Vec<Finding> = findings.collect::<Result<_, _>>()?;
+    let solver = Solver::new(Duration::from_millis(args.timeout));
+    let findings = subjects.par_iter().with_max_len(1).map(|&subject| {
+        let name = shown_name(subject);
+        let [Some(&old), Some(&new)] =
+            by_name.each_ref().map(|module| module.get(&subject.descriptions.name))
+        else {
+            return Ok(Finding::new(name, true, Verdict::Undecided("only one module defines it".to_owned())));
+        };
+        let verdict = match changes.concerning([old, new]) {
+            Some(reason) => Verdict::Undecided(reason.to_owned()),
+            None => verify_pair([old, new], &solver)?,
+        };
+        Ok(Finding::new(name, !is_unchanged([old, new]), verdict))
+    });
+    let findings: Vec<Finding> = findings.collect::<Result<_, SolverMissing>>()?;
 
     let count = |verdict: &str| findings.iter().filter(|finding| finding.verdict == verdict).count();
     let mut out = io::stdout().lock();
     if args.json {
-        writeln!(out, "{:#}", serde_json::json!({ "version": JSON_VERSION, "functions": findings }))?;
+        writeln!(
+            out,
+            "{:#}",
+            serde_json::json!({ "version": JSON_VERSION, "functions": findings, "differences": differences })
+        )?;
     } else {
         for Finding { name, verdict, changed, detail } in &findings {
             writeln!(
@@ -110,15 +124,18 @@ fn compare(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
             )?;
             detail.iter().flat_map(|text| text.lines()).try_for_each(|line| writeln!(out, "    {line}"))?;
         }
+        for difference in &differences {
+            writeln!(out, "undecided outside the functions\n    {difference}")?;
+        }
         writeln!(
             out,
             "\n{} proved, {} refuted, {} undecided",
             count("proved"),
             count("refuted"),
-            count("undecided")
+            count("undecided") + differences.len()
         )?;
     }
-    Ok(match (count("refuted"), count("undecided")) {
+    Ok(match (count("refuted"), count("undecided") + differences.len()) {
         (0, 0) => ExitCode::SUCCESS,
         (0, _) => ExitCode::from(3),
         _ => ExitCode::from(1),

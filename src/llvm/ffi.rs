@@ -96,11 +96,12 @@ unsafe extern "C" {
     pub fn eqopt_is_optnone(function: LLVMValueRef) -> bool;
     pub fn eqopt_has_vectors(function: LLVMValueRef) -> bool;
     pub fn eqopt_is_optsize(function: LLVMValueRef) -> bool;
+}
+
+// shim/describe.cpp
+unsafe extern "C" {
     /// An instruction, an argument, or a constant other than the callee.
     pub fn eqopt_is_data_operand(instruction: LLVMValueRef, index: u32) -> bool;
-    pub fn eqopt_describe_signature(function: LLVMValueRef, out: Bytes);
-    pub fn eqopt_describe_value(value: LLVMValueRef, out: Bytes);
-    pub fn eqopt_describe_type(ty: LLVMTypeRef, out: Bytes);
 }
 
 // shim/ir.cpp

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
+use super::describe::Describer;
 use super::read::{self, Shown, Source, list, name_of};
 use super::types::Types;
-use super::{Descriptions, Target, ffi, remarks, write};
+use super::{Described, Target, ffi, remarks, write};
 use crate::ir::{Function, Layout, Op, Type, ValueId};
 
 /// A function with a body.
@@ -123,12 +124,16 @@ impl<'m> Functions<'m> {
 
     /// Reads a function, with names, to compare it with one from another module. Its opaque
     /// instructions show all their data operands, constants and symbols too.
-    pub fn read_described(&mut self, definition: Definition<'m>) -> (Function, Descriptions) {
+    pub(super) fn read_described(
+        &mut self,
+        definition: Definition<'m>,
+        describer: &mut Describer,
+    ) -> Described {
         let (mut function, source) = self.read_showing(definition, Shown::Data);
         // SAFETY: the function has just been read.
-        let descriptions = unsafe { Descriptions::new(&function, &source, &self.types) };
+        let descriptions = unsafe { describer.function(&function, &source) };
         Origin { source, module: PhantomData }.name_values(&mut function);
-        (function, descriptions)
+        Described { function, descriptions }
     }
 
     fn read_showing(&mut self, definition: Definition<'m>, shown: Shown) -> (Function, Source) {

@@ -18,12 +18,13 @@ mod stream;
 mod target;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod types;
 mod write;
 
 pub use check::check;
 pub use crash::exit_on_crash;
-pub use describe::Descriptions;
+pub use describe::{Described, Detail, Global, Promises, Surroundings};
 pub use functions::{Definition, Functions, Origin};
 pub use module::{Module, ParseError, parse_functions};
 pub use stream::Stream;

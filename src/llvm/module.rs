@@ -6,7 +6,8 @@ use std::sync::{Once, PoisonError, RwLock};
 use inkwell::context::Context;
 use llvm_sys::prelude::LLVMModuleRef;
 
-use super::{Descriptions, Functions, ffi, input};
+use super::describe::Describer;
+use super::{Described, Functions, Surroundings, ffi, input};
 use crate::ir::Function;
 
 /// Why some bytes are not a valid module. The message starts with the module's name.
@@ -138,10 +139,13 @@ impl Module {
         definitions.into_iter().map(read).collect()
     }
 
-    /// Every function with a body, in the form for comparing two modules.
-    pub(crate) fn read_described(&mut self) -> Vec<(Function, Descriptions)> {
-        let mut functions = self.functions();
-        functions.definitions().into_iter().map(|definition| functions.read_described(definition)).collect()
+    /// Every function with a body, and all else in the module, in the form for comparing two modules.
+    pub(crate) fn read_described(&mut self) -> (Vec<Described>, Surroundings) {
+        // SAFETY: the module outlives the describer, and is not edited meanwhile.
+        let mut describer = unsafe { Describer::new(self.raw()) };
+        let (surroundings, mut functions) = (describer.module(), self.functions());
+        let definitions = functions.definitions().into_iter();
+        (definitions.map(|each| functions.read_described(each, &mut describer)).collect(), surroundings)
     }
 
     pub(crate) fn verify(&mut self) -> Result<(), String> {

@@ -297,14 +297,13 @@ fn what_llvm_pins_is_not_disturbed() {
 fn descriptions_do_not_depend_on_the_module() {
     let describe = |before: &str, call: &str| {
         let text = format!("{before}\ndeclare void @g(i1)\ndefine void @f(i1 %c) {{ {call}\nret void }}");
-        let (function, descriptions) =
-            Module::parse(text.as_bytes(), "test").unwrap().read_described().remove(0);
-        let call = function.first(BlockId(0));
-        (function[call].operands().len(), descriptions.values[&call].clone())
+        let described = Module::parse(text.as_bytes(), "test").unwrap().read_described().0.remove(0);
+        described.descriptions[described.function.first(BlockId(0))].clone()
     };
-    let plain = describe("", "call void @g(i1 %c) nounwind");
-    assert_eq!(plain, describe("declare void @other() cold", "call void @g(i1 true) nounwind, !note !{}"));
-    assert_ne!(plain, describe("", "call void @g(i1 %c)"));
-    assert_eq!(describe("", "%slot = alloca i8, align 4").1, "%result = alloca i8, i32 undef, align 4");
-    assert_ne!(plain, describe("", "call void @f(i1 %c) nounwind"));
+    let plain = describe("", "call void @g(i1 %c) nounwind, !note !{}");
+    let other = "declare void @other() cold\n!other = !{!0}\n!0 = !{i8 0}";
+    assert_eq!(plain, describe(other, "call void @g(i1 true) nounwind, !note !{}"));
+    assert_ne!(plain, describe("", "call void @g(i1 %c), !note !{}"));
+    assert_ne!(plain, describe("", "call void @f(i1 %c) nounwind, !note !{}"));
+    assert_eq!(describe("", "%slot = alloca i8, align 4").text, "alloca i8, i32 undef, align 4");
 }

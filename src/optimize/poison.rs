@@ -36,7 +36,8 @@ pub fn is_folded_by_llvm(editor: &mut Editor, site: Site) -> bool {
             let (width, lanes) = (value.ty.width(), function[second].constant().map(Constant::stored_lanes));
             let [first, second] = [first, second].map(|each| editor.facts.facts(function, editor.cfg, each));
             if op.is_division() {
-                let has_zero = |lanes: &[Lane]| lanes.iter().any(|lane| lane.as_int().is_none_or(Int::is_zero));
+                let has_zero =
+                    |lanes: &[Lane]| lanes.iter().any(|lane| lane.as_int().is_none_or(Int::is_zero));
                 return lanes.map_or(second.as_int().is_some_and(|int| int.is_zero()), has_zero);
             }
             let is_long = |lane: &Lane| lane.as_int().is_none_or(|int| int.saturating_u32() >= width);
@@ -53,7 +54,8 @@ pub fn is_folded_by_llvm(editor: &mut Editor, site: Site) -> bool {
 
 /// An arm of a select that counts zero bits, which is poison where the select has found none set.
 fn is_guarded_count(function: &Function, Site { root, only_use, .. }: Site) -> bool {
-    let is_count = |&id: &ValueId| function[id].flags.contains(Flags::EDGE_POISON) && function[id].op != Op::Abs;
+    let is_count =
+        |&id: &ValueId| function[id].flags.contains(Flags::EDGE_POISON) && function[id].op != Op::Abs;
     only_use.is_some_and(|(user, _)| function[user].op == Op::Select)
         && (is_count(&root) || function[root].operands().iter().any(is_count))
 }

@@ -5,6 +5,6 @@ pub mod fuzz;
 pub mod logic;
 pub mod rules;
 
-pub use functions::{Verdict, is_unchanged, verify, verify_pair};
+pub use functions::{ModuleChanges, Verdict, is_unchanged, verify, verify_pair, verify_pair_briefly};
 pub use logic::{Solver, SolverMissing};
 pub use rules::admit;

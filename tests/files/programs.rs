@@ -18,7 +18,9 @@ fn a_generator_that_always_overflows_prints_the_same_and_gets_a_remark() {
 #[test]
 fn generators_that_overflow_for_nearly_every_state_print_the_same() {
     for (factor, offset) in [("1103515245", "12345"), ("48271", "-2000000001"), ("3", "2000000000")] {
-        let source = include_str!("programs/always-overflows.c").replace("22695477", factor).replace("1442695041", offset);
+        let source = include_str!("programs/always-overflows.c")
+            .replace("22695477", factor)
+            .replace("1442695041", offset);
         let text = piped("clang-22", &["-xc", "-", "-O2", "-S", "-emit-llvm", "-o-"], &source);
         assert_eq!(piped("lli-22", &[], &optimize(&text)), piped("lli-22", &[], &text), "{factor}");
     }

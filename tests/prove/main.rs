@@ -4,6 +4,7 @@ mod fuzz;
 mod joins;
 mod rules;
 mod solver;
+mod unmodelled;
 mod verify;
 
 use std::path::{Path, PathBuf};

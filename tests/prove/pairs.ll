@@ -1,7 +1,9 @@
 ; Each @tgt against its @src. A name starts with the verdict that `eqopt verify` must give.
 target datalayout = "e-p:64:64-n8:16:32:64"
 @global = global i32 0
+@other_global = global i32 0
 declare void @use(i8)
+declare void @use_pointer(ptr)
 declare i8 @get()
 declare i32 @personality(...)
 
@@ -369,4 +371,168 @@ define i32 @src_proved_trip_through_float(i32 %x) {
 }
 define i32 @tgt_proved_trip_through_float(i32 %x) {
   ret i32 %x
+}
+
+define i1 @src_proved_hole_in_range_list(ptr %p) {
+  %v = load i8, ptr %p, !range !{i8 0, i8 2, i8 10, i8 12}
+  %r = icmp eq i8 %v, 5
+  ret i1 %r
+}
+define i1 @tgt_proved_hole_in_range_list(ptr %p) {
+  %v = load i8, ptr %p, !range !{i8 0, i8 2, i8 10, i8 12}
+  ret i1 false
+}
+
+define i8 @src_proved_range_widened(ptr %p) {
+  %v = load i8, ptr %p, !range !{i8 0, i8 2, i8 10, i8 12}
+  ret i8 %v
+}
+define i8 @tgt_proved_range_widened(ptr %p) {
+  %v = load i8, ptr %p, !range !{i8 0, i8 12}
+  ret i8 %v
+}
+
+define i8 @src_refuted_range_beside_range() {
+  %v = call range(i8 0, 9) i8 @get()
+  ret i8 %v
+}
+define i8 @tgt_refuted_range_beside_range() {
+  %v = call range(i8 0, 9) i8 @get(), !range !{i8 0, i8 4}
+  ret i8 %v
+}
+
+define range(i8 0, 16) i8 @src_proved_range_of_result(i8 %x) {
+  ret i8 %x
+}
+define range(i8 0, 16) i8 @tgt_proved_range_of_result(i8 %x) {
+  %r = and i8 %x, 15
+  ret i8 %r
+}
+
+define i8 @src_refuted_range_of_result_added(i8 %x) {
+  ret i8 %x
+}
+define range(i8 0, 16) i8 @tgt_refuted_range_of_result_added(i8 %x) {
+  ret i8 %x
+}
+
+define i8 @src_proved_range_of_result_inferred(i8 %x) {
+  %r = and i8 %x, 15
+  ret i8 %r
+}
+define range(i8 0, 16) i8 @tgt_proved_range_of_result_inferred(i8 %x) {
+  %r = and i8 %x, 15
+  ret i8 %r
+}
+
+define void @src_proved_range_of_operand(i8 %x) {
+  call void @use(i8 range(i8 0, 16) %x)
+  ret void
+}
+define void @tgt_proved_range_of_operand(i8 %x) {
+  %r = and i8 %x, 15
+  call void @use(i8 range(i8 0, 16) %r)
+  ret void
+}
+
+define void @src_refuted_noundef_operand_added(i8 %x) {
+  call void @use(i8 %x)
+  ret void
+}
+define void @tgt_refuted_noundef_operand_added(i8 %x) {
+  call void @use(i8 noundef %x)
+  ret void
+}
+
+define nonnull ptr @src_proved_nonnull_result(i1 %c, ptr %p) {
+  %r = select i1 %c, ptr %p, ptr null
+  ret ptr %r
+}
+define nonnull ptr @tgt_proved_nonnull_result(i1 %c, ptr %p) {
+  ret ptr %p
+}
+
+define i1 @src_proved_aligned_operand(ptr %p) {
+  call void @use_pointer(ptr noundef align 4 %p)
+  %a = ptrtoint ptr %p to i64
+  %r = trunc i64 %a to i1
+  ret i1 %r
+}
+define i1 @tgt_proved_aligned_operand(ptr %p) {
+  call void @use_pointer(ptr noundef align 4 %p)
+  ret i1 false
+}
+
+define void @src_refuted_alignment_raised(ptr %p) {
+  call void @use_pointer(ptr align 4 %p)
+  ret void
+}
+define void @tgt_refuted_alignment_raised(ptr %p) {
+  call void @use_pointer(ptr align 8 %p)
+  ret void
+}
+
+define i8 @src_proved_weights_swapped(i1 %c, i8 %x) {
+  %n = xor i1 %c, true
+  %r = select i1 %n, i8 %x, i8 1, !prof !{!"branch_weights", i32 1, i32 9}
+  ret i8 %r
+}
+define i8 @tgt_proved_weights_swapped(i1 %c, i8 %x) {
+  %r = select i1 %c, i8 1, i8 %x, !prof !{!"branch_weights", i32 9, i32 1}
+  ret i8 %r
+}
+
+define ptr @src_undecided_offset_folded_into_constant() {
+  %r = getelementptr i8, ptr @global, i64 1
+  ret ptr %r
+}
+define ptr @tgt_undecided_offset_folded_into_constant() {
+  ret ptr getelementptr (i8, ptr @global, i64 1)
+}
+
+define i1 @src_undecided_globals_are_apart() {
+  %r = icmp eq ptr @global, @other_global
+  ret i1 %r
+}
+define i1 @tgt_undecided_globals_are_apart() {
+  ret i1 false
+}
+
+define i8 @src_refuted_shared_value_read_twice(i8 %x) {
+  %s = and i8 %x, 1
+  call void @use(i8 %s)
+  %r = shl i8 %s, 1
+  ret i8 %r
+}
+define i8 @tgt_refuted_shared_value_read_twice(i8 %x) {
+  %s = and i8 %x, 1
+  call void @use(i8 %s)
+  %r = add i8 %s, %s
+  ret i8 %r
+}
+
+define i8 @src_proved_defined_value_read_twice(i8 %x) {
+  %s = and i8 %x, 1
+  call void @use(i8 noundef %s)
+  %r = shl i8 %s, 1
+  ret i8 %r
+}
+define i8 @tgt_proved_defined_value_read_twice(i8 %x) {
+  %s = and i8 %x, 1
+  call void @use(i8 noundef %s)
+  %r = add i8 %s, %s
+  ret i8 %r
+}
+
+define void @src_refuted_fact_after_call_that_may_not_return(i8 %x) {
+  call void @use(i8 %x)
+  %c = icmp eq i8 %x, 1
+  call void @llvm.assume(i1 %c)
+  ret void
+}
+define void @tgt_refuted_fact_after_call_that_may_not_return(i8 %x) {
+  call void @use(i8 1)
+  %c = icmp eq i8 %x, 1
+  call void @llvm.assume(i1 %c)
+  ret void
 }

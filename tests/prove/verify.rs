@@ -1,10 +1,11 @@
 use std::path::Path;
+use std::process::Command;
 
 use regex::{Captures, Regex};
 
 use crate::{PATIENT, Run, data, eqopt, run, write};
 
-fn verify(before: &str, after: &str, options: &[&str]) -> Run {
+pub fn verify(before: &str, after: &str, options: &[&str]) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let paths = [write(&folder, "before.ll", before), write(&folder, "after.ll", after)];
     run(eqopt(&["verify"]).args(paths).args(options).args(PATIENT))
@@ -46,6 +47,77 @@ fn each_pair_gets_the_verdict_in_its_name() {
 }
 
 #[test]
+fn no_wrong_pair_is_proved_and_the_report_says_why() {
+    for (name, status, reason) in [
+        ("invariant", 3, "metadata `!invariant.load` was added"),
+        ("named-type", 3, "allocated type changed from `struct(i32, i32)` to `struct(i32)`"),
+        ("range-with-hole", 1, "after:  poison"),
+        ("register", 3, r#"changed from `!{!"rsp"}` to `!{!"rbp"}`"#),
+        ("speculated", 1, "has undefined behaviour, and the original has none"),
+    ] {
+        let paths = ["before", "after"].map(|side| data(&format!("faults/{name}.{side}.ll")));
+        let result = run(eqopt(&["verify"]).args(paths).args(PATIENT));
+        assert!(result.status == Some(status) && result.out.contains(reason), "{name}: {}", result.out);
+    }
+}
+
+#[test]
+fn a_block_address_survives_renumbering() {
+    let before = std::fs::read_to_string(data("faults/blockaddress.ll")).unwrap();
+    let after = run(eqopt(&["-S", "--verify"]).arg(data("faults/blockaddress.ll"))).out;
+    assert!(after.contains("add i32 %1, 2") && !after.contains("eqopt.trial"), "{after}");
+    assert!(verify(&before, &after, &[]).out.starts_with("proved    @src\n"));
+}
+
+#[test]
+fn a_global_concerns_the_functions_that_lead_to_it() {
+    let module = |linkage: &str, value: u8| {
+        format!(
+            "@value = {linkage} constant i8 {value}\n@pointer = internal constant ptr @value
+            define ptr @user() {{ ret ptr @pointer }}\ndefine void @bystander() {{ ret void }}"
+        )
+    };
+    let reason = "@value differs: initializer changed from `i8 1` to `i8 2`";
+    let result = verify(&module("internal", 1), &module("internal", 2), &["--json"]);
+    let functions = result.json("functions");
+    assert_eq!([&functions[0]["detail"], &functions[1]["verdict"]], [reason, "proved"]);
+    assert!(result.json("differences").is_empty());
+    assert_eq!(verify(&module("", 1), &module("", 2), &["--json"]).json("differences"), [reason]);
+    assert_eq!(verify("@g = global i8 1", "@g = global i8 2", &[]).status, Some(3));
+}
+
+#[test]
+fn what_follows_a_musttail_call_is_compared() {
+    let module = |result: &str| format!("define i8 @f() {{\n%r = musttail call i8 @f()\nret i8 {result}\n}}");
+    assert_eq!(verify(&module("%r"), &module("%r"), &[]).status, Some(0));
+    assert_eq!(verify(&module("%r"), &module("poison"), &[]).status, Some(3));
+}
+
+#[test]
+fn debug_information_makes_no_difference() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(&folder, "plain.ll", &std::fs::read_to_string(data("pairs.ll")).unwrap());
+    let located = run(Command::new("opt-22").args(["-S", "-passes=debugify"]).arg(&path)).out;
+    let result = verify(&std::fs::read_to_string(&path).unwrap(), &located, &[]);
+    assert!(located.contains("!dbg") && result.status == Some(0), "{}", result.out);
+}
+
+#[test]
+fn the_option_keeps_a_function_that_is_not_proved() {
+    let text = "define i64 @hard(i64 %x, i64 %y) {
+          %o = or i64 %x, %y\n%a = and i64 %x, %y\n%r = sub i64 %o, %a\nret i64 %r\n}
+        define i8 @easy(i8 %x) {\n%r = add i8 %x, 0\nret i8 %r\n}";
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(&folder, "in.ll", text);
+    assert!(run(eqopt(&["-S", "--verify"]).arg(&path)).out.contains("xor"));
+    let result = run(eqopt(&["-S", "--verify", "--stats"]).arg(&path).env("EQOPT_Z3", "true"));
+    assert!(result.out.contains("sub i64") && !result.out.contains("add i8"), "{}", result.out);
+    for line in ["1 changed functions proved", "1 functions left unchanged as undecided", "`hard`: "] {
+        assert!(result.err.contains(line), "{}", result.err);
+    }
+}
+
+#[test]
 fn the_exit_status_tells_the_worst_verdict() {
     let module = |body: &str| format!("declare void @log()\ndefine i8 @f(i8 %x) {{\n{body}\n}}");
     let before = module("%y = add i8 %x, 0\nret i8 %y");
@@ -74,9 +146,5 @@ fn a_long_chain_of_shared_values_ends_in_a_verdict() {
         (1..=20_000).map(|number| format!("%v{number} = mul i32 %v{0}, %v{0}\n", number - 1)).collect();
     let module = |last: &str| format!("define i32 @f(i32 %v0) {{\n{chain}%r = {last}\nret i32 %r\n}}");
     let result = verify(&module("add i32 %v20000, 0"), &module("or i32 %v20000, 0"), &[]);
-    assert!(
-        result.out.contains("proved unless an input is undef: the function is too large"),
-        "{}",
-        result.out
-    );
+    assert_eq!(result.status, Some(0), "{}", result.out);
 }

@@ -171,7 +171,8 @@ impl Query<'_> {
             (op, _) if op.is_lanewise() => {
                 let operands = self.of_operands(id, depth);
                 let follows_overflow = value.operands().iter().any(|&each| self.slot(each).overflows);
-                let promised = if follows_overflow { None } else { transfer(op, value.flags, width, &operands) };
+                let promised =
+                    if follows_overflow { None } else { transfer(op, value.flags, width, &operands) };
                 self.slot(id).overflows = promised.is_none();
                 let facts = promised.unwrap_or_else(|| forward(op, Flags::empty(), width, &operands));
                 Some(self.with_structure(id, facts, &operands))

@@ -1,9 +1,8 @@
-// Parsing, checking, printing and describing modules.
+// Parsing, checking and printing modules.
 #include "shim.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -45,43 +44,6 @@ ParserCallbacks parserCallbacks() {
 bool hasDebugInfo(const Function &F) {
   auto IsLocated = [](const Instruction &I) { return I.getDebugLoc() || I.hasDbgRecords(); };
   return F.hasMetadata(LLVMContext::MD_dbg) || any_of(instructions(F), IsLocated);
-}
-
-bool isDataOperand(const Use &Operand) {
-  auto *Call = dyn_cast<CallBase>(Operand.getUser());
-  return isa<Instruction, Argument>(Operand) || (isa<Constant>(Operand) && !(Call && Call->isCallee(&Operand)));
-}
-
-// Prints a copy without its data operands, or what the module numbers: attribute groups and metadata.
-void describe(Instruction *I, raw_ostream &OS) {
-  Instruction *Copy = I->clone();
-  // The printer needs a module, and takes time in proportion to its size.
-  Module Scratch("", I->getContext());
-  auto *Holder = Function::Create(I->getFunction()->getFunctionType(), Function::ExternalLinkage, "_", Scratch);
-  BasicBlock *Nowhere = BasicBlock::Create(I->getContext(), "_", Holder);
-  Copy->insertInto(Nowhere, Nowhere->end());
-  if (!Copy->getType()->isVoidTy())
-    Copy->setName("result");
-  for (Use &Operand : Copy->operands()) {
-    if (isa<BasicBlock>(Operand))
-      Operand.set(Nowhere);
-    else if (isDataOperand(Operand))
-      Operand.set(UndefValue::get(Operand->getType()));
-  }
-  SmallVector<std::pair<unsigned, MDNode *>> Attached;
-  Copy->getAllMetadata(Attached);
-  for (auto [Kind, Node] : Attached)
-    Copy->setMetadata(Kind, nullptr);
-  auto *Call = dyn_cast<CallBase>(Copy);
-  if (Call)
-    Call->setAttributes(Call->getAttributes().removeFnAttributes(I->getContext()));
-  Copy->print(OS);
-
-  if (auto *Original = dyn_cast<CallBase>(I)) {
-    OS << " ; " << Original->getAttributes().getFnAttrs().getAsString();
-    if (Function *Callee = Original->getCalledFunction())
-      OS << " ; " << Callee->getAttributes().getFnAttrs().getAsString();
-  }
 }
 
 } // namespace
@@ -150,26 +112,4 @@ bool eqopt_has_vectors(Function *F) {
 }
 
 bool eqopt_is_optsize(Function *F) { return F->hasOptSize(); }
-
-bool eqopt_is_data_operand(Instruction *I, uint32_t Index) { return isDataOperand(I->getOperandUse(Index)); }
-
-void eqopt_describe_signature(Function *F, Bytes *Out) {
-  BytesStream OS(Out);
-  OS << *F->getFunctionType() << " cc" << F->getCallingConv();
-  for (unsigned Index : F->getAttributes().indexes())
-    OS << " ; " << F->getAttributes().getAsString(Index);
-}
-
-void eqopt_describe_value(Value *V, Bytes *Out) {
-  BytesStream OS(Out);
-  if (auto *I = dyn_cast<Instruction>(V))
-    describe(I, OS);
-  else
-    V->printAsOperand(OS);
-}
-
-void eqopt_describe_type(Type *Ty, Bytes *Out) {
-  BytesStream OS(Out);
-  Ty->print(OS);
-}
 }

@@ -4,6 +4,7 @@
 
 use super::choices::{Role, SIDES, Side, Site};
 use super::pair::{self, Pair, portable};
+use super::step::Step;
 use super::trace::{Duty, Event, Hazard, Trace};
 use super::values::{NodeId, TooLarge};
 use super::version::Version;
@@ -19,6 +20,15 @@ pub enum Method {
     Induction,
     /// Follows real executions for this many passes over the blocks. A back edge leads to the next pass.
     Passes(usize),
+    /// Induction in which a variable of its own selects each edge, so that no duty needs the whole function.
+    Pieces,
+}
+
+impl Method {
+    /// If so, an annotation that is not modelled may make poison or undefined behaviour. If not, it is ignored.
+    pub fn is_inductive(self) -> bool {
+        !matches!(self, Self::Passes(_))
+    }
 }
 
 /// One edge into a block, in each version: when it is taken, and what it gives the phis.
@@ -43,7 +53,7 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(pair: Pair) -> Self {
-        let (function, cfg) = (pair[0].function, Cfg::new(pair[0].function));
+        let (function, cfg) = (&pair[0].function, Cfg::new(&pair[0].function));
         let position: HashMap<BlockId, usize> = cfg.preorder().iter().copied().zip(0..).collect();
         let edges = cfg
             .preorder()
@@ -55,6 +65,10 @@ impl Shape {
 
     pub fn has_loops(&self) -> bool {
         !self.back_edges.is_empty()
+    }
+
+    pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
+        self.cfg.dominates(a, b)
     }
 
     /// Every loop is entered through its header alone, as induction requires.
@@ -69,14 +83,13 @@ pub fn execute(pair: Pair, shape: &Shape, method: Method, undef_inputs: bool) ->
         shape,
         method,
         trace: Trace::default(),
-        versions: SIDES
-            .map(|side| Version::new(side, pair[side as usize], method == Method::Induction, undef_inputs)),
+        versions: SIDES.map(|side| Version::new(side, pair[side as usize], method, undef_inputs)),
         arrivals: HashMap::default(),
         carried: HashMap::default(),
         returns: Default::default(),
     };
     run.trace.values.choices.pins_freezes = method == Method::Induction && shape.has_loops();
-    let [before, after] = pair.map(|subject| subject.function);
+    let [before, after] = pair.map(|subject| &subject.function);
     for (&old, &new) in before.arguments.iter().zip(&after.arguments) {
         run.share_input([old, new])?;
     }
@@ -124,10 +137,7 @@ impl Run<'_> {
     }
 
     fn operands(&mut self, ids: [ValueId; 2], position: usize) -> Result<[NodeId; 2], TooLarge> {
-        let [old, new] = [0, 1].map(|side| {
-            let operand = self.pair[side].function[ids[side]].operands()[position];
-            self.versions[side].value(&mut self.trace, operand)
-        });
+        let [old, new] = [0, 1].map(|side| self.versions[side].operand(&mut self.trace, ids[side], position));
         Ok([old?, new?])
     }
 
@@ -156,12 +166,12 @@ impl Run<'_> {
 
     /// The phis of a header that can change from one iteration to the next.
     fn changing_phis(&self, side: usize, block: BlockId) -> Vec<ValueId> {
-        let function = self.pair[side].function;
+        let function = &self.pair[side].function;
         let changes = |&phi: &ValueId| {
             let mut edges = function[block].predecessors.iter().zip(function[phi].operands());
             edges.any(|(&from, &operand)| self.shape.cfg.dominates(block, from) && operand != phi)
         };
-        function.phis(block).filter(|phi| self.method == Method::Induction && changes(phi)).collect()
+        function.phis(block).filter(|phi| self.method.is_inductive() && changes(phi)).collect()
     }
 
     fn phis(&mut self, block: BlockId, arrivals: &[Arrival]) -> Result<(), TooLarge> {
@@ -177,7 +187,7 @@ impl Run<'_> {
             self.carry(block, arrival);
         }
         for (side, version) in self.versions.iter_mut().enumerate() {
-            let function = self.pair[side].function;
+            let function = &self.pair[side].function;
             for phi in function.phis(block) {
                 let node = match shared.get(&(side, phi)) {
                     Some(&input) => input,
@@ -204,7 +214,7 @@ impl Run<'_> {
 
     fn effect(&mut self, ids: [ValueId; 2]) -> Result<(), TooLarge> {
         let (value, reach) = (&self.pair[0].function[ids[0]], self.reach());
-        if self.pair[0].is_unreachable(ids[0]) {
+        if pair::is_unreachable(self.pair[0], ids[0]) {
             for (version, id) in self.versions.iter_mut().zip(ids) {
                 version.risk(&mut self.trace, id, Hazard::Unreachable);
             }
@@ -216,12 +226,23 @@ impl Run<'_> {
             self.owe(reach[0], Role::Operand(position), ids[1], Duty::Refine(operands));
         }
         if value.attributes.may_not_return {
-            let stops = self.trace.values.terms.rare_flag();
-            for version in &mut self.versions {
-                version.reach = self.trace.values.terms.unless(version.reach, stops);
-            }
+            self.may_stop();
         }
-        self.share_input(ids)
+        let reach = self.reach();
+        // An invoke goes on without a result when it unwinds.
+        if value.next().is_none() {
+            self.may_stop();
+        }
+        self.share_input(ids)?;
+        self.versions.iter_mut().zip(reach).for_each(|(version, reach)| version.reach = reach);
+        Ok(())
+    }
+
+    fn may_stop(&mut self) {
+        let stops = self.trace.values.terms.rare_flag();
+        for version in &mut self.versions {
+            version.reach = self.trace.values.terms.unless(version.reach, stops);
+        }
     }
 
     fn leave(&mut self, block: BlockId, last: [ValueId; 2]) -> Result<(), TooLarge> {
@@ -235,20 +256,23 @@ impl Run<'_> {
                 _ => self.returns.push(Return { reach, place: last[1], values }),
             }
         }
-        let selector = self.trace.values.terms.variable(u32::BITS);
-        let [old, new] = [0, 1].map(|side| self.edges(side, block, selector));
-        for ((to, old), (_, new)) in old?.into_iter().zip(new?) {
+        let mut targets = self.pair[0].function[block].successors.to_vec();
+        targets.sort_unstable();
+        targets.dedup();
+        let selectors = self.selectors(last, &targets)?;
+        let [old, new] = [0, 1].map(|side| self.edges(reach[side], selectors[side], targets.len()));
+        for (to, (old, new)) in targets.into_iter().zip(old.into_iter().zip(new)) {
             let is_back_edge = self.shape.position[&to] <= self.shape.position[&block];
-            if is_back_edge || self.method == Method::Induction {
+            if is_back_edge || self.method.is_inductive() {
                 self.stay_together([old, new], last[1]);
             }
-            let taken = if self.method == Method::Induction { [old; 2] } else { [old, new] };
+            let taken = if self.method.is_inductive() { [old; 2] } else { [old, new] };
             if taken == [Term::FALSE; 2] {
                 continue;
             }
             let [old, new] = [0, 1].map(|side| self.versions[side].phi_operands(&mut self.trace, block, to));
             let arrival = Arrival { taken, values: [old?, new?] };
-            if is_back_edge && self.method == Method::Induction {
+            if is_back_edge && self.method.is_inductive() {
                 self.carry(to, &arrival);
             } else {
                 self.arrivals.entry(to).or_default().push(arrival);
@@ -257,41 +281,61 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// When each successor comes next, in the order of their numbers. `selector` steers an opaque terminator.
-    fn edges(
-        &mut self,
-        side: usize,
-        block: BlockId,
-        selector: Term,
-    ) -> Result<Vec<(BlockId, Term)>, TooLarge> {
-        let function = self.pair[side].function;
-        let (terminator, successors) = (&function[function.terminator(block)], &function[block].successors);
-        let mut operands = Vec::new();
-        for &operand in
-            terminator.operands().iter().filter(|_| matches!(terminator.op, Op::Branch | Op::Switch))
-        {
-            let node = self.versions[side].value(&mut self.trace, operand)?;
-            operands.push(self.trace.values[node].lanes[0].bits);
+    /// In each version, the place in `targets` of the block that comes next.
+    fn selectors(&mut self, last: [ValueId; 2], targets: &[BlockId]) -> Result<[Term; 2], TooLarge> {
+        let ty = Type::int(targets.len().max(2).next_power_of_two().ilog2());
+        if !matches!(self.pair[0].function[last[0]].op, Op::Branch | Op::Switch) {
+            return Ok([self.trace.values.terms.variable(ty.width()); 2]);
         }
+        let [old, new] = [0, 1].map(|side| self.edge(side, last[side], targets, ty));
+        let edges = [old?, new?];
+        let [old, new] = edges.map(|edge| self.trace.values[edge].lanes[0].bits);
+        if self.method != Method::Pieces {
+            return Ok([old, new]);
+        }
+        self.owe(self.reach()[0], Role::Operand(0), last[1], Duty::Refine(edges));
+        let values = &mut self.trace.values;
+        if !values[edges[0]].varies && values.terms.as_int(old).is_some() {
+            return Ok([old; 2]);
+        }
+        let selector = values.terms.variable(ty.width());
+        self.versions[0].risk(&mut self.trace, last[0], Hazard::Strays(edges[0], selector));
+        Ok([selector; 2])
+    }
+
+    /// The place in `targets` that a branch or switch picks.
+    fn edge(&mut self, side: usize, id: ValueId, targets: &[BlockId], ty: Type) -> Result<NodeId, TooLarge> {
+        let function = &self.pair[side].function;
+        let (terminator, successors) = (&function[id], &function[function.block_of(id)].successors);
+        let Some((&condition, cases)) = terminator.operands().split_first() else {
+            return self.trace.values.constant(ty, Int::zero(ty.width()).into());
+        };
+        let cases = match terminator.op {
+            Op::Branch => vec![Int::from_bool(false)],
+            _ => cases.iter().filter_map(|&case| function[case].as_int().cloned()).collect(),
+        };
+        let places = successors.iter().map(|to| targets.partition_point(|each| each < to));
+        let default = places.clone().next().unwrap_or(0);
+        let step = Step::Edge { cases: cases.into_iter().zip(places.skip(1)).collect(), default };
+        let condition = self.versions[side].value(&mut self.trace, condition)?;
+        let edge = self.trace.values.step(ty, step, vec![condition])?;
+        // Between two targets, the edge tells all about a boolean, and is the same if the branch is inverted.
+        let checked = if terminator.op == Op::Branch && targets.len() == 2 { edge } else { condition };
+        self.versions[side].risk(&mut self.trace, id, Hazard::PoisonOrUndef(checked));
+        Ok(edge)
+    }
+
+    /// When each of `count` targets comes next.
+    fn edges(&mut self, reach: Term, selector: Term, count: usize) -> Vec<Term> {
         let terms = &mut self.trace.values.terms;
         let mut conditions = vec![Term::FALSE];
-        conditions.extend((1..successors.len()).map(|number| match terminator.op {
-            Op::Branch => terms.not(&operands[0]),
-            Op::Switch => terms.compare(Pred::Eq, &operands[0], &operands[number]),
-            _ => {
-                let number = terms.constant(Int::new(u32::BITS, number as u128));
-                terms.compare(Pred::Eq, &selector, &number)
-            }
+        conditions.extend((1..count).map(|number| {
+            let number = terms.constant(Int::new(terms.width(&selector), number as u128));
+            terms.compare(Pred::Eq, &selector, &number)
         }));
         let any_other = terms.any(conditions.clone());
         conditions[0] = terms.not(&any_other);
-        let mut edges: Vec<(BlockId, Term)> = successors.iter().copied().zip(conditions).collect();
-        edges.sort_by_key(|&(to, _)| to);
-        let merged = edges.chunk_by(|a, b| a.0 == b.0).map(|parallel| {
-            let any = terms.any(parallel.iter().map(|&(_, condition)| condition));
-            (parallel[0].0, terms.and(&self.versions[side].reach, &any))
-        });
-        Ok(merged.collect())
+        conditions.iter().map(|condition| terms.and(&reach, condition)).collect()
     }
 
     fn finish(mut self) -> Result<Trace, TooLarge> {

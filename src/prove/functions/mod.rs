@@ -3,25 +3,33 @@
 //! It knows the meaning of each operation and nothing of the optimizer's analysis.
 
 mod choices;
+mod details;
 mod execute;
+mod local;
+mod modules;
 mod pair;
+mod pieces;
+mod slice;
 mod step;
 mod trace;
 mod values;
 mod version;
 mod witness;
 
-pub use pair::{Subject, check_alike, is_unchanged};
+pub use modules::ModuleChanges;
+pub use pair::{check_alike, is_unchanged};
 
 use self::execute::{Method, Shape, execute};
 use self::pair::Pair;
 use self::values::TooLarge;
 use self::witness::Witness;
 use super::logic::{Answer, Effort, Game, Solver, SolverMissing, search};
-use crate::ir::{Flags, Function};
+use crate::ir::Function;
+use crate::llvm::Described;
 
 /// How many passes follow a loop, where induction fails.
 const LOOP_PASSES: usize = 6;
+const MAX_BRIEF_SIZE: usize = 64;
 const EFFORT: Effort = Effort { exhaustive: 400_000, sampled: 40_000 };
 const TEST_EFFORT: Effort = Effort { exhaustive: 100_000, sampled: 50_000 };
 
@@ -39,23 +47,35 @@ impl From<TooLarge> for Verdict {
     }
 }
 
-/// Decides whether `after`, an edited copy of `before` with the same value ids, refines it.
+/// Decides whether `after` refines `before`, where both only compute with their arguments.
 pub fn verify(before: &Function, after: &Function, solver: &Solver) -> Result<Verdict, SolverMissing> {
-    verify_pair([before, after].map(|function| Subject { function, descriptions: None }), solver)
+    match [before, after].map(Described::of_arithmetic) {
+        [Some(before), Some(after)] => verify_pair([&before, &after], solver),
+        _ => Ok(Verdict::Undecided("a function has opaque instructions, symbols or annotations".to_owned())),
+    }
 }
 
-/// Decides whether the second function refines the first.
+/// Decides whether the second function refines the first, given that the globals they name are alike.
 pub fn verify_pair(pair: Pair, solver: &Solver) -> Result<Verdict, SolverMissing> {
+    validate(pair, solver, usize::MAX)
+}
+
+/// As `verify_pair`, but a large function without a proof in pieces is only tested, which is much quicker.
+pub fn verify_pair_briefly(pair: Pair, solver: &Solver) -> Result<Verdict, SolverMissing> {
+    validate(pair, solver, MAX_BRIEF_SIZE)
+}
+
+/// `max_size` is that of the largest function to put to the solver whole.
+fn validate(pair: Pair, solver: &Solver, max_size: usize) -> Result<Verdict, SolverMissing> {
     if is_unchanged(pair) {
         return Ok(Verdict::Proved);
     }
     if let Err(reason) = check_alike(pair) {
         return Ok(Verdict::Undecided(reason));
     }
-    Ok(match (Validator { pair, shape: Shape::new(pair), solver, is_thorough: true }).prove()? {
-        Verdict::Proved if !pair::have_one_signature(pair) => {
-            Verdict::Undecided("the functions' attributes or types differ".to_owned())
-        }
+    let is_thorough = pair[0].function.size() <= max_size;
+    Ok(match (Validator { pair, shape: Shape::new(pair), solver, is_thorough }).prove()? {
+        Verdict::Proved => pair::signature_difference(pair).map_or(Verdict::Proved, Verdict::Undecided),
         verdict => verdict,
     })
 }
@@ -75,8 +95,29 @@ struct Validator<'a> {
 impl Validator<'_> {
     fn prove(&self) -> Result<Verdict, SolverMissing> {
         if !self.shape.is_reducible() {
-            return self.follow_executions();
+            return Ok(match self.follow_executions()? {
+                Verdict::Undecided(_) => Verdict::Undecided("a loop has several entries".to_owned()),
+                verdict => verdict,
+            });
         }
+        let in_pieces = match execute(self.pair, &self.shape, Method::Pieces, true) {
+            Ok(trace) => pieces::prove(self.pair, &self.shape, trace, self.solver)?,
+            Err(too_large) => return Ok(too_large.into()),
+        };
+        let Verdict::Undecided(place) = in_pieces else { return Ok(in_pieces) };
+        if std::env::var_os("PIECES_ONLY").is_some() {
+            return Ok(Verdict::Undecided(place));
+        }
+        Ok(match if self.is_thorough { self.prove_whole()? } else { self.follow_executions()? } {
+            Verdict::Undecided(reason) if self.is_thorough => {
+                Verdict::Undecided(format!("{reason}\n{place}"))
+            }
+            Verdict::Undecided(_) => Verdict::Undecided(place),
+            verdict => verdict,
+        })
+    }
+
+    fn prove_whole(&self) -> Result<Verdict, SolverMissing> {
         Ok(match self.decide(Method::Induction)? {
             Verdict::Refuted(_) => self.follow_executions()?,
             undecided @ Verdict::Undecided(_) if self.shape.has_loops() => match self.follow_executions()? {
@@ -89,11 +130,9 @@ impl Validator<'_> {
 
     fn follow_executions(&self) -> Result<Verdict, SolverMissing> {
         let verdict = self.decide(Method::Passes(if self.shape.has_loops() { LOOP_PASSES } else { 1 }))?;
-        let after = self.pair[1].function;
-        let is_annotated = after.all_instructions().any(|id| after[id].flags.contains(Flags::ANNOTATED));
         Ok(match verdict {
-            Verdict::Proved if is_annotated => {
-                Verdict::Undecided("attributes or fast-math flags are not modelled".to_owned())
+            Verdict::Proved => {
+                pair::first_annotation(self.pair[1]).map_or(Verdict::Proved, Verdict::Undecided)
             }
             verdict => verdict,
         })

@@ -1,51 +1,47 @@
 //! Two versions of a function, and whether they are alike enough to compare.
 
+use super::details;
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Flags, Function, Op, Scalar, Type, ValueId};
-use crate::llvm::Descriptions;
+use crate::ir::{BlockId, Function, Op, Scalar, Type, ValueId};
+use crate::llvm::Described;
 
-/// A function, and what its opaque instructions, symbols and annotations are.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub function: &'a Function,
-    /// `None` where both versions share their value ids, which then serve as descriptions.
-    pub descriptions: Option<&'a Descriptions>,
+/// The version before, then the one after.
+pub type Pair<'a> = [&'a Described; 2];
+
+pub fn is_unreachable(subject: &Described, id: ValueId) -> bool {
+    subject.descriptions[id].text == "unreachable"
 }
 
-impl<'a> From<&'a (Function, Descriptions)> for Subject<'a> {
-    fn from((function, descriptions): &'a (Function, Descriptions)) -> Self {
-        Self { function, descriptions: Some(descriptions) }
-    }
+/// What a pure instruction or an assume carries that is not modelled, in words for a message.
+pub fn first_annotation(subject: &Described) -> Option<String> {
+    let function = &subject.function;
+    let mut free = function.all_instructions().filter(|&id| !is_fixed(function, id));
+    free.find_map(|id| {
+        let description = &subject.descriptions[id];
+        let name = match description.details.first() {
+            Some(detail) => detail.name.clone(),
+            None if description.fast_math.is_empty() => return None,
+            None => format!("`{}`", description.fast_math.trim()),
+        };
+        Some(format!("{name} on `{}` is not modelled", function.instruction_text(id)))
+    })
 }
 
-impl Subject<'_> {
-    pub(super) fn describe(&self, id: ValueId) -> String {
-        match self.descriptions {
-            Some(descriptions) => descriptions.values.get(&id).cloned().unwrap_or_default(),
-            None => format!("#{}", id.0),
-        }
-    }
-
-    pub(super) fn is_unreachable(&self, id: ValueId) -> bool {
-        self.describe(id).split_whitespace().next() == Some("unreachable")
-    }
-
-    /// The instructions that both versions must share, in order.
-    pub(super) fn effects(&self, block: BlockId) -> impl Iterator<Item = ValueId> {
-        self.function.instructions(block).filter(|&id| self.function[id].op == Op::Opaque)
-    }
-
-    fn successor_set(&self, block: BlockId) -> Vec<BlockId> {
-        let mut successors = self.function[block].successors.to_vec();
-        if self.function[self.function.terminator(block)].op != Op::Opaque {
-            successors.sort_unstable();
-            successors.dedup();
-        }
-        successors
-    }
+/// Both versions must have it, in the same place.
+fn is_fixed(function: &Function, id: ValueId) -> bool {
+    !function[id].op.is_pure() && function[id].op != Op::Assume
 }
 
-/// The numbers of unmodelled types differ between modules.
+fn successor_set(function: &Function, block: BlockId) -> Vec<BlockId> {
+    let mut successors = function[block].successors.to_vec();
+    if function[function.terminator(block)].op != Op::Opaque {
+        successors.sort_unstable();
+        successors.dedup();
+    }
+    successors
+}
+
+/// The numbers of unmodelled types differ between modules. Descriptions tell those types apart.
 pub fn portable(ty: Type) -> Type {
     match ty.scalar {
         Scalar::Other(_) => Type { scalar: Scalar::Other(0), ..ty },
@@ -53,65 +49,91 @@ pub fn portable(ty: Type) -> Type {
     }
 }
 
-/// The version before, then the one after.
-pub type Pair<'a> = [Subject<'a>; 2];
-
-fn types(function: &Function, values: impl IntoIterator<Item = ValueId>) -> Vec<Type> {
-    values.into_iter().map(|id| portable(function[id].ty)).collect()
+fn types(function: &Function, values: &[ValueId]) -> Vec<Type> {
+    values.iter().map(|&id| portable(function[id].ty)).collect()
 }
 
 /// The error says how the two differ in what must stay the same.
 pub fn check_alike(pair: Pair) -> Result<(), String> {
-    let [before, after] = pair.map(|subject| subject.function);
-    if types(before, before.arguments.clone()) != types(after, after.arguments.clone()) {
+    let [before, after] = pair.map(|subject| &subject.function);
+    if types(before, &before.arguments) != types(after, &after.arguments) {
         return Err("the arguments differ".to_owned());
     }
-    if before.layout.big_endian != after.layout.big_endian {
-        return Err("the data layouts differ".to_owned());
-    }
-    let same_edges = |block| pair[0].successor_set(block) == pair[1].successor_set(block);
+    let same_edges = |block| successor_set(before, block) == successor_set(after, block);
     if before.blocks().len() != after.blocks().len() || !before.blocks().all(same_edges) {
         return Err("the control-flow graphs differ".to_owned());
     }
-    for block in before.blocks() {
-        let [old, new] = pair.map(|subject| {
-            let function = subject.function;
-            let shape = |id: ValueId| {
-                let operands = function[id].operands().iter().copied();
-                (subject.describe(id), types(function, operands.chain([id])))
+    before.blocks().try_for_each(|block| check_block(pair, block))
+}
+
+/// An opaque instruction for a message, with blanks for its operands.
+fn shown(subject: &Described, id: ValueId) -> String {
+    let description = &subject.descriptions[id];
+    let text = description.text.replace(" undef", " _");
+    let callee = description.details.iter().find(|detail| detail.name == "callee");
+    match callee.and_then(|callee| callee.text.rfind(" @").map(|at| &callee.text[at..])) {
+        Some(name) => text.replacen(" _(", &format!("{name}("), 1),
+        None => text,
+    }
+}
+
+fn check_block(pair: Pair, block: BlockId) -> Result<(), String> {
+    let [old, new] = pair.map(|Described { function, .. }| {
+        function.instructions(block).filter(|&id| is_fixed(function, id)).collect::<Vec<_>>()
+    });
+    let differs = |how: String| {
+        format!(
+            "block {} differs in its calls, memory operations or other opaque instructions: {how}",
+            block.0
+        )
+    };
+    // Each list ends in its terminator, so one that is longer also differs at some position.
+    for ids in old.into_iter().zip(new).map(<[ValueId; 2]>::from) {
+        let [old, new] = [0, 1].map(|side| {
+            let (function, id) = (&pair[side].function, ids[side]);
+            let value = &function[id];
+            let shown = match value.op {
+                Op::Opaque => shown(pair[side], id),
+                Op::Return => "ret".to_owned(),
+                _ => "br".to_owned(),
             };
-            let last = &function[function.terminator(block)];
-            let returned = (last.op == Op::Return).then(|| types(function, last.operands().to_vec()));
-            (subject.effects(block).map(shape).collect::<Vec<_>>(), returned)
+            let operands =
+                matches!(value.op, Op::Opaque | Op::Return).then(|| types(function, value.operands()));
+            (shown, &pair[side].descriptions[id], operands)
         });
-        if old.1 != new.1 {
-            return Err("the return types differ".to_owned());
+        if old.0 != new.0 || old.1.text != new.1.text {
+            return Err(differs(format!("`{}` became `{}`", old.0, new.0)));
         }
-        if old.0 != new.0 {
-            return Err(format!(
-                "block {} differs in its calls, memory operations or other opaque instructions",
-                block.0
-            ));
+        if let Some(how) = details::unsafe_difference(&old.1.details, &new.1.details) {
+            return Err(format!("`{}` in block {} differs: {how}", old.0, block.0));
+        }
+        if old.2 != new.2 {
+            return Err(format!("`{}` in block {} differs in the types of its operands", old.0, block.0));
         }
     }
     Ok(())
 }
 
-pub fn have_one_signature(pair: Pair) -> bool {
-    let [old, new] = pair.map(|subject| subject.descriptions.map(|each| &each.signature));
-    old == new
+/// How the functions' own types, attributes and the like differ, beyond what is modelled or safe.
+pub fn signature_difference([old, new]: Pair) -> Option<String> {
+    let how = details::unsafe_difference(&old.descriptions.details, &new.descriptions.details)?;
+    Some(format!("the function's signature differs: {how}"))
 }
 
-/// Whether two functions differ in nothing but names.
+/// Whether two functions differ in nothing but names, debug information and hints.
 pub fn is_unchanged(pair: Pair) -> bool {
-    let [before, after] = pair.map(|subject| subject.function);
+    let [before, after] = pair.map(|subject| &subject.function);
     let same_block = |block: BlockId| {
         let (old, new) = (&before[block], &after[block]);
         old.successors == new.successors
             && old.predecessors == new.predecessors
             && before.instructions(block).count() == after.instructions(block).count()
     };
-    if check_alike(pair).is_err() || !have_one_signature(pair) || !before.blocks().all(same_block) {
+    if pair[0].descriptions.details != pair[1].descriptions.details
+        || before.arguments.len() != after.arguments.len()
+        || before.blocks().len() != after.blocks().len()
+        || !before.blocks().all(same_block)
+    {
         return false;
     }
     let [old, new] =
@@ -119,10 +141,8 @@ pub fn is_unchanged(pair: Pair) -> bool {
     let partners: HashMap<ValueId, ValueId> = old.zip(new).collect();
     let same_value = |old: ValueId, new: ValueId| {
         let (a, b) = (&before[old], &after[new]);
-        let is_described = a.op == Op::Symbol || a.flags.contains(Flags::ANNOTATED);
-        (a.op, portable(a.ty), a.flags, &a.attributes, a.constant())
-            == (b.op, portable(b.ty), b.flags, &b.attributes, b.constant())
-            && (!is_described || pair[0].describe(old) == pair[1].describe(new))
+        (a.op, portable(a.ty), a.flags, a.constant(), &pair[0].descriptions[old])
+            == (b.op, portable(b.ty), b.flags, b.constant(), &pair[1].descriptions[new])
     };
     partners.iter().all(|(&old, &new)| {
         let same_operand = |(&old, &new): (&ValueId, &ValueId)| {
@@ -137,18 +157,15 @@ pub fn is_unchanged(pair: Pair) -> bool {
 
 /// Which phi of a loop header stands for which in the other version. A wrong guess only fails a proof.
 pub fn match_phis(pair: Pair, phis: [Vec<ValueId>; 2]) -> Vec<[ValueId; 2]> {
-    let identity = |side: usize, id: ValueId| match pair[side].descriptions {
-        None => Some(pair[side].describe(id)),
-        Some(_) => {
-            pair[side].function.value_names.get(&id).filter(|name| name.parse::<u32>().is_err()).cloned()
-        }
+    let name = |side: usize, id: ValueId| {
+        pair[side].function.value_names.get(&id).filter(|name| name.parse::<u32>().is_err())
     };
     let ([mut old, mut new], mut matched) = (phis, Vec::new());
-    for by_identity in [true, false] {
+    for by_name in [true, false] {
         old.retain(|&phi| {
             let fits = |&other: &ValueId| {
                 portable(pair[0].function[phi].ty) == portable(pair[1].function[other].ty)
-                    && (!by_identity || identity(0, phi).is_some_and(|name| Some(name) == identity(1, other)))
+                    && (!by_name || name(0, phi).is_some_and(|own| Some(own) == name(1, other)))
             };
             let found = new.iter().position(fits);
             matched.extend(found.map(|place| [phi, new.remove(place)]));

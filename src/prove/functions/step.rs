@@ -2,6 +2,7 @@
 
 use crate::ir::semantics::{self, Algebra, Word};
 use crate::ir::{Flags, Int, Op, Pred, Scalar, Type};
+use crate::llvm::Promises;
 use crate::prove::logic::{Term, Terms};
 
 /// Values of an unmodelled type are only moved, so they need just enough bits to be told apart.
@@ -25,18 +26,33 @@ pub enum Step {
     Regroup {
         big_endian: bool,
     },
-    /// A bitcast from or to an unmodelled type.
-    Reinterpret,
-    /// The operand, or poison where it is outside this inclusive range or not aligned so.
-    Promise {
-        range: Option<Box<(Int, Int)>>,
-        align_log2: u8,
-    },
+    /// A bitcast between these types, of which one is not modelled.
+    Reinterpret(String),
+    /// The operand, or poison where it breaks a promise.
+    Promise(Promises),
     /// The first operand, or poison where this unmodelled annotation objects to the operands.
     Annotation(String),
+    /// Whether this unmodelled annotation lets the instruction run on the operands.
+    Permission(String),
+    /// The number of the edge that a branch or switch takes for the operand.
+    Edge {
+        cases: Vec<(Int, usize)>,
+        default: usize,
+    },
 }
 
 impl Step {
+    /// Whether `new` refines this on equal operands, and keeps refining on operands that refine.
+    pub fn is_refined_by(&self, new: &Self) -> bool {
+        match (self, new) {
+            (Self::Apply(op, flags), Self::Apply(new_op, new_flags)) => {
+                op == new_op && flags.contains(*new_flags)
+            }
+            (Self::Permission(_), _) => false,
+            _ => self == new,
+        }
+    }
+
     /// The result, and whether computing it is undefined behaviour.
     pub fn run(&self, terms: &mut Terms, ty: Type, operands: &[&Lanes]) -> (Lanes, Term) {
         let first = operands[0];
@@ -62,18 +78,21 @@ impl Step {
             }
             Self::Apply(op, _) => unreachable!("{op} is not a step"),
             Self::Regroup { big_endian } => regroup(terms, first, ty, big_endian),
-            Self::Reinterpret => {
+            Self::Reinterpret(ref types) => {
                 let inputs = ingredients(operands);
                 let lane = |(index, width)| Word {
-                    bits: terms.unknown(&format!("bitcast{index}"), &inputs, width),
-                    poison: terms.unknown(&format!("bitcast-poison{index}"), &inputs, 1),
+                    bits: terms.unknown(&format!("bitcast{index} {types}"), &inputs, width),
+                    poison: terms.unknown(&format!("bitcast-poison{index} {types}"), &inputs, 1),
                     object: None,
                 };
                 lane_widths(ty).into_iter().enumerate().map(lane).collect()
             }
-            Self::Promise { ref range, align_log2 } => {
-                first.iter().map(|word| promise(terms, word, range.as_deref(), align_log2)).collect()
+            Self::Promise(ref promises) => first.iter().map(|word| promise(terms, word, promises)).collect(),
+            Self::Permission(ref text) => {
+                let bits = terms.unknown(text, &ingredients(operands), 1);
+                vec![Word { bits, poison: Term::FALSE, object: None }]
             }
+            Self::Edge { ref cases, default } => vec![edge(terms, &first[0], cases, default, ty.width())],
             Self::Annotation(ref text) => {
                 let objects = terms.unknown(text, &ingredients(operands), 1);
                 first.iter().map(|word| poisoned(terms, word, objects)).collect()
@@ -158,17 +177,38 @@ fn regroup(terms: &mut Terms, source: &Lanes, ty: Type, big_endian: bool) -> Lan
     lanes
 }
 
-fn promise(terms: &mut Terms, word: &Word<Terms>, range: Option<&(Int, Int)>, align_log2: u8) -> Word<Terms> {
+fn promise(terms: &mut Terms, word: &Word<Terms>, promises: &Promises) -> Word<Terms> {
     let width = terms.width(&word.bits);
-    let [mask, zero] =
-        [Int::ones(width).shl(align_log2.into()).not(), Int::zero(width)].map(|int| terms.constant(int));
+    let [mask, zero] = [Int::ones(width).shl(promises.align_log2.into()).not(), Int::zero(width)]
+        .map(|int| terms.constant(int));
     let low_bits = terms.binary(Op::And, &word.bits, &mask);
     let mut broken = terms.differ(low_bits, zero);
-    if let Some((low, high)) = range {
-        let (span, low) = (terms.constant(high.sub(low)), terms.constant(low.clone()));
-        let offset = terms.binary(Op::Sub, &word.bits, &low);
-        let outside = terms.compare(Pred::Ugt, &offset, &span);
-        broken = terms.or(&broken, &outside);
+    for ranges in &promises.range_lists {
+        let mut outside_all = Term::TRUE;
+        for ends in ranges {
+            let [low, high] = ends.each_ref().map(|words| Int::from_words(width, words));
+            let (span, low) = (terms.constant(high.sub(&low)), terms.constant(low));
+            let offset = terms.binary(Op::Sub, &word.bits, &low);
+            let outside = terms.compare(Pred::Ugt, &offset, &span);
+            outside_all = terms.and(&outside_all, &outside);
+        }
+        broken = terms.or(&broken, &outside_all);
     }
     poisoned(terms, word, broken)
+}
+
+fn edge(
+    terms: &mut Terms,
+    word: &Word<Terms>,
+    cases: &[(Int, usize)],
+    default: usize,
+    width: u32,
+) -> Word<Terms> {
+    let mut bits = terms.constant(Int::new(width, default as u128));
+    for (case, number) in cases {
+        let [case, number] = [case.clone(), Int::new(width, *number as u128)].map(|int| terms.constant(int));
+        let matches = terms.compare(Pred::Eq, &word.bits, &case);
+        bits = terms.choose(&matches, &number, &bits);
+    }
+    Word { bits, poison: word.poison, object: None }
 }

@@ -6,7 +6,7 @@ use super::values::{NodeId, TooLarge, Values};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::ValueId;
 use crate::ir::semantics::Algebra;
-use crate::prove::logic::{Choice, Term};
+use crate::prove::logic::{Choice, Term, Terms};
 
 /// A way to have undefined behaviour.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,6 +15,36 @@ pub enum Hazard {
     NotTrue(NodeId),
     Traps(NodeId),
     Unreachable,
+    /// The edge that the value gives is not the one that the selector names. This is no execution at all.
+    Strays(NodeId, Term),
+}
+
+impl Hazard {
+    pub fn node(self) -> Option<NodeId> {
+        match self {
+            Self::PoisonOrUndef(node) | Self::NotTrue(node) | Self::Traps(node) | Self::Strays(node, _) => {
+                Some(node)
+            }
+            Self::Unreachable => None,
+        }
+    }
+
+    /// Whether two reads of the node show it, each with its lanes and whether it traps.
+    pub fn is_met(self, terms: &mut Terms, first: &(Lanes, Term), second: &(Lanes, Term)) -> Term {
+        if let Self::Traps(_) = self {
+            return terms.or(&first.1, &second.1);
+        }
+        let mut faults = Vec::new();
+        for (first, second) in first.0.iter().zip(&second.0) {
+            faults.extend([first.poison, second.poison, terms.words_differ(first, second)]);
+            match self {
+                Self::NotTrue(_) => faults.push(terms.not(&first.bits)),
+                Self::Strays(_, selector) => faults.push(terms.differ(first.bits, selector)),
+                _ => {}
+            }
+        }
+        terms.any(faults)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +77,8 @@ pub struct Trace {
     /// Arguments, symbols and opaque results of the old version.
     pub inputs: Vec<(ValueId, NodeId)>,
     pub symbols: HashMap<String, NodeId>,
+    /// The symbols that are not arbitrary, such as constant expressions and aliases.
+    pub expressions: Vec<NodeId>,
     /// An unknown function stands in for a bitcast, so a counterexample may be unreal.
     pub is_approximate: bool,
 }
@@ -67,21 +99,10 @@ pub struct Question {
 
 impl Trace {
     fn meets(&mut self, side: Side, site: Site, hazard: Hazard, rereads: bool) -> Result<Term, TooLarge> {
-        let (Hazard::PoisonOrUndef(node) | Hazard::NotTrue(node) | Hazard::Traps(node)) = hazard else {
-            return Ok(Term::TRUE);
-        };
+        let Some(node) = hazard.node() else { return Ok(Term::TRUE) };
         let own = (self.values[node].lanes.clone(), self.values[node].traps);
         let read = if rereads { self.values.read(side, site, node)? } else { own.clone() };
-        let terms = &mut self.values.terms;
-        if let Hazard::Traps(_) = hazard {
-            return Ok(terms.or(&own.1, &read.1));
-        }
-        let mut faults = Vec::new();
-        for (own, read) in own.0.iter().zip(&read.0) {
-            faults.extend([own.poison, read.poison, terms.words_differ(own, read)]);
-            faults.extend(matches!(hazard, Hazard::NotTrue(_)).then(|| terms.not(&own.bits)));
-        }
-        Ok(terms.any(faults))
+        Ok(hazard.is_met(&mut self.values.terms, &own, &read))
     }
 
     fn old_is_undefined(&mut self, rereads: bool) -> Result<Term, TooLarge> {
@@ -112,7 +133,7 @@ impl Trace {
                 !values.reads_inputs_once(new)
             }
             Duty::Avoid(Hazard::PoisonOrUndef(new)) => values[new].varies,
-            Duty::Avoid(Hazard::Unreachable) | Duty::StayTogether => false,
+            Duty::Avoid(Hazard::Unreachable | Hazard::Strays(..)) | Duty::StayTogether => false,
         });
     }
 
@@ -138,7 +159,8 @@ impl Trace {
         Ok(Failure { duty, happens: self.values.terms.and(&condition, &fails), compared })
     }
 
-    pub fn question(&mut self) -> Result<Question, TooLarge> {
+    /// Drops the duties that hold at a glance, or follow from others.
+    pub fn drop_evident_duties(&mut self) {
         let mut shared: HashSet<(Term, Hazard)> =
             self.hazards.iter().map(|each| (each.condition, each.what)).collect();
         // What refines a value that is neither poison nor undef is neither.
@@ -155,6 +177,10 @@ impl Trace {
             Duty::Avoid(hazard) => !shared.contains(&(duty.condition, hazard)),
             Duty::StayTogether => true,
         });
+    }
+
+    pub fn question(&mut self) -> Result<Question, TooLarge> {
+        self.drop_evident_duties();
         let failures: Vec<Failure> =
             (0..self.duties.len()).map(|duty| self.fails(duty)).collect::<Result<_, _>>()?;
         let mut wrong = self.values.terms.any(failures.iter().map(|failure| failure.happens));

@@ -9,7 +9,7 @@ use super::choices::{Choices, Occasion, Side, Site};
 use super::step::{Lanes, Step, lane_widths};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::semantics::{self, Algebra, Word};
-use crate::ir::{Constant, Int, Lane, Type};
+use crate::ir::{BlockId, Constant, Int, Lane, Type};
 use crate::prove::logic::{Term, Terms};
 
 const MAX_TERMS: usize = 200_000;
@@ -25,13 +25,20 @@ pub struct TooLarge;
 pub struct NodeId(usize);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Source {
+pub enum Source {
     /// Each lane is undef where its term holds.
     Input(Vec<Term>),
     Constant(Constant),
     Step(Step, Vec<NodeId>),
     /// The first arm whose condition holds, or else the last.
     Merge(Vec<Term>, Vec<NodeId>),
+    /// For proofs in pieces. Versions that freeze one value in one block share the result, since the
+    /// old one may choose as the new one does.
+    Freeze {
+        operand: NodeId,
+        block: BlockId,
+        repeat: usize,
+    },
 }
 
 pub struct Node {
@@ -40,15 +47,21 @@ pub struct Node {
     pub traps: Term,
     /// Two uses may see different values.
     pub varies: bool,
-    source: Source,
+    pub source: Source,
 }
 
 impl Node {
-    fn operands(&self) -> &[NodeId] {
+    pub fn operands(&self) -> &[NodeId] {
         match &self.source {
-            Source::Step(_, operands) | Source::Merge(_, operands) if self.varies => operands,
-            _ => &[],
+            Source::Step(_, operands) | Source::Merge(_, operands) => operands,
+            Source::Freeze { operand, .. } => std::slice::from_ref(operand),
+            Source::Input(_) | Source::Constant(_) => &[],
         }
+    }
+
+    /// The operands that each use reads anew.
+    fn reread(&self) -> &[NodeId] {
+        if self.varies { self.operands() } else { &[] }
     }
 
     pub fn undef_lanes(&self) -> Vec<Term> {
@@ -57,7 +70,9 @@ impl Node {
             Source::Constant(constant) => (0..self.lanes.len())
                 .map(|index| if *constant.lane(index) == Lane::Undef { Term::TRUE } else { Term::FALSE })
                 .collect(),
-            Source::Step(..) | Source::Merge(..) => vec![Term::FALSE; self.lanes.len()],
+            Source::Step(..) | Source::Merge(..) | Source::Freeze { .. } => {
+                vec![Term::FALSE; self.lanes.len()]
+            }
         }
     }
 }
@@ -154,6 +169,19 @@ impl Values {
         }
     }
 
+    pub fn shared_freeze(
+        &mut self,
+        operand: NodeId,
+        block: BlockId,
+        repeat: usize,
+    ) -> Result<NodeId, TooLarge> {
+        let node = &self[operand];
+        if !node.varies && node.lanes.iter().all(|word| word.poison == Term::FALSE) {
+            return Ok(operand);
+        }
+        self.intern(node.ty, Source::Freeze { operand, block, repeat })
+    }
+
     pub fn freeze(&mut self, side: Side, site: Site, operand: NodeId) -> Result<NodeId, TooLarge> {
         let (ty, (read, _)) = (self[operand].ty, self.read(side, site, operand)?);
         if !self[operand].varies && read.iter().all(|word| word.poison == Term::FALSE) {
@@ -185,14 +213,14 @@ impl Values {
             }
             let lanes;
             if has_operands {
-                let operands = done.split_off(done.len() - node.operands().len());
+                let operands = done.split_off(done.len() - node.reread().len());
                 (lanes, traps) =
                     compute(&mut self.terms, node.ty, &node.source, &operands.iter().collect::<Vec<_>>());
-            } else if node.operands().is_empty() {
+            } else if node.reread().is_empty() {
                 (traps, lanes) = (node.traps, self.read_leaf(side, site, id));
             } else {
                 pending.push((id, true));
-                pending.extend(node.operands().iter().rev().map(|&operand| (operand, false)));
+                pending.extend(node.reread().iter().rev().map(|&operand| (operand, false)));
                 continue;
             }
             done.push(lanes);
@@ -228,15 +256,18 @@ impl Values {
             if self[id].varies && !matches!(self[id].source, Source::Constant(_)) && !seen.insert(id) {
                 return false;
             }
-            pending.extend(self[id].operands());
+            pending.extend(self[id].reread());
         }
         true
     }
 }
 
-fn compute(terms: &mut Terms, ty: Type, source: &Source, operands: &[&Lanes]) -> (Lanes, Term) {
+pub fn compute(terms: &mut Terms, ty: Type, source: &Source, operands: &[&Lanes]) -> (Lanes, Term) {
     let lanes = match source {
         Source::Input(_) => unreachable!("an input is not computed"),
+        Source::Freeze { .. } => {
+            lane_widths(ty).into_iter().map(|width| terms.any_word(width, ty.is_ptr(), Term::FALSE)).collect()
+        }
         Source::Step(step, _) => return step.run(terms, ty, operands),
         Source::Constant(constant) => {
             let lane = |(index, width)| {

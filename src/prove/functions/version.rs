@@ -1,19 +1,20 @@
 //! One version's part in a run: its values, and the pure instructions between two effects.
 
 use super::choices::{Role, Side, Site};
-use super::pair::{Subject, portable};
+use super::execute::Method;
+use super::pair::portable;
 use super::step::Step;
 use super::trace::{Duty, Event, Hazard, Trace};
 use super::values::{NodeId, TooLarge};
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Constant, Flags, Op, Type, ValueId};
+use crate::llvm::{Described, Promises};
 use crate::prove::logic::Term;
 
 pub struct Version<'a> {
     side: Side,
-    subject: Subject<'a>,
-    /// An annotation that is not modelled may make poison. Otherwise it is ignored.
-    distrusts_annotations: bool,
+    subject: &'a Described,
+    method: Method,
     undef_inputs: bool,
     values: HashMap<ValueId, NodeId>,
     /// When the next instruction runs.
@@ -25,14 +26,15 @@ pub struct Version<'a> {
     stretch: usize,
     checks: usize,
     freezes: usize,
+    frozen: HashMap<(BlockId, NodeId), usize>,
 }
 
 impl<'a> Version<'a> {
-    pub fn new(side: Side, subject: Subject<'a>, distrusts_annotations: bool, undef_inputs: bool) -> Self {
+    pub fn new(side: Side, subject: &'a Described, method: Method, undef_inputs: bool) -> Self {
         Self {
             side,
             subject,
-            distrusts_annotations,
+            method,
             undef_inputs,
             values: HashMap::default(),
             reach: Term::TRUE,
@@ -42,6 +44,7 @@ impl<'a> Version<'a> {
             stretch: 0,
             checks: 0,
             freezes: 0,
+            frozen: HashMap::default(),
         }
     }
 
@@ -55,7 +58,7 @@ impl<'a> Version<'a> {
 
     /// Where this pass did not run the block, other blocks still see the values of an earlier one.
     pub fn leave(&mut self, trace: &mut Trace) -> Result<(), TooLarge> {
-        let function = self.subject.function;
+        let function = &self.subject.function;
         for (id, earlier) in std::mem::take(&mut self.overwritten) {
             if function
                 .users(id)
@@ -80,27 +83,17 @@ impl<'a> Version<'a> {
     /// Any value that `id` can have.
     pub fn input(&self, trace: &mut Trace, id: ValueId) -> Result<NodeId, TooLarge> {
         let value = &self.subject.function[id];
-        let is_defined = value.ty == Type::VOID || value.attributes.noundef && value.op != Op::Phi;
+        let is_defined = value.ty == Type::VOID || self.subject.descriptions[id].result.noundef;
         let input = trace.values.input(portable(value.ty), !is_defined, !is_defined && self.undef_inputs)?;
         trace.inputs.extend((self.side == Side::Before).then_some((id, input)));
         Ok(input)
     }
 
-    /// `node`, or poison where it breaks what the attributes of `id` promise.
-    fn promised(&self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<NodeId, TooLarge> {
-        let value = &self.subject.function[id];
-        match (value.attributes.range.clone(), value.attributes.align_log2) {
-            (None, 0) => Ok(node),
-            (range, align_log2) => {
-                trace.values.step(trace.values[node].ty, Step::Promise { range, align_log2 }, vec![node])
-            }
-        }
-    }
-
     /// Gives `id` its value, under what its attributes promise.
     pub fn define_input(&mut self, trace: &mut Trace, id: ValueId, node: NodeId) -> Result<(), TooLarge> {
-        let node = self.promised(trace, id, node)?;
-        if self.subject.function[id].attributes.noundef {
+        let promises = &self.subject.descriptions[id].result;
+        let node = promised(trace, promises, node)?;
+        if promises.noundef {
             self.risk(trace, id, Hazard::PoisonOrUndef(node));
         }
         self.overwritten.extend(self.values.insert(id, node).map(|earlier| (id, earlier)));
@@ -115,12 +108,17 @@ impl<'a> Version<'a> {
         mut node: NodeId,
         operands: &[NodeId],
     ) -> Result<(), TooLarge> {
-        let value = &self.subject.function[id];
-        if self.distrusts_annotations && value.flags.contains(Flags::ANNOTATED) {
-            // Fast-math flags on a select look at the chosen value alone.
-            let seen = [&[node][..], if value.op == Op::Select { &[][..] } else { operands }].concat();
-            node =
-                trace.values.step(portable(value.ty), Step::Annotation(self.subject.describe(id)), seen)?;
+        let (value, description) = (&self.subject.function[id], &self.subject.descriptions[id]);
+        if self.method.is_inductive() {
+            let seen = [&[node][..], operands].concat();
+            self.ask_permission(trace, id, &seen)?;
+            // Fast-math flags on a select or phi look at the chosen value alone.
+            let flags = description.fast_math.split_whitespace().map(|flag| (flag.to_owned(), &[][..]));
+            let details = description.details.iter().map(|detail| (format!("{detail:?}"), operands));
+            for (text, operands) in flags.chain(details) {
+                let seen = [&[node][..], operands].concat();
+                node = trace.values.step(portable(value.ty), Step::Annotation(text), seen)?;
+            }
         }
         if self.side == Side::After {
             let lanes = trace.values[node].lanes.clone();
@@ -129,13 +127,26 @@ impl<'a> Version<'a> {
         self.define_input(trace, id, node)
     }
 
+    /// What is not modelled may be undefined behaviour, for any reason: memory as it is now, for one.
+    fn ask_permission(&mut self, trace: &mut Trace, id: ValueId, seen: &[NodeId]) -> Result<(), TooLarge> {
+        for detail in &self.subject.descriptions[id].details {
+            let step =
+                Step::Permission(format!("{} {} {detail:?}", self.stretch, self.subject.function[id].op));
+            let permission = trace.values.step(Type::BOOL, step, seen.to_vec())?;
+            self.risk(trace, id, Hazard::NotTrue(permission));
+        }
+        Ok(())
+    }
+
     /// What LLVM knows of a symbol is no promise of either version: it is true from the start.
     fn define_symbol(&mut self, trace: &mut Trace, id: ValueId) -> Result<(), TooLarge> {
-        let description = self.subject.describe(id);
-        let input = trace.symbols.get(&description).copied().map_or_else(|| self.input(trace, id), Ok)?;
-        trace.symbols.insert(description, input);
-        let node = self.promised(trace, id, input)?;
-        if self.subject.function[id].attributes.noundef {
+        let description = &self.subject.descriptions[id];
+        let input =
+            trace.symbols.get(&description.text).copied().map_or_else(|| self.input(trace, id), Ok)?;
+        trace.symbols.insert(description.text.clone(), input);
+        trace.expressions.extend(description.is_expression.then_some(input));
+        let node = promised(trace, &description.result, input)?;
+        if description.result.noundef {
             let site = Site { stretch: 0, role: Role::Check(0) };
             trace.hazards.push(Event {
                 condition: Term::TRUE,
@@ -162,13 +173,22 @@ impl<'a> Version<'a> {
         }
     }
 
+    /// An operand as the instruction sees it, under the attributes that it gives that operand.
+    pub fn operand(&mut self, trace: &mut Trace, id: ValueId, position: usize) -> Result<NodeId, TooLarge> {
+        let node = self.value(trace, self.subject.function[id].operands()[position])?;
+        match self.subject.descriptions[id].operands.get(position) {
+            Some(promises) => promised(trace, promises, node),
+            None => Ok(node),
+        }
+    }
+
     pub fn phi_operands(
         &mut self,
         trace: &mut Trace,
         from: BlockId,
         to: BlockId,
     ) -> Result<HashMap<ValueId, NodeId>, TooLarge> {
-        let function = self.subject.function;
+        let function = &self.subject.function;
         let edge = function[to].predecessors.iter().take_while(|&&each| each != from).count();
         function.phis(to).map(|phi| Ok((phi, self.value(trace, function[phi].operands()[edge])?))).collect()
     }
@@ -183,30 +203,38 @@ impl<'a> Version<'a> {
             if value.op == Op::Phi {
                 continue;
             }
-            let operands: Vec<NodeId> =
-                value.operands().iter().map(|&each| self.value(trace, each)).collect::<Result<_, _>>()?;
-            let noundef =
-                value.attributes.noundef_operands | u32::from(matches!(value.op, Op::Branch | Op::Switch));
-            for (position, &operand) in operands.iter().enumerate().take(u32::BITS as usize) {
-                if value.op == Op::Assume {
-                    self.risk(trace, id, Hazard::NotTrue(operand));
-                } else if noundef >> position & 1 == 1 {
+            let operands: Vec<NodeId> = (0..value.operands().len())
+                .map(|position| self.operand(trace, id, position))
+                .collect::<Result<_, _>>()?;
+            for (&operand, promises) in operands.iter().zip(&self.subject.descriptions[id].operands) {
+                if promises.noundef {
                     self.risk(trace, id, Hazard::PoisonOrUndef(operand));
                 }
             }
-            if value.op.is_pure() {
+            if value.op == Op::Assume {
+                self.risk(trace, id, Hazard::NotTrue(operands[0]));
+                if self.method.is_inductive() {
+                    self.ask_permission(trace, id, &operands)?;
+                }
+            } else if value.op.is_pure() {
                 let node = self.compute(trace, id, &operands)?;
                 self.define_result(trace, id, node, &operands)?;
-            } else if value.op != Op::Assume {
+            } else {
                 return Ok(id);
             }
         }
     }
 
     fn compute(&mut self, trace: &mut Trace, id: ValueId, operands: &[NodeId]) -> Result<NodeId, TooLarge> {
-        let function = self.subject.function;
+        let function = &self.subject.function;
         let (value, from) = (&function[id], trace.values[operands[0]].ty);
         let step = match value.op {
+            Op::Freeze if self.method == Method::Pieces => {
+                let block = function.block_of(id);
+                let repeat = self.frozen.entry((block, operands[0])).or_default();
+                *repeat += 1;
+                return trace.values.shared_freeze(operands[0], block, *repeat);
+            }
             Op::Freeze => {
                 self.freezes += 1;
                 let site = Site { stretch: self.stretch, role: Role::Freeze(self.freezes) };
@@ -228,7 +256,7 @@ impl<'a> Version<'a> {
                 {
                     return self.value(trace, inner.operands()[0]);
                 }
-                Step::Reinterpret
+                Step::Reinterpret(self.subject.descriptions[id].text.clone())
             }
             op => Step::Apply(op, value.flags.difference(Flags::ANNOTATED)),
         };
@@ -238,4 +266,13 @@ impl<'a> Version<'a> {
         }
         Ok(node)
     }
+}
+
+/// `node`, or poison where it breaks a promise of range or alignment.
+fn promised(trace: &mut Trace, promises: &Promises, node: NodeId) -> Result<NodeId, TooLarge> {
+    if promises.range_lists.is_empty() && promises.align_log2 == 0 {
+        return Ok(node);
+    }
+    let step = Step::Promise(Promises { noundef: false, ..promises.clone() });
+    trace.values.step(trace.values[node].ty, step, vec![node])
 }

@@ -1,9 +1,10 @@
 //! From inputs at which a duty fails to a counterexample, if the model is exact enough to call it one.
 
 use super::Verdict;
-use super::pair::Pair;
+use super::pair::{self, Pair};
 use super::trace::{Duty, Failure, Question, Trace};
 use super::values::NodeId;
+use crate::hash::HashSet;
 use crate::ir::{BlockId, Function, Op, Scalar, Type, ValueId};
 use crate::prove::logic::{Model, Term};
 
@@ -20,12 +21,11 @@ fn is_quiet(function: &Function, id: ValueId) -> bool {
     value.op == Op::Opaque && value.ty != Type::VOID && !value.attributes.may_not_return
 }
 
-/// Floating-point or aggregate arithmetic, or a constant expression: not arbitrary, but not modelled.
+/// Floating-point or aggregate arithmetic: not arbitrary, but not modelled.
 fn has_unknown_meaning(function: &Function, id: ValueId) -> bool {
     let value = &function[id];
     let is_unmodelled = |&operand: &ValueId| matches!(function[operand].ty.scalar, Scalar::Other(_));
-    value.op == Op::Symbol && value.ty.is_int()
-        || is_quiet(function, id) && value.operands().iter().any(is_unmodelled)
+    is_quiet(function, id) && value.operands().iter().any(is_unmodelled)
 }
 
 impl Witness<'_> {
@@ -38,7 +38,7 @@ impl Witness<'_> {
         let Some(failure) = failure else {
             return Verdict::Undecided("the solver's counterexample is none".to_owned());
         };
-        let [before, after] = self.pair.map(|subject| subject.function);
+        let [before, after] = self.pair.map(|subject| &subject.function);
         let relevant = self.trace.values.terms.variables(&[failure.happens]);
         let matters = |node: NodeId| {
             let mut variables =
@@ -51,14 +51,25 @@ impl Witness<'_> {
                 "a load or another opaque instruction runs on different paths".to_owned(),
             );
         }
-        // eqopt knows no more of these than the model does, so its own edits get no such excuse.
-        let is_foreign = self.pair[0].descriptions.is_some();
         let rests_on_unknown = has_unknown_meaning(after, duty.place)
-            || self.trace.inputs.iter().any(|&(id, node)| has_unknown_meaning(before, id) && matters(node));
-        if self.trace.is_approximate || is_foreign && rests_on_unknown {
+            || self.trace.inputs.iter().any(|&(id, node)| has_unknown_meaning(before, id) && matters(node))
+            || self.trace.expressions.iter().any(|&node| matters(node));
+        if self.trace.is_approximate || rests_on_unknown {
             return Verdict::Undecided(
                 "it rests on floating-point values, aggregates or constant expressions".to_owned(),
             );
+        }
+        // It may be what makes the difference right.
+        if let Some(annotation) = pair::first_annotation(self.pair[0]) {
+            return Verdict::Undecided(annotation);
+        }
+        let globals =
+            self.trace.symbols.values().filter(|&&node| self.trace.values[node].ty.is_ptr() && matters(node));
+        let mut addresses = HashSet::default();
+        let address =
+            |&node: &NodeId| self.trace.values.terms.value(self.trace.values[node].lanes[0].bits, self.model);
+        if !globals.map(address).all(|address| addresses.insert(address)) {
+            return Verdict::Undecided("it rests on whether two globals can have one address".to_owned());
         }
         let inputs =
             self.trace.inputs.iter().filter(|&&(id, node)| before[id].op == Op::Argument || matters(node));
@@ -80,7 +91,7 @@ impl Witness<'_> {
 
     fn difference(&self, failure: &Failure) -> Vec<String> {
         let (after, duty, values) =
-            (self.pair[1].function, &self.trace.duties[failure.duty], &self.trace.values);
+            (&self.pair[1].function, &self.trace.duties[failure.duty], &self.trace.values);
         let place = match after[duty.place].block() {
             Some(BlockId(block)) => format!("`{}` in block {block}", after.instruction_text(duty.place)),
             None => format!("`{}`", after.operand_text(duty.place)),

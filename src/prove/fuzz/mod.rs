@@ -67,7 +67,7 @@ impl<'a> Fuzzer<'a> {
 
     pub fn check(&self, text: &str) -> Result<Outcome, FuzzError> {
         let read =
-            |text: &str| Module::parse(text.as_bytes(), "module").map(|mut module| module.read_described());
+            |text: &str| Module::parse(text.as_bytes(), "module").map(|mut module| module.read_described().0);
         let before = read(text).map_err(|error| FuzzError::Invalid(format!("{error}\n{text}")))?;
         let optimized = catch_unwind(AssertUnwindSafe(|| (self.optimize)(text)));
         let optimized = match optimized.unwrap_or_else(|_| Err("the optimizer panicked".to_owned())) {
@@ -80,7 +80,7 @@ impl<'a> Fuzzer<'a> {
                 "the result is no valid module of one function:\n{optimized}"
             )));
         };
-        let pair = [before.into(), after.into()];
+        let pair = [before, after];
         if let Err(reason) = check_alike(pair) {
             return Ok(Outcome::Failed(format!("{reason}\n\n{optimized}")));
         }

@@ -3,9 +3,11 @@
 
 mod alternation;
 mod boundaries;
+mod carries;
 mod cases;
 mod circuit;
 mod diagram;
+mod import;
 mod integers;
 mod lemmas;
 mod polynomial;
