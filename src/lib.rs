@@ -17,22 +17,21 @@
 
 #![warn(missing_docs)]
 
+mod analysis;
 mod api;
 mod bounded;
 #[doc(hidden)]
 pub mod cli;
-mod facts;
+mod egraph;
 mod hash;
 mod ir;
 mod llvm;
-mod optimize;
+mod passes;
 mod plugin;
-mod prove;
 mod rules;
-mod saturate;
-mod synth;
 #[cfg(test)]
 mod tests;
+mod verify;
 mod workbench;
 
 pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::api::plugin_options::{self, CARRIER, OPTIONS_VARIABLE};
 use crate::api::{CostKind, Error, Optimizer};
+use crate::egraph::Limits;
 use crate::llvm::host::{self, Host};
 use crate::llvm::{Definition, Functions};
-use crate::optimize::{Engine, Stats};
-use crate::saturate::Limits;
+use crate::passes::{Engine, Stats};
 
 host::export_pass!(Pass);
 

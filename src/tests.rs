@@ -12,9 +12,9 @@ use regex::Regex;
 
 use crate::api::plugin_options;
 use crate::llvm::{input, parse_functions};
-use crate::optimize::{Engine, Settings};
-use crate::prove::logic::{Terms, model_request, parse_model};
+use crate::passes::{Engine, Settings};
 use crate::rules::RuleSet;
+use crate::verify::logic::{Terms, model_request, parse_model};
 use crate::workbench::compare::{self, Comparison, Weights};
 use crate::workbench::mine::Survey;
 use crate::workbench::witness::witnesses;
@@ -94,7 +94,7 @@ fn try_comparison(text: &str) -> Result<(), String> {
 
 /// Only what is done to the text around LLVM's parser, which damaged text can crash.
 fn try_module(text: &str) -> Result<(), String> {
-    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     for bytes in [text.as_bytes(), &wide, &wide[wide.len().min(1)..]] {
         let message = input::explain("in.ll: bad", bytes, "in.ll");
         assert!(message.starts_with("in.ll: "), "{message}");

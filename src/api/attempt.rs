@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::ir::Function;
 use crate::llvm;
-use crate::optimize::{Engine, Stats};
-use crate::prove::SolverMissing;
+use crate::passes::{Engine, Stats};
+use crate::verify::SolverMissing;
 
 pub struct Success {
     /// `None` if nothing changed.
@@ -49,7 +49,7 @@ pub fn guarded<T>(job: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::optimize::Settings;
+    use crate::passes::Settings;
 
     #[test]
     fn a_panic_in_the_engine_becomes_a_failure() {

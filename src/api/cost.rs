@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::egraph::{Cost, CostModel, InstructionCount, Operation};
 use crate::hash::HashMap;
 use crate::ir::{Op, Scalar, Type};
 use crate::llvm::{Functions, Metric, Target};
-use crate::saturate::{Cost, CostModel, InstructionCount, Operation};
 
 /// What the optimizer makes smaller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]

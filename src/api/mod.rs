@@ -15,6 +15,6 @@ pub use optimizer::{Error, Optimizer};
 pub use options::Options;
 pub use report::Report;
 
+pub use crate::egraph::greedy::Strategy;
 pub use crate::llvm::{Module, ParseError};
-pub use crate::optimize::Effort;
-pub use crate::workbench::greedy::Strategy;
+pub use crate::passes::Effort;

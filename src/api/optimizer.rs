@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use super::attempt::{Failure, Success, attempt};
 use super::validate::{self, Finished, Validation};
 use super::{CostKind, Options, Report, schedule};
+use crate::egraph::CostModel;
+use crate::egraph::greedy::{self, Strategy};
 use crate::llvm::{Definition, Functions, Module, ParseError, Stream};
-use crate::optimize::{Engine, Settings, Stats};
-use crate::prove;
+use crate::passes::synthesis::Synthesizer;
+use crate::passes::{Engine, Settings, Stats};
 use crate::rules::RuleSet;
-use crate::saturate::CostModel;
-use crate::synth::Synthesizer;
-use crate::workbench::greedy::{self, Strategy};
+use crate::verify;
 
 /// Why nothing was optimized.
 #[derive(Debug, thiserror::Error)]
@@ -172,7 +172,7 @@ impl Optimizer {
                         on_change(definition, &stats);
                     }
                     if proved.is_some_and(|proved| {
-                        !prove::is_unchanged([&proved, &functions.describe(definition)])
+                        !verify::is_unchanged([&proved, &functions.describe(definition)])
                     }) {
                         error = Some(Error::InvalidOutput(format!(
                             "`{}` is not what was proved",
@@ -233,7 +233,7 @@ impl Optimizer {
 fn load_rules(options: &Options) -> Result<RuleSet, Box<dyn std::error::Error>> {
     let rules = RuleSet::load(&options.selection())?;
     if !options.trust_rules && !rules.users_rules().is_empty() {
-        prove::admit(&rules.rules()[rules.users_rules()], options.cache.as_deref())?;
+        verify::admit(&rules.rules()[rules.users_rules()], options.cache.as_deref())?;
     }
     Ok(rules)
 }

@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::CostKind;
+use crate::egraph::greedy::Strategy;
 use crate::llvm::Definition;
-use crate::optimize::Effort;
+use crate::passes::Effort;
 use crate::rules::Selection;
-use crate::workbench::greedy::Strategy;
 
 /// How to optimize. The default is what the command does without flags.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::optimize::Stats;
+use crate::passes::Stats;
 
 /// What [`Optimizer::optimize`](crate::Optimizer::optimize) did. Its `Display` is the text of `--stats`.
 #[derive(Clone, Debug, Default)]

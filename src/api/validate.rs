@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::attempt::{Failure, Success, guarded};
 use crate::ir::Function;
 use crate::llvm::{Definition, Described, Functions, Origin};
-use crate::optimize::Stats;
-use crate::prove::{self, Solver, Verdict};
+use crate::passes::Stats;
+use crate::verify::{self, Solver, Verdict};
 
 /// For each question.
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -112,7 +112,7 @@ fn both_versions<'m>(
 }
 
 fn proved([before, after]: [Described; 2], solver: &Solver) -> Result<Described, Failure> {
-    match prove::verify_pair_briefly([&before, &after], solver)? {
+    match verify::verify_pair_briefly([&before, &after], solver)? {
         Verdict::Proved => Ok(after),
         Verdict::Refuted(example) => Err(Failure::Refuted(example)),
         Verdict::Undecided(reason) => Err(Failure::Undecided(reason)),

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use super::output::write_output;
 use crate::api::arguments::EngineArgs;
 use crate::api::{Module, Optimizer};
-use crate::prove::Solver;
-use crate::prove::fuzz::{FuzzError, Fuzzer, Outcome};
 use crate::rules::{RuleSet, Selection};
+use crate::verify::Solver;
+use crate::verify::fuzz::{FuzzError, Fuzzer, Outcome};
 
 /// The solver only confirms counterexamples that involve undef or freeze.
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(1);

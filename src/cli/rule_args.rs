@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::api::arguments::RuleChoice;
+use crate::egraph::RuleIndex;
 use crate::rules::{RuleError, RuleSet, Selection};
-use crate::saturate::RuleIndex;
 
 const JSON_VERSION: u32 = 1;
 

@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::counter::Counter;
-use crate::prove::rules::{
+use crate::rules::{Rule, RuleSet, Selection};
+use crate::verify::rules::{
     ALL_WIDTHS, Cache, Checker, MAX_WIDTH, Report, SMALL_WIDTHS, Status, is_known_undecided,
 };
-use crate::prove::{Solver, SolverMissing};
-use crate::rules::{Rule, RuleSet, Selection};
+use crate::verify::{Solver, SolverMissing};
 
 const JSON_VERSION: u32 = 1;
 /// A run that is stopped loses about this much of its work.

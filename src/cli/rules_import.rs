@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::input::load_module;
 use super::rule_args::print_json;
-use crate::prove::Solver;
+use crate::verify::Solver;
 use crate::workbench::import::generalize;
 
 /// Turn the functions `@src` and `@tgt` into a proved rule, for any widths and constants where it holds

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::output::write_output;
 use super::rule_args::RuleArgs;
-use crate::optimize::Settings;
+use crate::passes::Settings;
 use crate::rules::RuleSet;
 use crate::workbench::loops::{self, Choice, Loop, Loops, Reader};
 

@@ -8,7 +8,7 @@ use crate::api::arguments::EngineArgs;
 use crate::api::{self, Optimizer};
 use crate::ir::Function;
 use crate::llvm::{self, Module};
-use crate::optimize::Settings;
+use crate::passes::Settings;
 use crate::workbench::compare::function_texts;
 
 #[derive(clap::Args)]

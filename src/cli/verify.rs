@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::input::load_module;
 use crate::hash::{HashMap, HashSet};
 use crate::llvm::Described;
-use crate::prove::{ModuleChanges, Solver, SolverMissing, Verdict, is_unchanged, verify_pair};
+use crate::verify::{ModuleChanges, Solver, SolverMissing, Verdict, is_unchanged, verify_pair};
 
 const JSON_VERSION: u32 = 1;
 /// Not 1, which means a counterexample.

@@ -3,7 +3,6 @@
 pub mod compare;
 pub mod explain;
 pub mod graph;
-pub mod greedy;
 pub mod import;
 mod listing;
 pub mod loops;

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::witness::firing_witness;
+use crate::egraph::RuleIndex;
 use crate::hash::HashSet;
-use crate::saturate::RuleIndex;
 
 #[derive(serde::Serialize)]
 pub struct Overlap<'r> {

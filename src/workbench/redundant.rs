@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::witness::{Probe, Witness, witnesses};
+use crate::egraph::{Limits, RuleIndex};
 use crate::llvm::parse_functions;
 use crate::rules::{RuleError, RuleSet, Selection};
-use crate::saturate::{Limits, RuleIndex};
 
 /// For each member of a family.
 const WITNESSES: usize = 8;

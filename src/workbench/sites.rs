@@ -6,14 +6,14 @@ use std::sync::Arc;
 use egg::Id;
 use rayon::prelude::*;
 
+use crate::egraph::graph::Graph;
+use crate::egraph::lower::{self, Lowered};
+use crate::egraph::matcher::{Assignment, Bindings};
+use crate::egraph::shapes::Operand;
+use crate::egraph::{Outcome, Watcher};
 use crate::ir::{Function, ValueId};
-use crate::optimize::{Engine, Onlookers, RegionWatcher, Settings};
+use crate::passes::{Engine, Onlookers, RegionWatcher, Settings};
 use crate::rules::RuleSet;
-use crate::saturate::graph::Graph;
-use crate::saturate::lower::{self, Lowered};
-use crate::saturate::matcher::{Assignment, Bindings};
-use crate::saturate::shapes::Operand;
-use crate::saturate::{Outcome, Watcher};
 
 #[derive(serde::Serialize)]
 pub struct Site {

@@ -6,19 +6,18 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each may import from those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: &[&str] = &[
     "bounded",
     "hash",
     "ir",
     "llvm",
-    "facts",
+    "analysis",
     "rules",
-    "saturate",
-    "prove",
-    "optimize",
-    "synth",
-    "workbench",
+    "egraph",
+    "verify",
+    "passes",
     "api",
+    "workbench",
     "cli",
     "plugin",
 ];

@@ -14,8 +14,8 @@ use super::Args;
 use super::configuration::{Configuration, Method};
 use crate::api::{self, CostKind, Module, Optimizer, Options};
 use crate::cli::input::load_module;
-use crate::optimize::Engine;
-use crate::saturate::{CostModel, InstructionCount};
+use crate::egraph::{CostModel, InstructionCount};
+use crate::passes::Engine;
 use crate::workbench::compare::{
     Change, FileResult, Run, Size, Weights, diff, function_cost, function_texts, rule_uses,
 };

@@ -18,9 +18,9 @@ use super::counter::Counter;
 use super::input::load_module;
 use crate::api::arguments::EngineArgs;
 use crate::api::{Optimizer, Options};
-use crate::optimize::Settings;
-use crate::prove::Solver;
-use crate::prove::rules::checker_stamp;
+use crate::passes::Settings;
+use crate::verify::Solver;
+use crate::verify::rules::checker_stamp;
 use crate::workbench::mine::{FORMAT_VERSION, Findings, Selector, Survey, collect};
 
 const EXAMPLES: &str = "\

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::egraph::{Cost, CostModel, InstructionCount, Operation};
 use crate::hash::HashMap;
 use crate::ir::{Function, Op, ValueId};
-use crate::saturate::{Cost, CostModel, InstructionCount, Operation};
 
 const WEIGHTS_VERSION: u32 = 1;
 

@@ -8,15 +8,15 @@ use egg::Id;
 use rayon::prelude::*;
 
 use super::add;
+use crate::egraph::extract::{Choice, Extraction, FormId};
+use crate::egraph::graph::Graph;
+use crate::egraph::lower::{Lowered, Site};
+use crate::egraph::matcher::{Bindings, Matcher};
+use crate::egraph::shapes::Shapes;
+use crate::egraph::{Limits, Outcome, RuleIndex, Verdict, Watcher};
 use crate::hash::HashSet;
 use crate::ir::Function;
-use crate::optimize::{Engine, Onlookers, RegionWatcher, Settings};
-use crate::saturate::extract::{Choice, Extraction, FormId};
-use crate::saturate::graph::Graph;
-use crate::saturate::lower::{Lowered, Site};
-use crate::saturate::matcher::{Bindings, Matcher};
-use crate::saturate::shapes::Shapes;
-use crate::saturate::{Limits, Outcome, RuleIndex, Verdict, Watcher};
+use crate::passes::{Engine, Onlookers, RegionWatcher, Settings};
 
 #[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct RuleUse {

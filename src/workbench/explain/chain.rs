@@ -7,10 +7,10 @@ use super::record::{Reason, Record, Use};
 use super::sources::{facts_text, flags_text};
 use super::survey::{Replay, Visit};
 use super::terms::{TermId, Terms};
+use crate::egraph::Cost;
+use crate::egraph::greedy::{self, Rewriter};
 use crate::ir::Constant;
 use crate::rules::{Kind, Rule};
-use crate::saturate::Cost;
-use crate::workbench::greedy::{self, Rewriter};
 
 #[derive(Serialize)]
 pub struct Step {

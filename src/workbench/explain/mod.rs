@@ -14,10 +14,10 @@ pub use sources::facts_text;
 
 use self::record::Record;
 use self::survey::{Replay, Visit, survey};
+use crate::egraph::{Cost, Verdict};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::Function;
-use crate::optimize::{Engine, Settings};
-use crate::saturate::{Cost, Verdict};
+use crate::passes::{Engine, Settings};
 
 /// Edits and greedy loops that are explained one by one.
 const MAX_EDITS: usize = 500;

@@ -5,14 +5,14 @@ use egg::Id;
 use super::sources::facts_text;
 use super::survey::{Replay, Visit};
 use super::terms::{Head, TermId, Terms};
-use crate::facts::Facts;
+use crate::analysis::Facts;
+use crate::egraph::extract::{Choice, Extraction, FormId};
+use crate::egraph::graph::{Graph, Node};
+use crate::egraph::matcher::{Assignment, Bindings};
+use crate::egraph::shapes::Operand;
+use crate::egraph::{Limits, Watcher};
 use crate::ir::{Constant, Op};
 use crate::rules::{Kind, Rule, Term};
-use crate::saturate::extract::{Choice, Extraction, FormId};
-use crate::saturate::graph::{Graph, Node};
-use crate::saturate::matcher::{Assignment, Bindings};
-use crate::saturate::shapes::Operand;
-use crate::saturate::{Limits, Watcher};
 
 /// A compare, and the offset or mask under it.
 const TEST_DEPTH: usize = 2;

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::survey::{Replay, Visit};
 use super::terms::Terms;
-use crate::facts::{Facts, smear};
+use crate::analysis::{Facts, smear};
+use crate::egraph::Verdict;
+use crate::egraph::region::{Assumption, Content, ItemId, Region};
 use crate::ir::Flags;
-use crate::saturate::Verdict;
-use crate::saturate::region::{Assumption, Content, ItemId, Region};
 
 #[derive(Serialize)]
 pub struct Source {

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
+use crate::egraph::lower::{Condition, Lowered, Site};
+use crate::egraph::region::{ItemId, Region};
+use crate::egraph::{Limits, Outcome, RuleIndex, Search, Watcher};
 use crate::ir::{Function, Op, ValueId};
-use crate::optimize::{Engine, Onlookers, RegionWatcher, Settings, Stats, Step};
-use crate::saturate::lower::{Condition, Lowered, Site};
-use crate::saturate::region::{ItemId, Region};
-use crate::saturate::{Limits, Outcome, RuleIndex, Search, Watcher};
+use crate::passes::{Engine, Onlookers, RegionWatcher, Settings, Stats, Step};
 
 /// How many users of a condition are followed to find what tested it.
 const MAX_TESTERS: usize = 64;

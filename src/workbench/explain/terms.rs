@@ -3,12 +3,12 @@
 use egg::Id;
 
 use super::survey::Visit;
+use crate::egraph::extract::cost_of;
+use crate::egraph::graph::Graph;
+use crate::egraph::region::{Content, ItemId};
+use crate::egraph::{Cost, CostModel};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{Constant, Op, Type};
-use crate::saturate::extract::cost_of;
-use crate::saturate::graph::Graph;
-use crate::saturate::region::{Content, ItemId};
-use crate::saturate::{Cost, CostModel};
 
 /// A term's text shows this many operations, and `…` for the rest.
 const MAX_SHOWN_OPERATIONS: usize = 64;

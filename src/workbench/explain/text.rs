@@ -4,7 +4,7 @@ use std::fmt::{self, Formatter};
 
 use super::chain::Step;
 use super::{Explanation, MAX_EDITS};
-use crate::saturate::Cost;
+use crate::egraph::Cost;
 
 /// The cost, and after the slash its tie-break.
 pub fn cost_text(cost: Cost) -> String {

@@ -9,9 +9,9 @@ use super::record::{Reason, Record};
 use super::survey::{Replay, Visit, survey};
 use super::terms::TermId;
 use super::text::cost_text;
+use crate::egraph::{Limits, Verdict};
 use crate::ir::Function;
-use crate::optimize::{Engine, Settings};
-use crate::saturate::{Limits, Verdict};
+use crate::passes::{Engine, Settings};
 
 const MAX_FINDINGS: usize = 50;
 

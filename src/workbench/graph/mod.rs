@@ -9,13 +9,13 @@ use serde::Serialize;
 
 use super::explain::facts_text;
 use super::explain::survey::{Replay, Visit, survey};
+use crate::egraph::extract::{Choice, Extraction, FormId, cost_of};
+use crate::egraph::graph::{Cause, Graph, Node};
+use crate::egraph::region::ItemId;
+use crate::egraph::{CostModel, Verdict, Watcher};
 use crate::hash::HashSet;
 use crate::ir::{Function, Op};
-use crate::optimize::{Engine, Settings};
-use crate::saturate::extract::{Choice, Extraction, FormId, cost_of};
-use crate::saturate::graph::{Cause, Graph, Node};
-use crate::saturate::region::ItemId;
-use crate::saturate::{CostModel, Verdict, Watcher};
+use crate::passes::{Engine, Settings};
 
 #[derive(Clone, Serialize)]
 struct Vertex {

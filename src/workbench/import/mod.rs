@@ -10,10 +10,10 @@ use draft::Draft;
 use pair::Pair;
 
 use crate::ir::{Flags, Function};
-use crate::optimize::{Engine, Settings};
-use crate::prove::Solver;
-use crate::prove::rules::{Checker, Report, Status};
+use crate::passes::{Engine, Settings};
 use crate::rules::RuleSet;
+use crate::verify::Solver;
+use crate::verify::rules::{Checker, Report, Status};
 
 /// Ways to compute the result's constants that are tried, at each choice of types.
 const FORMULAS: usize = 4;

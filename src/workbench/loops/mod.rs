@@ -10,13 +10,13 @@ use serde::Serialize;
 
 use super::explain::survey::{Replay, Visit, survey};
 use super::explain::terms::Terms;
-use super::greedy::{self, Ending, Rewriter};
 use super::witness::witnesses;
+use crate::egraph::Limits;
+use crate::egraph::greedy::{self, Ending, Rewriter};
 use crate::hash::HashSet;
 use crate::ir::{Function, Op};
 use crate::llvm::parse_functions;
-use crate::optimize::{Engine, Settings};
-use crate::saturate::Limits;
+use crate::passes::{Engine, Settings};
 
 /// Instances of a rule that are tried, until it applies to one.
 const MAX_WITNESSES: usize = 8;

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::{Findings, Gain, pair};
+use crate::egraph::Verdict;
+use crate::egraph::plan::{Piece, Plan};
+use crate::egraph::region::Region;
 use crate::hash::HashMap;
 use crate::ir::Function;
-use crate::optimize::{Engine, Fallback, Settings};
-use crate::saturate::Verdict;
-use crate::saturate::plan::{Piece, Plan};
-use crate::saturate::region::Region;
-use crate::synth::{Example, Synthesizer};
+use crate::passes::synthesis::{Example, Synthesizer};
+use crate::passes::{Engine, Fallback, Settings};
 
 struct Collector {
     synthesis: Arc<dyn Fallback>,

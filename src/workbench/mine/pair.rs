@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::facts::Facts;
+use crate::analysis::Facts;
+use crate::egraph::plan::{Piece, reread_leaves};
+use crate::egraph::region::{Assumption, Content, ItemId};
 use crate::ir::{Int, Op, Pred, Type};
-use crate::saturate::plan::{Piece, reread_leaves};
-use crate::saturate::region::{Assumption, Content, ItemId};
-use crate::synth::{Example, tighter_range};
+use crate::passes::synthesis::{Example, tighter_range};
 use crate::workbench::listing::{self, Listing, Value};
 
 pub fn module(example: &Example) -> String {

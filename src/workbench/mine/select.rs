@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::{Findings, Gain};
 use crate::ir::{Function, Op, ValueId};
 use crate::llvm::parse_functions;
-use crate::optimize::{Engine, Settings};
-use crate::prove::{self, Solver};
+use crate::passes::{Engine, Settings};
 use crate::rules::RuleSet;
+use crate::verify::{self, Solver};
 use crate::workbench::import::{Imported, generalize};
 
 struct Pair {
@@ -75,7 +75,10 @@ impl Candidate {
 
     /// Whether the text says all that the rewrite rests on.
     pub fn is_proved(&self, solver: &Solver) -> bool {
-        matches!(prove::verify(&self.leader.source, &self.leader.target, solver), Ok(prove::Verdict::Proved))
+        matches!(
+            verify::verify(&self.leader.source, &self.leader.target, solver),
+            Ok(verify::Verdict::Proved)
+        )
     }
 }
 

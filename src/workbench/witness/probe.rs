@@ -3,13 +3,13 @@
 use egg::Id;
 
 use super::{Witness, witnesses};
-use crate::facts::ValueFacts;
+use crate::analysis::ValueFacts;
+use crate::egraph::graph::Graph;
+use crate::egraph::lower::{Conditions, Lowering, Site};
+use crate::egraph::matcher::Bindings;
+use crate::egraph::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
 use crate::ir::{Cfg, Function};
 use crate::llvm::parse_functions;
-use crate::saturate::graph::Graph;
-use crate::saturate::lower::{Conditions, Lowering, Site};
-use crate::saturate::matcher::Bindings;
-use crate::saturate::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
 
 /// Every rule sees the input, and none sees what another made of it.
 const ONE_STEP: Limits = Limits { lone_iterations: 1, iterations: 1, ..Limits::MAX };

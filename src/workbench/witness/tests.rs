@@ -3,9 +3,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::*;
+use crate::egraph::RuleIndex;
 use crate::ir::{Op, Pred};
 use crate::rules::{Kind, RuleSet, Selection, Term};
-use crate::saturate::RuleIndex;
 
 /// Their witnesses are settled before any rule runs. `tests/files/preempted.ll` makes each fire.
 const PREEMPTED: [&str; 4] =

@@ -1,0 +1,186 @@
+//! What each class is known to be: its facts, its constant, and whether it can be poison.
+
+use egg::{Analysis, DidMerge, EGraph, Id};
+use smallvec::SmallVec;
+
+use super::{Children, Node};
+use crate::analysis::{self, Facts};
+use crate::hash::HashMap;
+use crate::ir::{Constant, Flags, Op, Type};
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub ty: Type,
+    /// The class is poison, or these hold.
+    pub facts: Facts,
+    pub constant: Option<Constant>,
+    /// Not poison under the region's assumptions.
+    pub defined: bool,
+    /// The facts came from a user, so they may tell something about operands.
+    pub asserted: bool,
+    /// A bit for each leaf that the class is made from. Classes that share none are related only by conditions.
+    pub sources: u64,
+    pub(super) has_constant_node: bool,
+}
+
+/// Why a region's assumptions and rules cannot all be right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conflict {
+    /// A value that the assumptions need is poison.
+    Poison,
+    /// One class has two different values.
+    Values,
+    /// One class has two vector constants, which may differ only in lanes where the root is poison.
+    Lanes,
+}
+
+/// Where the `Class` of an e-class is. egg finds its own data through a hash table, which is slow for
+/// something read this often.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Stored(Id),
+    Remade,
+}
+
+#[derive(Debug, Default)]
+pub struct Knowledge {
+    /// By id. Only the entry of a class's leader is current.
+    pub(super) classes: Vec<Class>,
+    remade: Option<Class>,
+    constants: Vec<Constant>,
+    pub(super) numbers: HashMap<Constant, u32>,
+    pub(super) conflict: Option<Conflict>,
+}
+
+impl Knowledge {
+    pub(super) fn constant_node(&mut self, ty: Type, constant: Constant) -> Node {
+        let payload = *self.numbers.entry(constant).or_insert_with_key(|constant| {
+            self.constants.push(constant.clone());
+            self.constants.len() as u32 - 1
+        });
+        Node { op: Op::Constant, ty, payload, children: Children::new() }
+    }
+}
+
+#[inline]
+pub(super) fn class(egraph: &EGraph<Node, Knowledge>, id: Id) -> &Class {
+    &egraph.analysis.classes[usize::from(egraph.find(id))]
+}
+
+pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Constant> {
+    let operands = node.children.iter().map(|&child| class(egraph, child).constant.as_ref());
+    (node.op.is_lanewise() && operands.clone().all(|operand| operand.is_some())).then_some(())?;
+    Constant::fold(node.op, Flags::empty(), node.ty, &operands.flatten().collect::<SmallVec<[_; 3]>>())
+}
+
+impl Class {
+    fn of_node(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Self {
+        let is_constant = node.op == Op::Constant;
+        let constant = if is_constant {
+            Some(egraph.analysis.constants[node.payload as usize].clone())
+        } else {
+            fold(egraph, node)
+        };
+        let mut defined = true;
+        let mut sources = u64::from(node.op == Op::Argument) << (node.payload % 64);
+        let mut operands = SmallVec::<[Facts; 3]>::new();
+        for &child in &node.children {
+            let child = class(egraph, child);
+            defined &= child.defined;
+            sources |= if child.constant.is_none() { child.sources } else { 0 };
+            operands.push(child.facts);
+        }
+        let unknown = || Facts::unknown(node.ty.width());
+        let (facts, defined) = match (&constant, node.op) {
+            (Some(constant), _) => (Facts::of_constant(node.ty, constant), constant.is_well_defined()),
+            (_, Op::Argument) => (unknown(), true),
+            (_, Op::Phi) => (operands.into_iter().reduce(|a, b| a.join(&b)).unwrap_or_else(unknown), defined),
+            (_, op) => {
+                let total = !(op.is_shift() || op.is_division()) || is_total(egraph, node, &operands);
+                (facts::forward(op, Flags::empty(), node.ty.width(), &operands), defined && total)
+            }
+        };
+        Self {
+            ty: node.ty,
+            facts,
+            constant,
+            defined,
+            asserted: false,
+            sources,
+            has_constant_node: is_constant,
+        }
+    }
+}
+
+impl Analysis<Node> for Knowledge {
+    type Data = Place;
+
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Place {
+        let class = Class::of_node(egraph, node);
+        debug_assert_eq!(usize::from(id), egraph.analysis.classes.len());
+        egraph.analysis.classes.push(class);
+        Place::Stored(id)
+    }
+
+    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Place {
+        egraph.analysis.remade = Some(Class::of_node(egraph, node));
+        Place::Remade
+    }
+
+    fn merge(&mut self, into: &mut Place, from: Place) -> DidMerge {
+        let from = match from {
+            Place::Stored(id) => self.classes[usize::from(id)].clone(),
+            Place::Remade => self.remade.take().expect("egg merges what it has just remade"),
+        };
+        let Place::Stored(into) = *into else { unreachable!("every e-class has a stored class") };
+        let into = &mut self.classes[usize::from(into)];
+        let defined = into.defined || from.defined;
+        let met = into.facts.meet(&from.facts);
+        let differ = into.constant.as_ref().zip(from.constant.as_ref()).is_some_and(|(a, b)| a != b);
+        if defined && [&into.constant, &from.constant].contains(&&Some(Constant::POISON)) {
+            self.conflict.get_or_insert(Conflict::Poison);
+        } else if differ && into.ty.is_vector() {
+            self.conflict.get_or_insert(Conflict::Lanes);
+        } else if defined && (met.is_none() || differ) {
+            self.conflict.get_or_insert(Conflict::Values);
+        }
+        // An undefined class without a possible value is poison, of which any fact holds.
+        let facts = met.unwrap_or(into.facts);
+        let gains = |old: &Class, other: &Class| {
+            (met.is_some() && old.facts != facts)
+                || old.defined != defined
+                || (old.constant.is_none() && other.constant.is_some())
+        };
+        let changed = DidMerge(gains(into, &from), gains(&from, into));
+        (into.facts, into.defined) = (facts, defined);
+        into.asserted |= from.asserted;
+        into.sources |= from.sources;
+        into.has_constant_node |= from.has_constant_node;
+        into.constant = into.constant.take().or(from.constant);
+        changed
+    }
+
+    fn modify(egraph: &mut EGraph<Node, Self>, id: Id) {
+        let class = class(egraph, id);
+        if class.has_constant_node {
+            return;
+        }
+        // An address does not make a pointer, and "poison or 3" is not 3.
+        let by_facts =
+            || class.facts.as_int().filter(|_| class.defined && class.ty.is_int()).map(Constant::from);
+        if let Some(constant) = class.constant.clone().or_else(by_facts) {
+            let ty = class.ty;
+            let node = egraph.analysis.constant_node(ty, constant);
+            let constant = egraph.add(node);
+            egraph.union(id, constant);
+        }
+    }
+}
+
+/// Facts stop at 128 bits, but a constant shift amount is plain at any width.
+fn is_total(egraph: &EGraph<Node, Knowledge>, node: &Node, operands: &[Facts]) -> bool {
+    match &class(egraph, node.children[1]).constant {
+        Some(amount) if node.op.is_shift() => amount.all(|amount| amount.saturating_u32() < node.ty.width()),
+        _ => facts::is_total(node.op, operands),
+    }
+}

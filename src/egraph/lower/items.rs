@@ -1,0 +1,339 @@
+//! Writes what was gathered as items, choosing a value for each undef on the way.
+
+use smallvec::SmallVec;
+
+use super::conditions::{Compare, Condition};
+use super::gather::{Gathered, dying_values};
+use super::{Lowering, lanewise_operands};
+use crate::analysis::Facts;
+use crate::egraph::region::{Assumption, Content, Item, ItemId, Places, Region};
+use crate::egraph::{Cost, CostModel, Operation};
+use crate::hash::HashMap;
+use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Int, Op, Pred, Type, ValueId};
+
+/// Splitting copies everything above a split value, so it has a limit of its own.
+const MAX_SPLIT_ITEMS: usize = 96;
+
+pub struct Lowered {
+    pub region: Region,
+    /// The value that each item came from.
+    pub values: Vec<Option<ValueId>>,
+    pub phi_block: Option<BlockId>,
+    /// The condition that each assumption came from.
+    pub conditions: Vec<Condition>,
+}
+
+/// Where a value is read: under which arm of a phi, and whether that arm closes a loop.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    arm: Option<usize>,
+    is_back_edge: bool,
+}
+
+struct Builder<'b, 'a> {
+    lowering: &'b mut Lowering<'a>,
+    gathered: &'b Gathered,
+    /// Sorted.
+    dying: SmallVec<[ValueId; 8]>,
+    items: Vec<Item>,
+    values: Vec<Option<ValueId>>,
+    /// By value, and whether it is the last iteration's.
+    known: HashMap<(ValueId, bool), ItemId>,
+    /// Whether each item depends on a split value.
+    is_split: Vec<bool>,
+    /// A seed, or a condition that holds for every reading, may speak of a reading already made.
+    shares_readings: bool,
+}
+
+pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
+    let (function, site, conditions) = (lowering.function, lowering.site, lowering.conditions);
+    let follow = |value: ValueId| {
+        gathered.opened.get(&value) == Some(&true) || matches!(function[value].op, Op::WithOverflow(_))
+    };
+    let mut dying = dying_values(function, site, |_| false, follow);
+    dying.sort_unstable();
+    let capacity = 2 * gathered.values.len() + 2;
+    let (items, values, is_split) =
+        (Vec::with_capacity(capacity), Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+    let mut builder = Builder {
+        lowering,
+        gathered,
+        dying,
+        items,
+        values,
+        known: HashMap::with_capacity_and_hasher(capacity, Default::default()),
+        is_split,
+        shares_readings: false,
+    };
+    let root = builder.value(site.root, Scope::default())?;
+    let conditions: Vec<Condition> =
+        gathered.conditions.iter().map(|&position| conditions.get(position)).collect();
+    let assumptions =
+        conditions.iter().map(|&condition| builder.assumption(condition)).collect::<Option<_>>()?;
+    builder.shares_readings = true;
+    for &seed in &gathered.seeds {
+        builder.value(seed, Scope::default())?;
+    }
+    let arms = gathered.phi_block.map_or(0, |block| function[block].predecessors.len());
+    let region = Region {
+        items: builder.items,
+        root,
+        assumptions,
+        arms,
+        covers_all_uses: site.only_use.is_none(),
+        layout: function.layout.clone(),
+    };
+    Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block, conditions })
+}
+
+impl Builder<'_, '_> {
+    /// An item that no value stands for.
+    fn item(&mut self, content: Content, ty: Type, operands: &[ItemId]) -> ItemId {
+        self.is_split.push(operands.iter().any(|&operand| self.is_split[operand]));
+        self.items.push(Item {
+            content,
+            ty,
+            operands: SmallVec::from_slice(operands),
+            facts: None,
+            places: Places(0),
+            saving: Cost::default(),
+        });
+        self.values.push(None);
+        self.items.len() - 1
+    }
+
+    fn compare(&mut self, (pred, a, b): Compare) -> Option<ItemId> {
+        let operands = [self.value(a, Scope::default())?, self.value(b, Scope::default())?];
+        Some(self.item(Content::Apply(Op::Icmp(pred), Flags::empty()), Type::BOOL, &operands))
+    }
+
+    /// A compare, and that its operands have `bits` low zero bits.
+    fn with_alignment(&mut self, compare: ItemId, bits: u32) -> ItemId {
+        if bits == 0 {
+            return compare;
+        }
+        let operands = self.items[compare].operands.clone();
+        let ty = self.items[operands[0]].ty;
+        let [mask, zero] =
+            [Int::ones(bits), Int::zero(bits)].map(|int| self.constant(ty, &int.resize(ty.width()).into()));
+        let mut apply = |op: Op, ty: Type, operands: &[ItemId]| {
+            self.item(Content::Apply(op, Flags::empty()), ty, operands)
+        };
+        let both = apply(Op::Or, ty, &operands);
+        let low = apply(Op::And, ty, &[both, mask]);
+        let is_aligned = apply(Op::Icmp(Pred::Eq), Type::BOOL, &[low, zero]);
+        apply(Op::And, Type::BOOL, &[compare, is_aligned])
+    }
+
+    fn assumption(&mut self, condition: Condition) -> Option<Assumption> {
+        self.shares_readings = !matches!(condition, Condition::Selected(..) | Condition::Induction { .. });
+        Some(match condition {
+            Condition::Tested(value, outcome) => {
+                Assumption::Tested(self.value(value, Scope::default())?, outcome)
+            }
+            Condition::Selected(value, outcome) => {
+                Assumption::Selected(self.value(value, Scope::default())?, outcome)
+            }
+            Condition::Case(compare) | Condition::Agreed(compare) => {
+                Assumption::Tested(self.compare(compare)?, true)
+            }
+            Condition::Defined(value) => Assumption::Tested(self.compare((Pred::Eq, value, value))?, true),
+            Condition::Bounded { value, mask, pred, bound } => {
+                let (mut tested, ty) =
+                    (self.value(value, Scope::default())?, self.lowering.function[value].ty);
+                let [mask, bound] = [mask, bound].map(|bits| Int::new(ty.width(), bits.into()));
+                if !mask.is_ones() {
+                    let mask = self.constant(ty, &mask.into());
+                    tested = self.item(Content::Apply(Op::And, Flags::empty()), ty, &[tested, mask]);
+                }
+                let bound = self.constant(ty, &bound.into());
+                Assumption::Tested(
+                    self.item(Content::Apply(Op::Icmp(pred), Flags::empty()), Type::BOOL, &[tested, bound]),
+                    true,
+                )
+            }
+            Condition::Induction { premise, aligned, fact } => {
+                let premise = premise.map_or(Some(None), |premise| self.compare(premise).map(Some))?;
+                let premise = premise.map(|premise| self.with_alignment(premise, aligned));
+                let fact = self.compare(fact)?;
+                Assumption::Induction { phi: self.items[fact].operands[0], premise, fact }
+            }
+        })
+    }
+
+    fn value(&mut self, id: ValueId, scope: Scope) -> Option<ItemId> {
+        let Lowering { function, cfg, split, .. } = *self.lowering;
+        let value = &function[id];
+        if let Some(constant) = value.constant() {
+            return Some(self.constant(value.ty, constant));
+        }
+        let is_after_phis =
+            self.gathered.phi_block.zip(value.block()).is_some_and(|(phis, home)| cfg.dominates(phis, home));
+        let is_earlier = scope.is_back_edge && is_after_phis;
+        let item = match self.known.get(&(id, is_earlier)) {
+            Some(&item) if !self.is_split[item] || self.shares_readings => item,
+            Some(_) if self.items.len() >= MAX_SPLIT_ITEMS => return None,
+            _ => {
+                let is_open = self.gathered.opened.get(&id) == Some(&true)
+                    && !(value.op == Op::Phi && scope.arm.is_some());
+                let item = if is_open { self.operation(id, scope)? } else { self.leaf(id) };
+                self.is_split[item] |= split.contains(&id);
+                self.values[item] = Some(id);
+                self.items[item].saving = if is_earlier && id == self.lowering.site.root {
+                    Cost::default()
+                } else {
+                    self.saving(id, is_open)
+                };
+                self.known.insert((id, is_earlier), item);
+                item
+            }
+        };
+        if self.is_faithful(item) {
+            self.items[item].places.0 |= self.places(id, scope, is_after_phis).0;
+        }
+        Some(item)
+    }
+
+    /// False if an undef was chosen under the item, since the instruction made no such choice.
+    fn is_faithful(&self, item: ItemId) -> bool {
+        self.items[item].operands.iter().all(|&operand| match &self.items[operand] {
+            Item { content: Content::ChosenUndef, .. } => false,
+            Item { content: Content::Apply(..), .. } if self.values[operand].is_none() => {
+                self.is_faithful(operand)
+            }
+            Item { content: Content::Apply(..), places, .. } => places.0 != 0,
+            _ => true,
+        })
+    }
+
+    fn places(&self, id: ValueId, scope: Scope, is_after_phis: bool) -> Places {
+        let Lowering { function, cfg, site, .. } = *self.lowering;
+        let at_root = (id == site.root || cfg.is_available(function, id, site.point))
+            && !(scope.is_back_edge && is_after_phis);
+        match (at_root, is_after_phis, scope.arm) {
+            (true, false, _) => Places::EVERYWHERE,
+            (true, true, _) => Places::ROOT,
+            (false, _, Some(arm)) => Places::arm(arm),
+            (false, _, None) => Places(0),
+        }
+    }
+
+    fn saving(&self, id: ValueId, is_open: bool) -> Cost {
+        let function = self.lowering.function;
+        let pair = function[id]
+            .operands()
+            .first()
+            .filter(|_| is_open && matches!(function[id].op, Op::ExtractValue(_)));
+        let dying = [id].into_iter().chain(pair.copied()).filter(|id| self.dying.binary_search(id).is_ok());
+        dying.map(|id| self.lowering.saving(id)).sum()
+    }
+
+    fn known_facts(&mut self, id: ValueId) -> Option<Facts> {
+        self.lowering.limits.leaf_facts.then_some(())?;
+        let facts = self.lowering.facts.facts(self.lowering.function, self.lowering.cfg, id);
+        (facts != Facts::unknown(facts.width)).then_some(facts)
+    }
+
+    fn leaf(&mut self, id: ValueId) -> ItemId {
+        let Lowering { function, cfg, ref mut facts, .. } = *self.lowering;
+        let content = Content::Leaf {
+            never_poison: facts.is_never_poison(function, cfg, id),
+            may_be_undef: !facts.is_never_undef(function, cfg, id),
+        };
+        let item = self.item(content, function[id].ty, &[]);
+        self.items[item].facts = self.known_facts(id);
+        item
+    }
+
+    /// Poison and undef lanes take the value of another lane, which makes a splat where one is possible.
+    fn constant(&mut self, ty: Type, constant: &Constant) -> ItemId {
+        let is_plain = constant.is_well_defined() || *constant == Constant::POISON;
+        let filled = match ty.width() {
+            _ if is_plain => constant.clone(),
+            0 => return self.item(Content::Leaf { never_poison: false, may_be_undef: true }, ty, &[]),
+            width => constant.completed(Int::zero(width)),
+        };
+        let item = self.item(Content::Constant { constant: filled, refined: !is_plain }, ty, &[]);
+        if constant.has_undef() { self.item(Content::ChosenUndef, ty, &[item]) } else { item }
+    }
+
+    /// The value for a wholly undef operand that makes the most of an operation.
+    fn chosen_undef(&mut self, op: Op, position: usize, ty: Type, other: Option<ItemId>) -> Option<ItemId> {
+        use Op::*;
+        let chosen = match (op, position) {
+            (Shl | LShr | AShr | UDiv | SDiv | URem | SRem, 1) => {
+                return Some(self.constant(ty, &crate::ir::Constant::POISON));
+            }
+            (Or | UMax | UAddSat, _) => self.constant(ty, &Int::ones(ty.width()).into()),
+            (Sub | Xor | Icmp(_) | SMin | SMax | USubSat | SSubSat | UCmp | SCmp, _) | (Select, 1 | 2) => {
+                other?
+            }
+            _ => return None,
+        };
+        Some(self.item(Content::ChosenUndef, ty, &[chosen]))
+    }
+
+    fn operation(&mut self, id: ValueId, scope: Scope) -> Option<ItemId> {
+        let Lowering { function, cfg, .. } = *self.lowering;
+        let (value, mut operands) = (&function[id], SmallVec::<[ItemId; 4]>::new());
+        if value.op == Op::Phi {
+            let block = function.block_of(id);
+            for (arm, (&operand, &from)) in
+                value.operands().iter().zip(&function[block].predecessors).enumerate()
+            {
+                operands.push(
+                    self.value(operand, Scope { arm: Some(arm), is_back_edge: cfg.dominates(block, from) })?,
+                );
+            }
+        }
+        let sources = lanewise_operands(function, id);
+        for &operand in sources {
+            operands.push(self.value(operand, scope)?);
+        }
+        let op = match (value.op, function[value.operands()[0]].op) {
+            (Op::ExtractValue(field), Op::WithOverflow(checked)) => checked.field(field),
+            (op, _) => op,
+        };
+        for position in (0..sources.len())
+            .filter(|&position| function[sources[position]].constant() == Some(&Constant::UNDEF))
+        {
+            let other = (if op == Op::Select { 3 } else { 1usize })
+                .checked_sub(position)
+                .and_then(|other| operands.get(other).copied());
+            operands[position] = self
+                .chosen_undef(op, position, function[sources[position]].ty, other)
+                .unwrap_or(operands[position]);
+        }
+        let item = match op {
+            Op::Gep => self.address(value.ty, value.flags, &operands),
+            _ => self.item(Content::Apply(op, value.flags), value.ty, &operands),
+        };
+        if op == Op::Phi || value.flags.contains(Flags::ANNOTATED) {
+            self.items[item].facts = self.known_facts(id);
+        }
+        Some(item)
+    }
+
+    /// A GEP as a chain of single steps, each with an index of the pointer's width.
+    fn address(&mut self, ty: Type, flags: Flags, operands: &[ItemId]) -> ItemId {
+        operands[1..].chunks(2).fold(operands[0], |base, step| {
+            let (mut index, index_type) = (step[0], ty.with_width(ty.width()));
+            if self.items[index].ty != index_type {
+                index = self.item(Content::Apply(Op::SExt, Flags::empty()), index_type, &[index]);
+            }
+            self.item(Content::Apply(Op::Gep, flags), ty, &[base, index, step[1]])
+        })
+    }
+}
+
+impl Lowering<'_> {
+    fn saving(&self, id: ValueId) -> Cost {
+        super::saving(self.function, self.cfg, self.model, id, self.site.point)
+    }
+}
+
+/// What erasing an instruction saves at `point`: nothing if it runs outside a loop that `point` is in.
+pub fn saving(function: &Function, cfg: &Cfg, model: &dyn CostModel, id: ValueId, point: ValueId) -> Cost {
+    let [home, here] = [id, point].map(|each| cfg.loop_depth(function.block_of(each)));
+    if home < here { Cost::default() } else { model.cost(Operation::of(function, id)) }
+}

@@ -1,0 +1,36 @@
+//! Regions, their e-graphs, matching and extraction. `docs/design.md` has the soundness argument.
+
+mod bit_set;
+mod cases;
+mod chains;
+mod constant_terms;
+mod constraints;
+mod cost;
+pub mod extract;
+pub mod graph;
+pub mod greedy;
+mod guards;
+mod index;
+mod instantiate;
+mod interval;
+mod limits;
+pub mod lower;
+pub mod matcher;
+pub mod plan;
+mod propagate;
+mod reason;
+pub mod region;
+pub mod samples;
+mod screen;
+mod search;
+pub mod shapes;
+mod sums;
+mod truth_tables;
+mod watch;
+mod worlds;
+
+pub use cost::{Cost, CostModel, InstructionCount, Operation};
+pub use index::RuleIndex;
+pub use limits::Limits;
+pub use search::{LimitsHit, Outcome, Search, Stepper, Verdict};
+pub use watch::Watcher;

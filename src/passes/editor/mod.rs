@@ -1,0 +1,147 @@
+//! The only way to change a function.
+//!
+//! A step can read the function, and can ask for an edit. The editor lets it make its changes through
+//! an `Edit`, whose methods keep flags, metadata and debug records right. It then prices what was added
+//! against what went, and undoes the edit if that is a loss.
+
+mod edit;
+mod profile;
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use self::edit::Edit;
+use super::{Stats, Step};
+use crate::analysis::ValueFacts;
+use crate::egraph::{Cost, CostModel, Operation};
+use crate::ir::{Cfg, Change, Constant, Function, Type, ValueId};
+
+/// Sees the function just before each edit.
+pub type EditObserver<'a> = &'a mut dyn FnMut(&Function, Step, ValueId);
+
+/// A function that only this module can change.
+pub struct ReadOnly<'a>(&'a mut Function);
+
+impl Deref for ReadOnly<'_> {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        self.0
+    }
+}
+
+pub struct Editor<'a> {
+    pub function: ReadOnly<'a>,
+    pub cfg: &'a Cfg,
+    pub model: &'a dyn CostModel,
+    pub facts: ValueFacts,
+    pub stats: Stats,
+    /// The edits that the whole run may still make.
+    allowance: Option<&'a AtomicU64>,
+    observer: Option<EditObserver<'a>>,
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(
+        function: &'a mut Function,
+        cfg: &'a Cfg,
+        model: &'a dyn CostModel,
+        allowance: Option<&'a AtomicU64>,
+        observer: Option<EditObserver<'a>>,
+    ) -> Self {
+        let (facts, stats) = Default::default();
+        Self { function: ReadOnly(function), cfg, model, facts, stats, allowance, observer }
+    }
+
+    /// Whether no step may keep a value alive for longer only to save what a back end gets for nothing.
+    pub fn spares_registers(&self) -> bool {
+        self.model.is_of_machine()
+    }
+
+    /// Naming a constant changes no instruction, so it takes no edit.
+    pub fn constant(&mut self, ty: Type, constant: impl Into<Constant>) -> ValueId {
+        self.function.0.constant(ty, constant)
+    }
+
+    /// Makes one edit at `subject`. `None` if it was undone, because it costs more than it saves or the
+    /// run may make no more.
+    pub fn edit<T>(
+        &mut self,
+        step: Step,
+        subject: ValueId,
+        change: impl FnOnce(&mut Edit) -> T,
+    ) -> Option<T> {
+        let function = &mut *self.function.0;
+        let logged = log::log_enabled!(log::Level::Debug)
+            .then(|| format!("@{}: {} at `{}`", function.name, step.name(), function.value_text(subject)));
+        let first_new = ValueId(function.value_count() as u32);
+        let mut edit = Edit::open(function, subject);
+        let result = change(&mut edit);
+        let (mut journal, may_lose) = edit.close();
+
+        let (added, saved) = price(function, self.model, first_new, &journal);
+        let take = |left: &AtomicU64| {
+            left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok()
+        };
+        let is_kept = (added.main <= saved.main || may_lose) && self.allowance.is_none_or(take);
+        if let Some(edit) = logged {
+            let decision = if is_kept { "kept" } else { "undone" };
+            log::debug!("{edit} adds {} and saves {}: {decision}", added.main, saved.main);
+        }
+        if !is_kept {
+            function.undo(journal);
+            return None;
+        }
+        if let Some(observer) = &mut self.observer {
+            let redo = function.undo(journal);
+            observer(function, step, subject);
+            journal = function.undo(redo);
+        }
+        *self.stats.edits.entry(step.name()).or_default() += 1;
+        self.commit(&journal);
+        Some(result)
+    }
+
+    /// An edit that only gives the uses of `old` to an equal value. False if it was undone.
+    pub fn replace(&mut self, step: Step, old: ValueId, new: ValueId) -> bool {
+        self.edit(step, old, |edit| edit.replace(old, new)).is_some()
+    }
+
+    fn commit(&mut self, journal: &[Change]) {
+        let used = journal.iter().filter_map(|change| match *change {
+            Change::AddUse(id, _) | Change::DropUse(id, _) => Some(id),
+            _ => None,
+        });
+        for id in distinct(used) {
+            self.function.0.tidy_users(id);
+        }
+        self.facts.invalidate();
+    }
+}
+
+fn distinct(ids: impl Iterator<Item = ValueId>) -> Vec<ValueId> {
+    let mut ids: Vec<ValueId> = ids.collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
+/// The instructions that an edit took out of their blocks for good.
+fn erased(function: &Function, journal: &[Change]) -> Vec<ValueId> {
+    distinct(journal.iter().filter_map(|change| match *change {
+        Change::Link(id, ..) if function[id].is_erased() => Some(id),
+        _ => None,
+    }))
+}
+
+/// The instructions that an edit added and kept.
+fn added(function: &Function, first_new: ValueId) -> impl Iterator<Item = ValueId> {
+    (first_new.0..function.value_count() as u32).map(ValueId).filter(|&id| function[id].block().is_some())
+}
+
+/// What an edit adds, and what it saves.
+fn price(function: &Function, model: &dyn CostModel, first_new: ValueId, journal: &[Change]) -> (Cost, Cost) {
+    let cost = |id: ValueId| model.cost(Operation::of(function, id));
+    let saved = erased(function, journal).into_iter().filter(|&id| id < first_new);
+    (added(function, first_new).map(cost).sum(), saved.map(cost).sum())
+}

@@ -1,0 +1,98 @@
+//! The settings of a run, and what its functions share.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use super::editor::EditObserver;
+use super::memo::Memo;
+use super::regions::{Fallback, RegionWatcher};
+use super::{Editor, Stats, rounds};
+use crate::egraph::{CostModel, InstructionCount, Limits, Outcome, RuleIndex, Search};
+use crate::ir::{Cfg, Function};
+use crate::rules::RuleSet;
+
+/// How hard to search. Each level starts from the result of the one below, so it is never worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum)]
+pub enum Effort {
+    /// Small regions and few iterations.
+    Fast,
+    /// The limits that suit a build.
+    #[default]
+    Default,
+    /// Large regions, and the rules marked costly.
+    Max,
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub rules: Arc<RuleSet>,
+    /// The limits of each stage, cheapest first.
+    pub stages: &'static [Limits],
+    pub cost: Arc<dyn CostModel>,
+    /// Stops editing after this many edits, for bisecting.
+    pub rewrite_limit: Option<u64>,
+    /// Searches each region in place of saturation. Its results need not be cheaper.
+    pub greedy: Option<fn(Search) -> Outcome>,
+    /// Asked, in a last stage, about each region that the rules leave as it is.
+    pub fallback: Option<Arc<dyn Fallback>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            rules: Arc::default(),
+            stages: Effort::Default.stages(),
+            cost: Arc::new(InstructionCount),
+            rewrite_limit: None,
+            greedy: None,
+            fallback: None,
+        }
+    }
+}
+
+impl Effort {
+    pub(crate) fn stages(self) -> &'static [Limits] {
+        &[Limits::FAST, Limits::DEFAULT, Limits::MAX][..=self as usize]
+    }
+}
+
+/// Who looks on while a function is optimized. A watched region is never taken from the memo table.
+#[derive(Default)]
+pub struct Onlookers<'a> {
+    pub edits: Option<EditObserver<'a>>,
+    pub regions: Option<&'a mut dyn RegionWatcher>,
+}
+
+pub struct Engine {
+    pub(super) settings: Settings,
+    pub(super) index: RuleIndex,
+    pub(super) memo: Memo,
+    allowance: Option<AtomicU64>,
+}
+
+impl Engine {
+    pub fn new(settings: Settings) -> Self {
+        let (index, allowance) =
+            (RuleIndex::new(settings.rules.clone()), settings.rewrite_limit.map(AtomicU64::new));
+        Self { settings, index, memo: Memo::new(), allowance }
+    }
+
+    pub fn optimize(&self, function: &mut Function) -> Stats {
+        self.optimize_watched(function, Onlookers::default())
+    }
+
+    pub fn optimize_watched(&self, function: &mut Function, mut onlookers: Onlookers) -> Stats {
+        let cfg = Cfg::new(function);
+        let observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
+        let mut editor = Editor::new(function, &cfg, &*self.settings.cost, self.allowance.as_ref(), observer);
+        editor.stats.functions = 1;
+        editor.stats.instructions_before = editor.function.size() as u64;
+        rounds::run(self, &mut editor, onlookers.regions);
+        if editor.facts.limit_hits > 0 {
+            editor.stats.limits_hit.insert("facts", editor.facts.limit_hits);
+        }
+        editor.stats.remarks.retain(|remark| !editor.function[remark.instruction].is_erased());
+        editor.stats.instructions_after = editor.function.size() as u64;
+        editor.stats
+    }
+}

@@ -1,0 +1,29 @@
+//! The driver: rounds of engine steps and regions over one function.
+
+mod branches;
+mod commit;
+mod dead;
+mod demand;
+mod editor;
+mod engine;
+mod flags;
+mod freeze;
+mod identities;
+mod memo;
+mod numbering;
+mod phi_values;
+mod poison;
+mod prospects;
+mod regions;
+mod rounds;
+mod stats;
+mod step;
+pub mod synthesis;
+mod twins;
+mod vectors;
+
+use editor::{Edit, Editor};
+pub use engine::{Effort, Engine, Onlookers, Settings};
+pub use regions::{Fallback, RegionWatcher};
+pub use stats::Stats;
+pub use step::Step;

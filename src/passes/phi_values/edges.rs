@@ -1,0 +1,192 @@
+//! What branches and switches say about values on an edge.
+//!
+//! To branch on poison or undef is undefined behaviour, so a value that an edge pins down is neither.
+
+use smallvec::SmallVec;
+
+use super::reaches;
+use crate::hash::{HashMap, HashSet};
+use crate::ir::{BlockId, Constant, Flags, Function, Int, Op, Pred, ValueId};
+use crate::passes::Editor;
+
+/// How many dominators up the branches are read.
+const MAX_GUARDS: usize = 8;
+const MAX_EQUALITIES: usize = 12;
+/// How many operations deep a value is evaluated.
+const MAX_DEPTH: u32 = 2;
+
+/// Values and the integers that they equal.
+pub type Tests = SmallVec<[(ValueId, Int); 4]>;
+
+/// Reads the tests that guard a path.
+#[derive(Default)]
+pub struct Guards {
+    /// The operand position of the case that alone leads along an edge. Each switch is read once.
+    cases: HashMap<(BlockId, BlockId), Option<usize>>,
+    switches: HashSet<BlockId>,
+}
+
+impl Guards {
+    /// The condition of the terminator of `from`, and its value when that leads to `to`.
+    pub fn of_edge(&mut self, function: &Function, from: BlockId, to: BlockId) -> Option<(ValueId, Int)> {
+        let (last, successors) = (&function[function.terminator(from)], &function[from].successors);
+        match (last.op, last.operands()) {
+            (Op::Branch, &[condition]) if successors[0] != successors[1] => {
+                Some((condition, Int::from_bool(successors[0] == to)))
+            }
+            (Op::Switch, operands) => {
+                if self.switches.insert(from) {
+                    for (position, &target) in successors.iter().enumerate() {
+                        let case = (position != 0).then_some(position);
+                        self.cases.entry((from, target)).and_modify(|case| *case = None).or_insert(case);
+                    }
+                }
+                Some((operands[0], function[operands[self.cases[&(from, to)]?]].as_int()?.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the tests that every path from `top` to `block` passes.
+    pub fn between(&mut self, editor: &Editor, top: BlockId, mut block: BlockId, tests: &mut Tests) {
+        for _ in 0..MAX_GUARDS {
+            let Some(parent) = editor.cfg.immediate_dominator(block).filter(|_| block != top) else { return };
+            if editor.function[block].predecessors.len() == 1 {
+                tests.extend(self.of_edge(&editor.function, parent, block));
+            }
+            block = parent;
+        }
+    }
+}
+
+/// What holds as control leaves along one edge.
+#[derive(Default)]
+pub struct Edge {
+    /// No execution takes it.
+    pub is_dead: bool,
+    pub tests: Tests,
+    equal: SmallVec<[[ValueId; 2]; 1]>,
+}
+
+impl Edge {
+    fn new(function: &Function, tests: Tests) -> Self {
+        let mut edge = Self { tests, ..Self::default() };
+        let mut next = 0;
+        while next < edge.tests.len().min(MAX_EQUALITIES) {
+            let (id, int) = edge.tests[next].clone();
+            edge.is_dead |= function[id].as_int().is_some_and(|own| *own != int);
+            if function[id].ty.is_bool() {
+                edge.take_apart(function, id, int.is_one());
+            }
+            next += 1;
+        }
+        edge
+    }
+
+    fn take_apart(&mut self, function: &Function, condition: ValueId, truth: bool) {
+        let is = |id: ValueId, truth: bool| function[id].as_int() == Some(&Int::from_bool(truth));
+        let mut both = |a, b| self.tests.extend([(a, Int::from_bool(truth)), (b, Int::from_bool(truth))]);
+        match (function[condition].op, function[condition].operands(), truth) {
+            (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => both(a, b),
+            (Op::Select, &[a, b, rest], true) | (Op::Select, &[a, rest, b], false) if is(rest, !truth) => {
+                both(a, b)
+            }
+            (Op::Xor | Op::Add, &[a, ones], _) if is(ones, true) => {
+                self.tests.push((a, Int::from_bool(!truth)))
+            }
+            // Pointers with one address may still belong to different objects.
+            (Op::Icmp(Pred::Eq), &[a, b], true) | (Op::Icmp(Pred::Ne), &[a, b], false)
+                if function[a].ty.is_int() =>
+            {
+                match (function[a].as_int(), function[b].as_int()) {
+                    (_, Some(int)) => self.tests.push((a, int.clone())),
+                    (Some(int), _) => self.tests.push((b, int.clone())),
+                    _ => self.equal.push([a, b]),
+                }
+            }
+            (Op::Icmp(Pred::Ugt | Pred::Ult), &[a, b], _) => {
+                // `a > 0` failing and `a < 1` holding both leave only zero.
+                let is_less = function[condition].op == Op::Icmp(Pred::Ult);
+                let bound = function[b].as_int().filter(|_| function[a].ty.is_int() && is_less == truth);
+                if let Some(bound) =
+                    bound.filter(|bound| if is_less { bound.is_one() } else { bound.is_zero() })
+                {
+                    self.tests.push((a, Int::zero(bound.width())));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn int(&self, function: &Function, id: ValueId) -> Option<Int> {
+        self.int_within(function, id, MAX_DEPTH)
+    }
+
+    fn int_within(&self, function: &Function, id: ValueId, depth: u32) -> Option<Int> {
+        if let Some(constant) = function[id].constant() {
+            return constant.as_int().cloned();
+        }
+        if let Some((_, int)) = self.tests.iter().find(|test| test.0 == id) {
+            return Some(int.clone());
+        }
+        let depth = depth.checked_sub(1).filter(|_| !self.tests.is_empty())?;
+        evaluate(function, id, |operand| self.int_within(function, operand, depth))
+    }
+
+    pub fn are_equal(&self, function: &Function, a: ValueId, b: ValueId) -> bool {
+        a == b
+            || self.equal.iter().any(|&pair| pair == [a, b] || pair == [b, a])
+            || self.int(function, a).is_some_and(|int| Some(int) == self.int(function, b))
+    }
+}
+
+/// The value of a lane-wise instruction whose operands are all known, unless that is poison.
+fn evaluate(function: &Function, id: ValueId, operand: impl Fn(ValueId) -> Option<Int>) -> Option<Int> {
+    let value = &function[id];
+    if !value.op.is_lanewise() || value.flags.contains(Flags::ANNOTATED) {
+        return None;
+    }
+    let constants: SmallVec<[Constant; 3]> =
+        value.operands().iter().map(|&each| operand(each).map(Constant::from)).collect::<Option<_>>()?;
+    let constants: SmallVec<[&Constant; 3]> = constants.iter().collect();
+    Constant::fold(value.op, value.flags, value.ty, &constants)?.as_int().cloned()
+}
+
+/// A block with phis, and the edges into it in the order of their arms.
+pub struct Join {
+    pub block: BlockId,
+    pub edges: Vec<Edge>,
+}
+
+impl Join {
+    pub fn new(editor: &Editor, guards: &mut Guards, block: BlockId) -> Self {
+        let (function, cfg) = (&*editor.function, editor.cfg);
+        let top = cfg.immediate_dominator(block).unwrap_or(block);
+        let edge = |&from: &BlockId| {
+            if !cfg.is_reachable(from) {
+                return Edge { is_dead: true, ..Edge::default() };
+            }
+            let mut tests: Tests = guards.of_edge(function, from, block).into_iter().collect();
+            guards.between(editor, top, from, &mut tests);
+            Edge::new(function, tests)
+        };
+        Self { block, edges: function[block].predecessors.iter().map(edge).collect() }
+    }
+
+    /// The value of `id` from when the block is entered by edge `at` until it is entered again.
+    pub fn int_after(&self, editor: &Editor, at: usize, id: ValueId) -> Option<Int> {
+        self.int_after_within(editor, at, id, MAX_DEPTH)
+    }
+
+    fn int_after_within(&self, editor: &Editor, at: usize, id: ValueId, depth: u32) -> Option<Int> {
+        let function = &*editor.function;
+        if function[id].op == Op::Phi && function[id].block() == Some(self.block) {
+            return self.edges[at].int(function, function[id].operands()[at]);
+        }
+        if reaches(editor, id, self.block) {
+            return self.edges[at].int(function, id);
+        }
+        let depth = depth.checked_sub(1)?;
+        evaluate(function, id, |operand| self.int_after_within(editor, at, operand, depth))
+    }
+}

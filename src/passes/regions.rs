@@ -1,0 +1,305 @@
+//! Walks a function in dominator order, and searches a region at each value and at each use that
+//! knows more than the value's definition did.
+
+use super::commit::Commit;
+use super::memo::Memo;
+use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
+use super::{Editor, Step, poison};
+use crate::egraph::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
+use crate::egraph::plan::Plan;
+use crate::egraph::region::Region;
+use crate::egraph::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
+use crate::ir::{BlockId, Flags, Function, Op, ValueId};
+
+/// How often the instructions that one rewrite adds are searched in turn, within one round.
+const MAX_FOLLOW_UPS: usize = 3;
+const MAX_CHOICE_USES: u32 = 3;
+/// After this many edits for each instruction, a greedy result too must win, which bounds growth.
+const GREEDY_EDITS_PER_INSTRUCTION: u64 = 8;
+
+/// A watcher that is also told which region it is looking at, and what became of it.
+pub trait RegionWatcher: Watcher {
+    /// The limits of the regions that follow.
+    fn stage(&mut self, _limits: &Limits) {}
+
+    fn lowered(&mut self, function: &Function, site: Site, lowered: &Lowered);
+
+    /// `committed` is false for a plan that the function's own costs or placement ruled out.
+    fn finished(&mut self, outcome: &Outcome, committed: bool);
+}
+
+/// Another way to improve a region.
+pub trait Fallback: Send + Sync {
+    fn verdict(&self, region: &Region) -> Verdict;
+
+    /// One of its plans was carried out.
+    fn committed(&self, _region: &Region, _plan: &Plan) {}
+}
+
+pub struct Regions<'r, 'w> {
+    pub index: &'r RuleIndex,
+    pub memo: &'r Memo,
+    pub limits: &'r Limits,
+    pub model: &'r dyn CostModel,
+    pub greedy: Option<fn(Search) -> Outcome>,
+    pub fallback: Option<&'r dyn Fallback>,
+    /// Larger regions have seen the function as it stands, so a root without operations under it is settled.
+    pub follows_larger: bool,
+    pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
+}
+
+struct Walk<'w, 'r, 'x, 'e> {
+    regions: &'w mut Regions<'r, 'x>,
+    editor: &'w mut Editor<'e>,
+    conditions: Conditions,
+    /// How many conditions were in force where each value was searched.
+    searched_at: Vec<u32>,
+    searches_uses: bool,
+}
+
+impl Regions<'_, '_> {
+    pub fn run(&mut self, editor: &mut Editor) {
+        let cfg = editor.cfg;
+        self.watcher.iter_mut().for_each(|watcher| watcher.stage(self.limits));
+        let searches_uses = self.limits.conditions > 0 && self.index.set.allows_step(Step::Uses.name());
+        let mut walk = Walk {
+            regions: self,
+            editor,
+            conditions: Conditions::default(),
+            searched_at: Vec::new(),
+            searches_uses,
+        };
+        let mut open: Vec<(BlockId, usize)> = Vec::new();
+        for &block in cfg.preorder() {
+            while let Some((_, depth)) = open.pop_if(|(outer, _)| !cfg.dominates(*outer, block)) {
+                walk.conditions.leave(depth);
+            }
+            open.push((block, walk.conditions.depth()));
+            walk.block(block);
+        }
+    }
+}
+
+impl Walk<'_, '_, '_, '_> {
+    fn block(&mut self, block: BlockId) {
+        let Editor { function, cfg, facts, .. } = &mut *self.editor;
+        if self.regions.limits.conditions > 0 {
+            self.conditions.push_entry(function, cfg, block);
+            self.conditions.push_join(function, cfg, facts, block);
+        }
+        for id in self.editor.function.instructions(block).collect::<Vec<_>>() {
+            if !self.editor.function[id].is_erased() {
+                self.instruction(id);
+            }
+        }
+        if self.searches_uses {
+            self.phi_operands(block);
+        }
+    }
+
+    fn instruction(&mut self, id: ValueId) {
+        let function = &*self.editor.function;
+        let op = function[id].op;
+        if self.searches_uses && op != Op::Phi && lanewise_operands(function, id).is_empty() {
+            for position in 0..if op == Op::Switch { 1 } else { function[id].operands().len() } {
+                self.operand(id, position, id);
+            }
+        }
+        self.value(id, MAX_FOLLOW_UPS);
+        if self.regions.limits.conditions > 0 {
+            self.conditions.push_passed(&self.editor.function, id);
+        }
+    }
+
+    fn value(&mut self, id: ValueId, follow_ups: usize) {
+        let function = &*self.editor.function;
+        self.searched_at.resize(function.value_count(), 0);
+        self.searched_at[id.index()] = self.conditions.depth() as u32;
+        let point = match function[id].op {
+            _ if function[id].is_erased() || function[id].use_count() == 0 => None,
+            Op::Phi if is_promising_phi(function, id) => function.insertion_point(function.block_of(id)),
+            Op::Phi => None,
+            _ => Some(id).filter(|_| is_promising(function, id)),
+        };
+        let Some(point) = point else { return };
+        match self.search(Site { root: id, point, only_use: None }) {
+            Some(added) if follow_ups > 0 => {
+                added.into_iter().for_each(|new| self.value(new, follow_ups - 1))
+            }
+            None if self.searches_uses && self.editor.function[id].op == Op::Select => self.select_arms(id),
+            _ => {}
+        }
+    }
+
+    fn select_arms(&mut self, select: ValueId) {
+        for (position, outcome) in [(1, true), (2, false)] {
+            let (function, depth) = (&*self.editor.function, self.conditions.depth());
+            let (test, arm) = (function[select].operands()[0], function[select].operands()[position]);
+            if !lanewise_operands(function, arm).is_empty() {
+                self.conditions.push_test(function, test, outcome, Condition::Selected);
+                if self.conditions.are_news_about(function, arm, depth) || function[arm].ty.is_bool() {
+                    self.search(Site { root: arm, point: select, only_use: Some((select, position)) });
+                }
+                self.conditions.leave(depth);
+            }
+        }
+    }
+
+    fn phi_operands(&mut self, from: BlockId) {
+        let point = self.editor.function.terminator(from);
+        for to in self.editor.function[from].successors.clone() {
+            let function = &*self.editor.function;
+            if function.phis(to).next().is_none() || function[to].predecessors.len() > Limits::PHI_ARMS {
+                continue;
+            }
+            let mut edges = function[to].predecessors.iter().enumerate().filter(|(_, block)| **block == from);
+            let (Some((position, _)), None) = (edges.next(), edges.next()) else { continue };
+            let depth = self.conditions.depth();
+            self.conditions.push_edge(function, from, to);
+            for phi in function.phis(to).collect::<Vec<_>>() {
+                if !self.editor.function[phi].is_erased() {
+                    self.operand(phi, position, point);
+                }
+            }
+            self.conditions.leave(depth);
+        }
+    }
+
+    /// Searches one use, if conditions have come in since its value was searched.
+    fn operand(&mut self, user: ValueId, position: usize, point: ValueId) {
+        let function = &*self.editor.function;
+        let root = function[user].operands()[position];
+        let value = &function[root];
+        // Returns of one value merge for free, and would need a select if one of them folded.
+        let is_only_returned =
+            || value.use_count() == 2 && function.users(root).all(|user| function[user].op == Op::Return);
+        let may_fold =
+            value.ty.is_bool() && value.op != Op::Constant && value.op != Op::Phi && !is_only_returned();
+        // A choice among constants may be a different one at each of its few uses.
+        let is_choice = matches!(value.op, Op::Select | Op::UCmp | Op::SCmp)
+            && value.use_count() <= MAX_CHOICE_USES
+            && function[user].op != Op::Phi;
+        let may_die = is_choice || (value.use_count() == 1 && is_promising(function, root));
+        let depth = self.searched_at.get(root.index()).map_or(0, |&depth| depth as usize);
+        if (may_fold || may_die) && self.conditions.are_news_about(function, root, depth) {
+            self.search(Site { root, point, only_use: Some((user, position)) });
+        }
+    }
+
+    /// Returns the instructions added at the site's point, if it was rewritten.
+    fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
+        if (self.regions.limits.is_selective && !is_rich(&self.editor.function, &self.conditions, site))
+            || (self.regions.follows_larger && !is_compound(&self.editor.function, site.root))
+        {
+            return None;
+        }
+        let mut split = Vec::new();
+        loop {
+            let (Regions { limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
+            let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
+            let lowered = Lowering {
+                function,
+                cfg,
+                facts: &mut editor.facts,
+                conditions,
+                limits,
+                model: *model,
+                site,
+                split: &split,
+            }
+            .lower()?;
+            let mut outcome = self.outcome(site, &lowered);
+            let mut fallback = self
+                .regions
+                .fallback
+                .filter(|_| matches!(outcome.verdict, Verdict::Keep | Verdict::Reread(_)));
+            match fallback.map(|fallback| fallback.verdict(&lowered.region)) {
+                None | Some(Verdict::Keep) => fallback = None,
+                Some(verdict) => outcome.verdict = verdict,
+            }
+            if matches!(outcome.verdict, Verdict::AlwaysPoison | Verdict::Contradictory)
+                && poison::is_folded_by_llvm(self.editor, site)
+            {
+                outcome.verdict = Verdict::Replace(Plan::poison(&lowered.region));
+            }
+            let (mut added, edits) = (None, self.editor.stats.edit_count());
+            match &outcome.verdict {
+                Verdict::Keep | Verdict::Reread(_) => {}
+                Verdict::AddFlags(flags) => self.add_flags(site.root, *flags),
+                Verdict::Replace(plan) => {
+                    let may_lose = self.regions.greedy.is_some()
+                        && site.only_use.is_none()
+                        && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
+                    added = Commit { lowered: &lowered, plan, site, may_lose }.apply(self.editor);
+                    if let Some(fallback) = fallback.filter(|_| added.is_some()) {
+                        fallback.committed(&lowered.region, plan);
+                    }
+                }
+                Verdict::AlwaysPoison => {
+                    let text = "is left alone, since it overflows or is otherwise poison whenever it is used";
+                    poison::report(self.editor, site.root, &lowered.values, text);
+                }
+                Verdict::Contradictory => {
+                    let text = "is left alone, since the conditions that lead to it contradict each other";
+                    poison::report(self.editor, site.root, &lowered.values, text);
+                }
+                Verdict::Tripped(rules) => self.warn(
+                    site.root,
+                    &format!("these rules merged two different values: {}", rules.join(", ")),
+                ),
+                Verdict::Unsettled(how) => self.warn(site.root, &format!("greedy rewriting {how}")),
+            }
+            if let Some(watcher) = &mut self.regions.watcher {
+                watcher.finished(&outcome, self.editor.stats.edit_count() > edits);
+            }
+            let Verdict::Reread(leaves) = &outcome.verdict else { return added };
+            let count = split.len();
+            for value in leaves.iter().filter_map(|&leaf| lowered.values[leaf]) {
+                split.extend((!split.contains(&value)).then_some(value));
+            }
+            if split.len() == count {
+                return None;
+            }
+        }
+    }
+
+    fn outcome(&mut self, site: Site, lowered: &Lowered) -> Outcome {
+        let (Regions { index, memo, limits, model, greedy, watcher, .. }, region) =
+            (&mut *self.regions, &lowered.region);
+        let run = greedy.unwrap_or(|search| search.run());
+        let (outcome, remembered) = match watcher {
+            Some(watcher) => {
+                watcher.lowered(&self.editor.function, site, lowered);
+                (run(Search { region, index, limits, model: *model, watcher: Some(&mut **watcher) }), false)
+            }
+            None => memo.outcome(region, limits, || {
+                run(Search { region, index, limits, model: *model, watcher: None })
+            }),
+        };
+        let stats = &mut self.editor.stats;
+        stats.regions += 1;
+        stats.memo_hits += u64::from(remembered);
+        stats.dismissed += u64::from(outcome.is_dismissed);
+        stats.nodes += outcome.nodes as u64;
+        outcome.limits_hit.iter().for_each(|limit| stats.hit_limit(limit));
+        outcome
+    }
+
+    fn add_flags(&mut self, id: ValueId, flags: Flags) {
+        if !matches!(self.editor.function[id].op, Op::ExtractValue(_)) {
+            self.editor.edit(Step::Flags, id, |edit| edit.add_flags(id, flags));
+        }
+    }
+
+    fn warn(&mut self, root: ValueId, reason: &str) {
+        let function = &*self.editor.function;
+        let warning = format!(
+            "@{}: `{}` is left unchanged, because {reason}",
+            function.name,
+            function.instruction_text(root)
+        );
+        if !self.editor.stats.warnings.contains(&warning) {
+            self.editor.stats.warnings.push(warning);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The meaning of a pure instruction on whole values. Lane-wise operations defer to `ir::semantics`.
+
+use crate::ir::semantics::{self, Algebra, Word};
+use crate::ir::{Flags, Int, Op, Pred, Scalar, Type};
+use crate::llvm::Promises;
+use crate::verify::logic::{Term, Terms};
+
+/// Values of an unmodelled type are only moved, so they need just enough bits to be told apart.
+const OPAQUE_WIDTH: u32 = 24;
+
+/// A word for each lane. Overflow arithmetic has its results first, and then its overflow bits.
+pub type Lanes = Vec<Word<Terms>>;
+
+pub fn lane_widths(ty: Type) -> Vec<u32> {
+    match ty.scalar {
+        Scalar::Checked(width) => [vec![width; ty.lane_count()], vec![1; ty.lane_count()]].concat(),
+        Scalar::Other(_) | Scalar::Void => vec![OPAQUE_WIDTH; ty.lane_count()],
+        Scalar::Int(_) | Scalar::Ptr { .. } => vec![ty.width(); ty.lane_count()],
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Step {
+    Apply(Op, Flags),
+    /// A bitcast between integers and vectors of them.
+    Regroup {
+        big_endian: bool,
+    },
+    /// A bitcast between these types, of which one is not modelled.
+    Reinterpret(String),
+    /// The operand, or poison where it breaks a promise.
+    Promise(Promises),
+    /// The first operand, or poison where this unmodelled annotation objects to the operands.
+    Annotation(String),
+    /// Whether this unmodelled annotation lets the instruction run on the operands.
+    Permission(String),
+    /// The number of the edge that a branch or switch takes for the operand.
+    Edge {
+        cases: Vec<(Int, usize)>,
+        default: usize,
+    },
+}
+
+impl Step {
+    /// Whether `new` refines this on equal operands, and keeps refining on operands that refine.
+    pub fn is_refined_by(&self, new: &Self) -> bool {
+        match (self, new) {
+            (Self::Apply(op, flags), Self::Apply(new_op, new_flags)) => {
+                op == new_op && flags.contains(*new_flags)
+            }
+            (Self::Permission(_), _) => false,
+            _ => self == new,
+        }
+    }
+
+    /// The result, and whether computing it is undefined behaviour.
+    pub fn run(&self, terms: &mut Terms, ty: Type, operands: &[&Lanes]) -> (Lanes, Term) {
+        let first = operands[0];
+        let lanes = match *self {
+            Self::Apply(op, flags) if op.is_lanewise() => return lanewise(terms, op, flags, ty, operands),
+            Self::Apply(Op::WithOverflow(checked), _) => {
+                let Scalar::Checked(width) = ty.scalar else {
+                    unreachable!("overflow arithmetic has a checked type")
+                };
+                let parts = [(checked.parts().0, width), (Op::Overflows(checked), 1)];
+                parts
+                    .map(|(op, width)| lanewise(terms, op, Flags::empty(), ty.with_width(width), operands).0)
+                    .concat()
+            }
+            Self::Apply(Op::ExtractValue(field), _) => {
+                first[usize::from(field) * ty.lane_count()..][..ty.lane_count()].to_vec()
+            }
+            Self::Apply(Op::ExtractElement, _) => vec![element(terms, first, &operands[1][0])],
+            Self::Apply(Op::InsertElement, _) => insert(terms, first, &operands[1][0], &operands[2][0]),
+            Self::Apply(Op::Shuffle, _) => {
+                let both = [&first[..], operands[1]].concat();
+                operands[2].iter().map(|index| element(terms, &both, index)).collect()
+            }
+            Self::Apply(op, _) => unreachable!("{op} is not a step"),
+            Self::Regroup { big_endian } => regroup(terms, first, ty, big_endian),
+            Self::Reinterpret(ref types) => {
+                let inputs = ingredients(operands);
+                let lane = |(index, width)| Word {
+                    bits: terms.unknown(&format!("bitcast{index} {types}"), &inputs, width),
+                    poison: terms.unknown(&format!("bitcast-poison{index} {types}"), &inputs, 1),
+                    object: None,
+                };
+                lane_widths(ty).into_iter().enumerate().map(lane).collect()
+            }
+            Self::Promise(ref promises) => first.iter().map(|word| promise(terms, word, promises)).collect(),
+            Self::Permission(ref text) => {
+                let bits = terms.unknown(text, &ingredients(operands), 1);
+                vec![Word { bits, poison: Term::FALSE, object: None }]
+            }
+            Self::Edge { ref cases, default } => vec![edge(terms, &first[0], cases, default, ty.width())],
+            Self::Annotation(ref text) => {
+                let objects = terms.unknown(text, &ingredients(operands), 1);
+                first.iter().map(|word| poisoned(terms, word, objects)).collect()
+            }
+        };
+        (lanes, Term::FALSE)
+    }
+}
+
+fn ingredients(operands: &[&Lanes]) -> Vec<Term> {
+    operands.iter().copied().flatten().flat_map(|word| [word.bits, word.poison]).collect()
+}
+
+fn poisoned(terms: &mut Terms, word: &Word<Terms>, condition: Term) -> Word<Terms> {
+    Word { poison: terms.or(&word.poison, &condition), ..word.clone() }
+}
+
+/// A scalar operand, such as a select's condition, serves every lane.
+fn lanewise(terms: &mut Terms, op: Op, flags: Flags, ty: Type, operands: &[&Lanes]) -> (Lanes, Term) {
+    let (lanes, traps): (Lanes, Vec<Term>) = (lane_widths(ty).into_iter().enumerate())
+        .map(|(index, width)| {
+            let words: Lanes = operands.iter().map(|lanes| lanes[index % lanes.len()].clone()).collect();
+            semantics::apply(terms, op, flags, width, &words)
+        })
+        .unzip();
+    (lanes, terms.any(traps))
+}
+
+fn compare_index(terms: &mut Terms, pred: Pred, index: &Word<Terms>, number: usize) -> Term {
+    let width = terms.width(&index.bits).max(32);
+    let (index, number) =
+        (terms.resize(&index.bits, width, false), terms.constant(Int::new(width, number as u128)));
+    terms.compare(pred, &index, &number)
+}
+
+fn is_bad_index(terms: &mut Terms, index: &Word<Terms>, count: usize) -> Term {
+    let outside = compare_index(terms, Pred::Uge, index, count);
+    terms.or(&outside, &index.poison)
+}
+
+fn element(terms: &mut Terms, vector: &Lanes, index: &Word<Terms>) -> Word<Terms> {
+    let mut word = vector[0].clone();
+    for (number, lane) in vector.iter().enumerate().skip(1) {
+        let here = compare_index(terms, Pred::Eq, index, number);
+        word = semantics::choose_word(terms, &here, lane, &word);
+    }
+    let is_bad = is_bad_index(terms, index, vector.len());
+    poisoned(terms, &word, is_bad)
+}
+
+fn insert(terms: &mut Terms, vector: &Lanes, new: &Word<Terms>, index: &Word<Terms>) -> Lanes {
+    let is_bad = is_bad_index(terms, index, vector.len());
+    let lane = |(number, old)| {
+        let here = compare_index(terms, Pred::Eq, index, number);
+        let word = semantics::choose_word(terms, &here, new, old);
+        poisoned(terms, &word, is_bad)
+    };
+    vector.iter().enumerate().map(lane).collect()
+}
+
+/// A lane of the result is poison if any lane that gives it bits is.
+fn regroup(terms: &mut Terms, source: &Lanes, ty: Type, big_endian: bool) -> Lanes {
+    let (from, to) = (terms.width(&source[0].bits), ty.width());
+    let lane = |index: u32| {
+        let (low, wide) = (index * to, from.max(to));
+        let mut word = Word { bits: terms.constant(Int::zero(to)), poison: Term::FALSE, object: None };
+        for part in low / from..=(low + to - 1) / from {
+            let piece = &source[if big_endian { source.len() - 1 - part as usize } else { part as usize }];
+            let widened = terms.resize(&piece.bits, wide, false);
+            let distance = terms.constant(Int::new(wide, low.abs_diff(part * from).into()));
+            let moved = terms.binary(if part * from < low { Op::LShr } else { Op::Shl }, &widened, &distance);
+            let moved = terms.resize(&moved, to, false);
+            (word.bits, word.poison) =
+                (terms.binary(Op::Or, &word.bits, &moved), terms.or(&word.poison, &piece.poison));
+        }
+        word
+    };
+    let mut lanes: Lanes = (0..ty.lane_count() as u32).map(lane).collect();
+    if big_endian {
+        lanes.reverse();
+    }
+    lanes
+}
+
+fn promise(terms: &mut Terms, word: &Word<Terms>, promises: &Promises) -> Word<Terms> {
+    let width = terms.width(&word.bits);
+    let [mask, zero] = [Int::ones(width).shl(promises.align_log2.into()).not(), Int::zero(width)]
+        .map(|int| terms.constant(int));
+    let low_bits = terms.binary(Op::And, &word.bits, &mask);
+    let mut broken = terms.differ(low_bits, zero);
+    for ranges in &promises.range_lists {
+        let mut outside_all = Term::TRUE;
+        for ends in ranges {
+            let [low, high] = ends.each_ref().map(|words| Int::from_words(width, words));
+            let (span, low) = (terms.constant(high.sub(&low)), terms.constant(low));
+            let offset = terms.binary(Op::Sub, &word.bits, &low);
+            let outside = terms.compare(Pred::Ugt, &offset, &span);
+            outside_all = terms.and(&outside_all, &outside);
+        }
+        broken = terms.or(&broken, &outside_all);
+    }
+    poisoned(terms, word, broken)
+}
+
+fn edge(
+    terms: &mut Terms,
+    word: &Word<Terms>,
+    cases: &[(Int, usize)],
+    default: usize,
+    width: u32,
+) -> Word<Terms> {
+    let mut bits = terms.constant(Int::new(width, default as u128));
+    for (case, number) in cases {
+        let [case, number] = [case.clone(), Int::new(width, *number as u128)].map(|int| terms.constant(int));
+        let matches = terms.compare(Pred::Eq, &word.bits, &case);
+        bits = terms.choose(&matches, &number, &bits);
+    }
+    Word { bits, poison: word.poison, object: None }
+}
