@@ -53,5 +53,7 @@ fn chosen_arm(supposed: &mut Reasoner, graph: &Graph, region: &Region, classes: 
     }
     let operands: SmallVec<[Facts; 3]> =
         item.operands.iter().map(|&operand| supposed.facts(graph.find(classes[operand]))).collect();
-    plain.meet(&facts::forward(*op, *flags - Flags::ANNOTATED, item.ty.width(), &operands)).unwrap_or(plain)
+    plain
+        .meet(&analysis::forward(*op, *flags - Flags::ANNOTATED, item.ty.width(), &operands))
+        .unwrap_or(plain)
 }

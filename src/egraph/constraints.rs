@@ -312,7 +312,7 @@ impl<'g> Constraints<'g> {
             node.children.iter().map(|&child| self.facts(child)).collect();
         let flags = match node.op.allowed_flags().is_empty() {
             true => Flags::empty(),
-            false => graph.promised(node) | facts::proven_flags(node.op, node.ty.width(), &operands),
+            false => graph.promised(node) | analysis::proven_flags(node.op, node.ty.width(), &operands),
         };
         let no_wrap = flags.contains(if signed { Flags::NSW } else { Flags::NUW });
         let mut read = |id: Id, signed: bool| self.sum((id, signed), depth);

@@ -232,14 +232,14 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
         let named = (named.len() == operands.len()).then_some(&named[..]);
         let node = named.and_then(|named| self.graph.find_node(op, ty, named));
         let class = node.as_ref().map(|(_, class)| *class);
-        if !facts::is_total(op, &known) && !class.is_some_and(|class| self.graph[class].defined) {
+        if !analysis::is_total(op, &known) && !class.is_some_and(|class| self.graph[class].defined) {
             return None;
         }
         let proven = match (&node, named) {
             _ if flags.is_empty() => flags,
             (Some((node, _)), _) => self.reasoner.node_flags(node, flags),
             (_, Some(named)) => self.reasoner.proven_flags(op, ty.width(), named, flags),
-            _ => facts::proven_flags(op, ty.width(), &known) & flags,
+            _ => analysis::proven_flags(op, ty.width(), &known) & flags,
         };
         if proven != flags {
             return None;
@@ -250,7 +250,7 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
         }
         Some(match class {
             Some(class) => Known::Operand(Operand::of(self.graph, class)),
-            None => Known::Facts(facts::forward(op, flags, ty.width(), &known)),
+            None => Known::Facts(analysis::forward(op, flags, ty.width(), &known)),
         })
     }
 }

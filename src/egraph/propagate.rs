@@ -30,7 +30,7 @@ pub fn operand_facts(
 ) -> bool {
     let mut operands = SmallVec::<[Facts; 3]>::new();
     node.children.iter().for_each(|&child| operands.push(of(child)));
-    if !facts::backward(node.op, flags, result, &mut operands) {
+    if !analysis::backward(node.op, flags, result, &mut operands) {
         return false;
     }
     let is_read = |position: usize| {
@@ -115,7 +115,7 @@ impl Findings {
             let operands: SmallVec<[Facts; 3]> =
                 promise.node.children.iter().map(|&child| graph[child].facts).collect();
             let (result, class) = (
-                facts::forward(promise.node.op, promise.flags, promise.node.ty.width(), &operands),
+                analysis::forward(promise.node.op, promise.flags, promise.node.ty.width(), &operands),
                 &graph[promise.class],
             );
             found.facts.extend((!class.defined || class.facts != result).then_some((promise.class, result)));

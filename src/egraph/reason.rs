@@ -87,7 +87,7 @@ impl<'g> Reasoner<'g> {
     /// Whether the supposition, once carried up again, denies a known compare.
     pub fn denies_a_relation(&mut self) -> bool {
         self.relations.clone().iter().any(|known| {
-            facts::decide(known.pred, &self.operand_facts(&known.left), &self.operand_facts(&known.right))
+            analysis::decide(known.pred, &self.operand_facts(&known.left), &self.operand_facts(&known.right))
                 == Some(false)
         })
     }
@@ -160,7 +160,7 @@ impl<'g> Reasoner<'g> {
             node.children.iter().for_each(|&child| operands.push(self.derive(child, depth - 1)));
             if node.children.iter().zip(&operands).any(|(&child, facts)| graph[child].facts != *facts) {
                 facts = facts
-                    .meet(&facts::forward(node.op, graph.promised(node), node.ty.width(), &operands))
+                    .meet(&analysis::forward(node.op, graph.promised(node), node.ty.width(), &operands))
                     .unwrap_or(facts);
             }
             if let (Op::Icmp(pred), None) = (node.op, facts.as_int()) {
@@ -180,7 +180,7 @@ impl<'g> Reasoner<'g> {
     }
 
     pub fn compare(&mut self, pred: Pred, a: &Operand, b: &Operand) -> Option<bool> {
-        facts::decide(pred, &self.operand_facts(a), &self.operand_facts(b))
+        analysis::decide(pred, &self.operand_facts(a), &self.operand_facts(b))
             .or_else(|| self.compare_by_relations(pred, a, b))
     }
 
@@ -191,7 +191,7 @@ impl<'g> Reasoner<'g> {
 
     /// Far cheaper than `compare`, which also tries to tell them apart.
     pub fn are_equal(&mut self, a: &Operand, b: &Operand) -> bool {
-        if let Some(answer) = facts::decide(Pred::Eq, &self.operand_facts(a), &self.operand_facts(b)) {
+        if let Some(answer) = analysis::decide(Pred::Eq, &self.operand_facts(a), &self.operand_facts(b)) {
             return answer;
         }
         // A leaf on one side only must be pinned down: by an equation, or by an order that picks it.
@@ -269,7 +269,7 @@ impl<'g> Reasoner<'g> {
     pub fn proven_flags(&mut self, op: Op, width: u32, operands: &[&Operand], wanted: Flags) -> Flags {
         let mut facts = SmallVec::<[Facts; 3]>::new();
         operands.iter().for_each(|operand| facts.push(self.operand_facts(operand)));
-        let mut flags = facts::proven_flags(op, width, &facts) & wanted;
+        let mut flags = analysis::proven_flags(op, width, &facts) & wanted;
         let open = wanted - flags;
 
         if op == Op::Sub

@@ -135,7 +135,7 @@ impl Sums {
         }
         let width = node.ty.width();
         let is_disjoint = || {
-            (graph.promised(node) | facts::proven_flags(Op::Or, width, &[graph[a].facts, graph[b].facts]))
+            (graph.promised(node) | analysis::proven_flags(Op::Or, width, &[graph[a].facts, graph[b].facts]))
                 .contains(Flags::DISJOINT)
         };
         let (factor, other) = match (node.op, graph.int(b)) {

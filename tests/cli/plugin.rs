@@ -149,7 +149,9 @@ fn the_flags_alone_decide_the_options() {
     let (printed, warning) =
         scratch.streams(&format!("flags=$(echo {CLANG}); {MARKING}; $flags -O2 *.c; ./a.out"));
     assert!(printed == "0" && warning.contains("EQOPT_OPTIONS is ignored"), "{warning}");
-    scratch.ok(&format!("touch empty.s; {CLANG} -Werror -c empty.s; {CLANG} -Werror -shared -Wl,-z,noexecstack empty.o"));
+    scratch.ok(&format!(
+        "touch empty.s; {CLANG} -Werror -c empty.s; {CLANG} -Werror -shared -Wl,-z,noexecstack empty.o"
+    ));
 }
 
 #[test]

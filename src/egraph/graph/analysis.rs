@@ -97,7 +97,7 @@ impl Class {
             (_, Op::Phi) => (operands.into_iter().reduce(|a, b| a.join(&b)).unwrap_or_else(unknown), defined),
             (_, op) => {
                 let total = !(op.is_shift() || op.is_division()) || is_total(egraph, node, &operands);
-                (facts::forward(op, Flags::empty(), node.ty.width(), &operands), defined && total)
+                (analysis::forward(op, Flags::empty(), node.ty.width(), &operands), defined && total)
             }
         };
         Self {
@@ -181,6 +181,6 @@ impl Analysis<Node> for Knowledge {
 fn is_total(egraph: &EGraph<Node, Knowledge>, node: &Node, operands: &[Facts]) -> bool {
     match &class(egraph, node.children[1]).constant {
         Some(amount) if node.op.is_shift() => amount.all(|amount| amount.saturating_u32() < node.ty.width()),
-        _ => facts::is_total(node.op, operands),
+        _ => analysis::is_total(node.op, operands),
     }
 }
