@@ -12,6 +12,17 @@ pub fn backward(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) ->
     tighten(op, flags, result, operands).is_some()
 }
 
+/// Like `backward`, but believes the flags of a signed product too. No edit may rest on its answer.
+pub(super) fn backward_by_the_letter(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) -> bool {
+    backward(op, flags, result, operands)
+        && match (op, operands) {
+            (Op::Mul, [a, b]) if a.is_tracked() => {
+                symmetric(a, b, |a, b| factor(flags, result, a, b)).is_some()
+            }
+            _ => true,
+        }
+}
+
 fn meet(facts: &mut Facts, other: &Facts) -> Option<()> {
     *facts = facts.meet(other)?;
     Some(())
@@ -58,9 +69,12 @@ fn tighten(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) -> Opti
             equate(a, Op::Add, wrap, result, b)?;
             equate(b, Op::Sub, wrap, a, result)
         }
-        // Hashes and generators overflow. To believe their flags would pin a factor to the one or two
-        // values that do not, and fold the rest of a working program on that.
-        (Op::Mul, [a, b]) => symmetric(a, b, |a, b| factor(Flags::empty(), result, a, b)),
+        // Hashes and generators overflow their signed products. To believe `nsw`, or a `nuw` that was
+        // inferred from it, would pin a factor to a few values, and fold a working program on that.
+        (Op::Mul, [a, b]) => {
+            let believed = if wrap.contains(Flags::NSW) { Flags::empty() } else { wrap };
+            symmetric(a, b, |a, b| factor(believed, result, a, b))
+        }
         (Op::And, [a, b]) => symmetric(a, b, |a, b| {
             narrow(a, |a| {
                 a.with_bits(result.zeros & b.ones, result.ones).unsigned_in(result.umin, u128::MAX)

@@ -20,6 +20,17 @@ pub struct Remark {
     pub text: &'static str,
 }
 
+pub const ALWAYS_POISON: &str =
+    "is left alone, since it overflows or is otherwise poison whenever it is used";
+
+/// Whether a region holds a product that always overflows, which then gets a remark.
+pub fn holds_overflow(editor: &mut Editor, values: &[Option<ValueId>]) -> bool {
+    let overflows = |&id: &ValueId| editor.facts.always_overflows(&editor.function, editor.cfg, id);
+    let Some(product) = values.iter().flatten().copied().find(overflows) else { return false };
+    report(editor, product, values, ALWAYS_POISON);
+    true
+}
+
 /// Whether LLVM's passes also take the root of a site for poison.
 pub fn is_folded_by_llvm(editor: &mut Editor, site: Site) -> bool {
     let (function, value) = (&*editor.function, &editor.function[site.root]);

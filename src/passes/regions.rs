@@ -208,6 +208,9 @@ impl Walk<'_, '_, '_, '_> {
                 split: &split,
             }
             .lower()?;
+            if poison::holds_overflow(self.editor, &lowered.values) {
+                return None;
+            }
             let mut outcome = self.outcome(site, &lowered);
             let mut fallback = self
                 .regions
@@ -236,8 +239,7 @@ impl Walk<'_, '_, '_, '_> {
                     }
                 }
                 Verdict::AlwaysPoison => {
-                    let text = "is left alone, since it overflows or is otherwise poison whenever it is used";
-                    poison::report(self.editor, site.root, &lowered.values, text);
+                    poison::report(self.editor, site.root, &lowered.values, poison::ALWAYS_POISON)
                 }
                 Verdict::Contradictory => {
                     let text = "is left alone, since the conditions that lead to it contradict each other";

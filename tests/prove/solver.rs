@@ -11,7 +11,7 @@ fn a_faulty_solver_leaves_a_rule_undecided_and_no_process_behind() {
         ("exec yes", "the solver"),
         ("kill -KILL $$", "crashed"),
         ("echo nonsense; echo end-of-reply; exec sleep 600", "replied \"nonsense"),
-        ("printf 'sat\\nend-of-reply\\n()\\nend-of-reply\\n'; exec sleep 600", "replied \"()"),
+        ("exec yes 'sat\nend-of-reply\n()\nend-of-reply'", "replied \"()"),
     ] {
         let folder = tempfile::tempdir().unwrap();
         let rules = write(&folder, "my.rules", "(rule a (udiv (mul nuw x y) y) x)");

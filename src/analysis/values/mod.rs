@@ -3,6 +3,7 @@
 mod conditions;
 mod defined;
 mod lanes;
+mod overflow;
 mod phis;
 #[cfg(test)]
 mod tests;
@@ -65,6 +66,11 @@ impl ValueFacts {
         block: BlockId,
     ) -> Option<Facts> {
         Query { cache: self, function, cfg }.on_entering(id, block, MAX_DEPTH)
+    }
+
+    /// Whether the value is a signed product that is proved to overflow whenever it runs.
+    pub fn always_overflows(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
+        Query { cache: self, function, cfg }.always_overflows(id)
     }
 
     pub fn is_never_poison(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {

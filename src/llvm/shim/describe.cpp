@@ -329,6 +329,8 @@ class Describer {
       auto *Earlier = dyn_cast<Instruction>(Operand);
       if (auto *Wrapped = dyn_cast<MetadataAsValue>(Operand))
         note(Place, Spell.metadata(Wrapped->getMetadata()));
+      else if (isa<BasicBlock>(Operand))
+        continue; // The prover follows the edges itself.
       else if (C && !isDataOperand(Operand))
         note("callee", Spell.constant(C));
       else if (Known == Knowledge::Sealed)

@@ -105,9 +105,6 @@ impl Validator<'_> {
             Err(too_large) => return Ok(too_large.into()),
         };
         let Verdict::Undecided(place) = in_pieces else { return Ok(in_pieces) };
-        if std::env::var_os("PIECES_ONLY").is_some() {
-            return Ok(Verdict::Undecided(place));
-        }
         Ok(match if self.is_thorough { self.prove_whole()? } else { self.follow_executions()? } {
             Verdict::Undecided(reason) if self.is_thorough => {
                 Verdict::Undecided(format!("{reason}\n{place}"))
