@@ -20,6 +20,7 @@
 mod analysis;
 mod api;
 mod bounded;
+mod cache;
 #[doc(hidden)]
 pub mod cli;
 mod egraph;
@@ -29,6 +30,7 @@ mod llvm;
 mod passes;
 mod plugin;
 mod rules;
+mod search;
 #[cfg(test)]
 mod tests;
 mod verify;

@@ -41,6 +41,12 @@ pub struct EngineArgs {
     /// What to make smaller [default: instructions]
     #[arg(long, value_enum)]
     pub cost: Option<CostKind>,
+    /// For size or latency: have the back end compile up to N forms of each function [default: by --effort]
+    #[arg(long, value_name = "N")]
+    tries: Option<u32>,
+    /// For testing: take the choices of the back end's search at random, in place of optimizing
+    #[arg(long, value_name = "SEED")]
+    random_choices: Option<u64>,
     /// Optimize only this function; may be repeated
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
@@ -64,7 +70,15 @@ pub struct EngineArgs {
 impl EngineArgs {
     /// Whether the user has asked for a search that takes time, or for rules of their own.
     pub fn chooses_search(&self) -> bool {
-        self.effort.is_some() || self.synthesize || !self.choice.rules.is_empty()
+        self.effort > Some(Effort::Fast)
+            || self.tries > Some(0)
+            || self.synthesize
+            || !self.choice.rules.is_empty()
+    }
+
+    /// Whether the user has said how much the back end may compile.
+    pub fn sets_budget(&self) -> bool {
+        self.effort.is_some() || self.tries.is_some()
     }
 
     pub fn options(&self) -> Options {
@@ -77,6 +91,8 @@ impl EngineArgs {
             effort: args.effort.unwrap_or_default(),
             strategy: args.strategy,
             cost: args.cost.unwrap_or_default(),
+            tries: args.tries,
+            random_choices: args.random_choices,
             functions: args
                 .function
                 .iter()
@@ -93,4 +109,11 @@ impl EngineArgs {
 pub fn cache_folder() -> Option<PathBuf> {
     let folder = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     Some(folder.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("eqopt"))
+}
+
+/// Sends the decisions that `EQOPT_LOG` asks for to the standard error.
+pub fn start_logging() {
+    let filter = env_logger::Env::new().filter_or("EQOPT_LOG", "off");
+    // It fails only if a logger is set already.
+    env_logger::Builder::from_env(filter).try_init().ok();
 }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::ir::Function;
 use crate::llvm;
-use crate::passes::{Engine, Stats};
+use crate::passes::Stats;
 use crate::verify::SolverMissing;
 
 pub struct Success {
@@ -27,9 +27,12 @@ pub enum Failure {
 }
 
 /// Never panics.
-pub fn attempt(engine: &Engine, mut function: Function) -> Result<Success, Failure> {
+pub fn attempt(
+    mut function: Function,
+    edit: impl FnOnce(&mut Function) -> Stats,
+) -> Result<Success, Failure> {
     guarded(|| {
-        let stats = engine.optimize(&mut function);
+        let stats = edit(&mut function);
         if !stats.changed() {
             return Ok(Success { function: None, stats });
         }
@@ -49,13 +52,14 @@ pub fn guarded<T>(job: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::passes::Settings;
+    use crate::passes::{Engine, Settings};
 
     #[test]
     fn a_panic_in_the_engine_becomes_a_failure() {
         let mut without_terminator = Function::default();
         without_terminator.add_block();
-        let outcome = attempt(&Engine::new(Settings::default()), without_terminator);
+        let outcome =
+            attempt(without_terminator, |function| Engine::new(Settings::default()).optimize(function));
         assert!(matches!(outcome, Err(Failure::Internal(message)) if message.contains("terminator")));
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod arguments;
 mod attempt;
 mod cost;
+mod measured;
 mod optimizer;
 mod options;
 pub(crate) mod plugin_options;
@@ -14,6 +15,9 @@ pub use cost::CostKind;
 pub use optimizer::{Error, Optimizer};
 pub use options::Options;
 pub use report::Report;
+
+pub(crate) use measured::BackEnd;
+pub(crate) use report::MeasuredFunction;
 
 pub use crate::egraph::greedy::Strategy;
 pub use crate::llvm::{Module, ParseError};

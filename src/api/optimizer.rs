@@ -5,14 +5,18 @@ use std::time::{Duration, Instant};
 
 use super::attempt::{Failure, Success, attempt};
 use super::validate::{self, Finished, Validation};
-use super::{CostKind, Options, Report, schedule};
+use super::{BackEnd, CostKind, Options, Report, schedule};
 use crate::egraph::CostModel;
 use crate::egraph::greedy::{self, Strategy};
-use crate::llvm::{Definition, Functions, Module, ParseError, Stream};
+use crate::llvm::backend::Machine;
+use crate::llvm::{self, Definition, Functions, Module, ParseError, Stream};
 use crate::passes::synthesis::Synthesizer;
 use crate::passes::{Engine, Settings, Stats};
 use crate::rules::RuleSet;
+use crate::search::{Progress, take_at_random};
 use crate::verify;
+
+const UNMEASURED: &str = "LLVM's back end cannot compile this module, so a table of costs chose the edits";
 
 /// Why nothing was optimized.
 #[derive(Debug, thiserror::Error)]
@@ -68,9 +72,35 @@ impl Optimizer {
 
     /// Optimizes a module in place, and has LLVM verify the result.
     pub fn optimize(&self, module: &mut Module) -> Result<Report, Error> {
+        self.optimize_showing(module, &|_, _| {})
+    }
+
+    /// As `optimize`, and tells how far the back end's search has come.
+    pub(crate) fn optimize_showing(&self, module: &mut Module, progress: Progress) -> Result<Report, Error> {
         let mut functions = module.functions();
-        let (engine, definitions) = (self.engine(&functions)?, functions.definitions());
-        let mut report = self.run(&engine, &mut functions, definitions.into_iter(), |_, _| {})?;
+        self.check_names(&functions)?;
+        let back_end = self.options.search().and_then(|(goal, tries)| {
+            llvm::catch_fatal_errors();
+            Some(BackEnd {
+                machine: Machine::of_module(&functions)?,
+                goal,
+                tries,
+                last_passes: None,
+                progress,
+            })
+        });
+        let is_searched = back_end.is_some();
+        let mut report =
+            match back_end.and_then(|back_end| self.run_measured(&mut functions, back_end, |_, _, _| {})) {
+                Some(report) => report?,
+                None => {
+                    let (engine, definitions) = (self.engine(&functions)?, functions.definitions());
+                    let mut report = self.run(&engine, &mut functions, definitions.into_iter(), |_, _| {})?;
+                    report.warnings.extend(is_searched.then(|| UNMEASURED.to_owned()));
+                    report
+                }
+            };
+        module.is_measured |= report.measured.is_some();
         if report.changed > 0 {
             let started = Instant::now();
             module.verify().map_err(Error::InvalidOutput)?;
@@ -84,7 +114,7 @@ impl Optimizer {
     pub(crate) fn optimize_stream(&self, mut stream: Stream) -> Option<(Module, Report)> {
         let (mut functions, loader) = stream.functions();
         let (mut is_read, mut is_written) = (true, true);
-        let report = self.engine(&functions).and_then(|engine| {
+        let report = self.check_names(&functions).and_then(|()| self.engine(&functions)).and_then(|engine| {
             let loaded = functions.definitions().into_iter().take_while(|&definition| {
                 is_read = loader.load(definition);
                 is_read
@@ -100,13 +130,16 @@ impl Optimizer {
         }
     }
 
-    fn engine(&self, functions: &Functions) -> Result<Engine, Error> {
+    fn check_names(&self, functions: &Functions) -> Result<(), Error> {
         let definitions = functions.definitions();
         let is_defined = |name: &&String| definitions.iter().any(|definition| definition.name() == **name);
-        if let Some(name) = self.options.functions.iter().find(|name| !is_defined(name)) {
-            return Err(Error::UnknownFunction(name.clone()));
-        }
-        let cost = if definitions.is_empty() { CostKind::Instructions } else { self.options.cost };
+        let unknown = self.options.functions.iter().find(|name| !is_defined(name));
+        unknown.map_or(Ok(()), |name| Err(Error::UnknownFunction(name.clone())))
+    }
+
+    fn engine(&self, functions: &Functions) -> Result<Engine, Error> {
+        let cost =
+            if functions.definitions().is_empty() { CostKind::Instructions } else { self.options.cost };
         Ok(Engine::new(self.settings(functions, cost)?))
     }
 
@@ -184,23 +217,15 @@ impl Optimizer {
                 }
                 Err(failure) => failure,
             };
-            match failure {
-                Failure::NoSolver(missing) => return error = Some(Error::NoSolver(missing.to_string())),
-                Failure::Undecided(_) | Failure::Refuted(_) => {
-                    report.stats += validate::untouched(functions, definition)
-                }
-                Failure::Internal(_) => report.failed += 1,
+            if matches!(failure, Failure::Undecided(_) | Failure::Refuted(_)) {
+                report.stats += validate::untouched(functions, definition);
             }
-            if let Failure::Undecided(reason) = failure {
-                return report.undecided.push((definition.name(), reason));
-            }
-            report.refuted += u64::from(matches!(failure, Failure::Refuted(_)));
-            report.warnings.push(format!("left `{}` unchanged: {failure}", definition.name()));
+            error = report.note_failure(definition.name(), failure).err().or(error.take());
         };
-        let threads = self.threads();
+        // Which rewrites fall within the limit must not depend on a race.
+        let threads = if self.options.rewrite_limit.is_some() { 1 } else { self.jobs() };
         let mut validation = self.options.verify.then(|| Validation::new(threads));
-        let work = |function| attempt(engine, function);
-        schedule::run(functions, definitions, threads, work, |functions, definition, origin, outcome| {
+        let mut deliver = |functions: &mut Functions<'m>, definition, origin, outcome| {
             let finished = Finished { definition, origin, outcome, proved: None };
             match &mut validation {
                 Some(validation) => {
@@ -208,7 +233,18 @@ impl Optimizer {
                 }
                 None => finish(functions, finished),
             }
-        });
+        };
+        match self.options.random_choices {
+            Some(seed) => definitions.for_each(|definition| {
+                let (function, origin) = functions.read_for_choices(definition);
+                let outcome = attempt(function, |function| take_at_random(engine, function, seed));
+                deliver(functions, definition, origin, outcome);
+            }),
+            None => {
+                let work = |function| attempt(function, |function| engine.optimize(function));
+                schedule::run(functions, definitions, threads, work, deliver);
+            }
+        }
         validation.iter_mut().flat_map(Validation::decide).for_each(|each| finish(functions, each));
         report.skipped = skipped;
         report.warnings.extend(self.synthesizer.iter().flat_map(|synthesizer| synthesizer.take_warnings()));
@@ -219,14 +255,12 @@ impl Optimizer {
         error.map_or(Ok(report), Err)
     }
 
-    fn threads(&self) -> usize {
-        match self.options {
-            // Which rewrites fall within the limit must not depend on a race.
-            Options { rewrite_limit: Some(_), .. } => 1,
-            Options { jobs, .. } => {
-                jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
-            }
-        }
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub(super) fn jobs(&self) -> usize {
+        self.options.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 }
 

@@ -8,6 +8,7 @@ use crate::egraph::greedy::Strategy;
 use crate::llvm::Definition;
 use crate::passes::Effort;
 use crate::rules::Selection;
+use crate::search::Goal;
 
 /// How to optimize. The default is what the command does without flags.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +17,7 @@ pub struct Options {
     pub rules: Vec<PathBuf>,
     /// Skips the quick check that refuses a wrong rule in those files.
     pub trust_rules: bool,
-    /// The folder in which the verdicts of that check are kept between runs. Without one, each run checks anew.
+    /// The folder that keeps the verdicts of that check, and the choices of the back end's search, between runs.
     pub cache: Option<PathBuf>,
     /// Leaves out the built-in rules.
     pub no_builtin_rules: bool,
@@ -28,6 +29,11 @@ pub struct Options {
     pub strategy: Strategy,
     /// What to make smaller.
     pub cost: CostKind,
+    /// How many forms of each function the back end may compile, if the cost is size or latency. By default the
+    /// effort decides. With zero, a table of costs chooses.
+    pub tries: Option<u32>,
+    /// For testing: takes the search's choices at random from this seed, in place of optimizing.
+    pub random_choices: Option<u64>,
     /// The functions to optimize, or all if empty.
     pub functions: Vec<String>,
     /// The number of threads, or one for each core. The output never depends on it.
@@ -42,7 +48,31 @@ pub struct Options {
     pub synthesis_cache: Option<PathBuf>,
 }
 
+const DEFAULT_TRIES: u32 = 5;
+const MAX_EFFORT_TRIES: u32 = 130;
+
 impl Options {
+    /// The goal and the tries of the back end's search, if there is one.
+    pub(crate) fn search(&self) -> Option<(Goal, u32)> {
+        self.search_for(self.cost)
+    }
+
+    pub(crate) fn search_for(&self, cost: CostKind) -> Option<(Goal, u32)> {
+        let goal = match cost {
+            CostKind::Instructions => return None,
+            CostKind::Size => Goal::Size,
+            CostKind::Latency => Goal::Speed,
+        };
+        let tries = self.tries.unwrap_or(match (self.effort, goal) {
+            (Effort::Fast, _) => 0,
+            (Effort::Default, Goal::Size) => DEFAULT_TRIES,
+            // The one try checks the engine's result.
+            (Effort::Default, Goal::Speed) => 1,
+            (Effort::Max, _) => MAX_EFFORT_TRIES,
+        });
+        (tries > 0 && self.random_choices.is_none()).then_some((goal, tries))
+    }
+
     pub(crate) fn selection(&self) -> Selection {
         Selection {
             builtin: !self.no_builtin_rules,

@@ -3,7 +3,76 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::Error;
+use super::attempt::Failure;
+use crate::llvm::backend::Footprint;
 use crate::passes::Stats;
+use crate::search::{Credit, Goal};
+
+/// What the back end's search did to one function.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct MeasuredFunction {
+    pub name: String,
+    pub goal: Goal,
+    pub before: Footprint,
+    pub after: Footprint,
+    pub credits: Vec<Credit>,
+}
+
+/// What the back end's search did.
+#[derive(Clone, Debug, Default)]
+pub struct Measured {
+    pub functions: Vec<MeasuredFunction>,
+    /// Before and after, if the module was compiled whole.
+    pub object_bytes: Option<[u64; 2]>,
+    pub trials: u64,
+    pub cached: u64,
+}
+
+impl Measured {
+    /// Summed over the functions, with the largest saving first.
+    pub fn credits(&self) -> Vec<Credit> {
+        let mut credits = Vec::new();
+        self.functions
+            .iter()
+            .flat_map(|function| &function.credits)
+            .for_each(|each| each.clone().add_to(&mut credits));
+        credits.sort_by_key(|credit| (-credit.saved.bytes, -credit.saved.executed));
+        credits
+    }
+}
+
+/// Such as `120 to 112 bytes`.
+impl fmt::Display for MeasuredFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} to {} bytes", self.before.bytes, self.after.bytes)?;
+        if self.goal == Goal::Speed {
+            write!(
+                f,
+                ", {:.1} to {:.1} machine instructions a call",
+                self.before.instructions(),
+                self.after.instructions()
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Measured {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:>10} trial compiles of a function", self.trials)?;
+        writeln!(f, "{:>10} functions answered by the search's cache", self.cached)?;
+        if let Some([before, after]) = self.object_bytes {
+            writeln!(
+                f,
+                "{before:>10} bytes of code and data before\n{after:>10} bytes of code and data after"
+            )?;
+        }
+        self.credits()
+            .iter()
+            .try_for_each(|credit| writeln!(f, "{:>10} bytes saved by {}", credit.saved.bytes, credit.source))
+    }
+}
 
 /// What [`Optimizer::optimize`](crate::Optimizer::optimize) did. Its `Display` is the text of `--stats`.
 #[derive(Clone, Debug, Default)]
@@ -18,11 +87,31 @@ pub struct Report {
     pub(crate) failed: u64,
     pub(crate) warnings: Vec<String>,
     pub(crate) remarks: Vec<String>,
+    pub(crate) measured: Option<Measured>,
     /// Wall-clock time by stage, in order.
     pub(crate) times: Vec<(&'static str, Duration)>,
 }
 
 impl Report {
+    /// Counts a function that stays as it was.
+    pub(super) fn note_failure(&mut self, name: String, failure: Failure) -> Result<(), Error> {
+        match failure {
+            Failure::NoSolver(missing) => return Err(Error::NoSolver(missing.to_string())),
+            Failure::Undecided(reason) => self.undecided.push((name, reason)),
+            Failure::Refuted(_) | Failure::Internal(_) => {
+                *if matches!(failure, Failure::Refuted(_)) { &mut self.refuted } else { &mut self.failed } +=
+                    1;
+                self.warnings.push(format!("left `{name}` unchanged: {failure}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes of code and data that the module compiles to, before and after, if a search for size found a change.
+    pub fn object_bytes(&self) -> Option<(u64, u64)> {
+        self.measured.as_ref()?.object_bytes.map(|[before, after]| (before, after))
+    }
+
     /// The size of the optimized functions as they came: instructions other than terminators, plus switch cases.
     pub fn instructions_before(&self) -> u64 {
         self.stats.instructions_before
@@ -67,6 +156,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.stats)?;
+        self.measured.iter().try_for_each(|measured| write!(f, "{measured}"))?;
         writeln!(f, "{:>10} functions changed", self.changed)?;
         writeln!(f, "{:>10} changed functions proved by --verify", self.proved)?;
         writeln!(f, "{:>10} functions left unchanged as undecided by --verify", self.undecided.len())?;

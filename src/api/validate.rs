@@ -53,7 +53,7 @@ impl<'m> Validation<'m> {
         let mut pair = None;
         if let Ok(Success { function: Some(edited), .. }) = &finished.outcome {
             self.waiting_values += edited.value_count();
-            match guarded(|| both_versions(functions, finished.definition, edited)) {
+            match guarded(|| both_versions(functions, finished.definition, &finished.origin, edited)) {
                 Ok(versions) => pair = Some(versions),
                 Err(failure) => finished.outcome = Err(failure),
             }
@@ -93,11 +93,12 @@ pub fn untouched<'m>(functions: &mut Functions<'m>, definition: Definition<'m>) 
 fn both_versions<'m>(
     functions: &mut Functions<'m>,
     definition: Definition<'m>,
+    origin: &Origin<'m>,
     edited: &Function,
 ) -> Result<[Described; 2], Failure> {
     let mut before = functions.describe(definition);
     let invalid = || Failure::Internal("LLVM's verifier refuses the optimized function".to_owned());
-    let mut after = functions.try_write(definition, edited).ok_or_else(invalid)?;
+    let mut after = functions.try_write(origin, edited).ok_or_else(invalid)?;
     // Loop phis pair up by name, so each that the edits kept gets one name in both versions.
     for block in edited.blocks() {
         let written: Vec<_> = after.function.phis(block).collect();

@@ -128,6 +128,7 @@ fn warn(message: impl Display) {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    crate::api::arguments::start_logging();
     run(Cli::parse()).unwrap_or_else(|error| {
         // A reader such as `head` has seen enough, and needs no message.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use super::counter::search_progress;
 use super::input::Input;
 use super::output::write_output;
 use super::paths::is_standard_stream;
@@ -62,14 +63,15 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let input = Input::read(&args.input)?;
     let (optimizer, loading) = timed(|| Optimizer::new(args.engine.options()));
     let optimizer = optimizer?;
-    let (stream, mut parsing) = timed(|| input.stream());
+    let (stream, mut parsing) =
+        timed(|| optimizer.options().search().is_none().then(|| input.stream()).flatten());
     let (module, mut report) = match stream.and_then(|stream| optimizer.optimize_stream(stream)) {
         Some(done) => done,
         None => {
             let (module, time) = timed(|| input.parse());
             let mut module = module?;
             parsing += time;
-            let report = optimizer.optimize(&mut module)?;
+            let report = optimizer.optimize_showing(&mut module, &search_progress())?;
             (module, report)
         }
     };

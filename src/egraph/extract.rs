@@ -19,6 +19,7 @@ const MAX_COMBINATIONS: usize = 8;
 /// An index into `Extraction::forms`.
 pub type FormId = usize;
 
+#[derive(Clone)]
 pub enum Choice<'g> {
     Existing(ItemId),
     Constant,
@@ -30,6 +31,7 @@ pub enum Choice<'g> {
 /// Cost, then the number of operations under the value, free ones included.
 pub type Price = (Cost, usize);
 
+#[derive(Clone)]
 pub struct Form<'g> {
     pub class: Id,
     pub choice: Choice<'g>,
@@ -77,6 +79,8 @@ pub struct Extraction<'g> {
     /// A cost, and whether the part is an operation.
     part_costs: Vec<(Cost, bool)>,
     item_reads: Vec<Reads>,
+    /// A class, and each of its forms, also those that a better one made needless.
+    kept_class: Option<(Id, Vec<FormId>)>,
     /// What the root costs as it stands.
     pub original: Price,
 }
@@ -99,6 +103,18 @@ impl<'g> Extraction<'g> {
         reachable: &[Id],
         model: &dyn CostModel,
     ) -> Self {
+        Self::keeping(None, region, graph, classes, reachable, model)
+    }
+
+    /// As `new`. `all_forms` will list every form of the class `kept`.
+    pub fn keeping(
+        kept: Option<Id>,
+        region: &'g Region,
+        graph: &'g Graph,
+        classes: &[Id],
+        reachable: &[Id],
+        model: &dyn CostModel,
+    ) -> Self {
         let is_operation = |content: &Content| matches!(content, Content::Apply(..));
         let mut extraction = Self {
             region,
@@ -108,6 +124,7 @@ impl<'g> Extraction<'g> {
             by_class: vec![SmallVec::new(); graph.id_count()],
             part_costs: region.items.iter().map(|item| (item.saving, is_operation(&item.content))).collect(),
             item_reads: Vec::with_capacity(region.items.len()),
+            kept_class: kept.map(|class| (class, Vec::new())),
             original: Price::default(),
         };
         for id in graph.classes().filter(|&id| graph[id].constant.is_some()) {
@@ -119,13 +136,22 @@ impl<'g> Extraction<'g> {
         extraction
     }
 
+    fn can_stand_for_root(&self, form: FormId) -> bool {
+        self.forms[form].places.includes(Places::ROOT) && self.worlds.all.is_subset(&self.forms[form].safe)
+    }
+
+    /// Every form that was met for the kept class and can stand for the root, cheapest first.
+    pub fn all_forms(&self) -> Vec<FormId> {
+        let mut forms = self.kept_class.as_ref().map(|(_, forms)| forms.clone()).unwrap_or_default();
+        forms.retain(|&form| self.can_stand_for_root(form) && !self.forms[form].reads.twice);
+        forms.sort_by_key(|&form| self.forms[form].price);
+        forms
+    }
+
     /// The cheapest form that can stand for the root. One that reads an undef twice may be refused
     /// later, so any win that does not comes first.
     pub fn best(&self, root: Id) -> Option<FormId> {
-        let fits = |&form: &FormId| {
-            self.forms[form].places.includes(Places::ROOT)
-                && self.worlds.all.is_subset(&self.forms[form].safe)
-        };
+        let fits = |&form: &FormId| self.can_stand_for_root(form);
         let mut forms = self.by_class[usize::from(self.graph.find(root))].iter().copied().filter(fits);
         let is_sure_win =
             |&form: &FormId| !self.forms[form].reads.twice && self.forms[form].price < self.original;
@@ -150,6 +176,10 @@ impl<'g> Extraction<'g> {
             Choice::Logical(node, operands) => of_forms(node.op, operands),
         };
         let form = Form { class, choice, price: self.price(&parts), parts, safe, places, reads };
+        if let Some((_, met)) = self.kept_class.as_mut().filter(|(kept, _)| *kept == class) {
+            met.push(self.forms.len());
+            self.forms.push(form.clone());
+        }
         let covers = |a: &Form, b: &Form| {
             a.price <= b.price
                 && a.places.includes(b.places)
@@ -236,7 +266,7 @@ impl<'g> Extraction<'g> {
                     self.offer_node(*class, node, *part);
                 }
             }
-            if self.forms.len() == count {
+            if self.by_class.iter().flatten().all(|&form| form < count) {
                 break;
             }
         }

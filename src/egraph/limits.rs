@@ -44,6 +44,8 @@ pub struct Limits {
     /// Sample inputs may dismiss a region of up to so many operations. That misses a few forms that
     /// only win a tie.
     pub screened_operations: usize,
+    /// How many forms that cost about as much as the root are listed, in place of a verdict.
+    pub forms: usize,
 }
 
 impl Limits {
@@ -99,6 +101,7 @@ impl Limits {
         match_steps: 50_000,
         costly_rules: false,
         screened_operations: usize::MAX,
+        forms: 0,
     };
     pub const MAX: Self = Self {
         is_selective: false,
@@ -123,6 +126,18 @@ impl Limits {
         match_steps: 500_000,
         costly_rules: true,
         screened_operations: 0,
+        forms: 0,
+    };
+    /// For the back end's search, which wants other spellings even where none is cheaper.
+    pub const FORMS: Self = Self {
+        instructions: 6,
+        depth: 3,
+        conditions: 4,
+        lone_iterations: 2,
+        iterations: 3,
+        screened_operations: 0,
+        forms: 4,
+        ..Self::DEFAULT
     };
     /// A phi with more arms is a leaf.
     pub const PHI_ARMS: usize = 1024;

@@ -44,6 +44,31 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether it only builds the root again, perhaps with operands in the other order.
+    pub fn restates(&self, region: &Region) -> bool {
+        self.spells(region, self.pieces.len() - 1, region.root)
+    }
+
+    fn spells(&self, region: &Region, piece: usize, id: ItemId) -> bool {
+        let item = &region.items[id];
+        match (&self.pieces[piece].0, &item.content) {
+            (Piece::Existing(existing), _) => *existing == id,
+            (Piece::Constant(_, new), Content::Constant { constant, .. }) => new == constant,
+            (Piece::New { op, operands, .. }, &Content::Apply(old, _))
+                if operands.len() == item.operands.len() =>
+            {
+                let spells = |(&piece, &item): (&usize, &ItemId)| self.spells(region, piece, item);
+                let is_mirrored = match (*op, old) {
+                    (Op::Icmp(new), Op::Icmp(old)) => new == old.swapped(),
+                    (new, old) => new == old && old.is_commutative(),
+                };
+                (*op == old && operands.iter().zip(&item.operands).all(spells))
+                    || (is_mirrored && operands.iter().rev().zip(&item.operands).all(spells))
+            }
+            _ => false,
+        }
+    }
+
     pub fn poison(region: &Region) -> Self {
         let poison = Piece::Constant(region.items[region.root].ty, Constant::POISON);
         Self {

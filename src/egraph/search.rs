@@ -19,6 +19,7 @@ use super::guards::Judge;
 use super::index::RuleIndex;
 use super::instantiate::{Instance, Position};
 use super::matcher::{Bindings, Matcher};
+use super::plan::Plan;
 use super::propagate::{Decider, Propagator, truth};
 
 use super::region::{Assumption, Content, Region};
@@ -35,6 +36,10 @@ pub type LimitsHit = SmallVec<[&'static str; 2]>;
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
     pub verdict: Verdict,
+    /// What gave the verdict's form its top operation.
+    pub cause: Option<Cause>,
+    /// What `Limits::forms` asked for, each with its cause.
+    pub forms: Vec<(Plan, Option<Cause>)>,
     /// Sample inputs showed that a search would be in vain.
     pub is_dismissed: bool,
     pub nodes: usize,
@@ -68,6 +73,8 @@ struct Saturation<'a> {
     news: News,
     reshaped: HashSet<Node>,
     limits_hit: LimitsHit,
+    cause: Option<Cause>,
+    forms: Vec<(Plan, Option<Cause>)>,
 }
 
 impl Search<'_> {
@@ -91,6 +98,8 @@ impl Search<'_> {
         saturation.limits_hit.dedup();
         Outcome {
             verdict,
+            cause: saturation.cause,
+            forms: saturation.forms,
             is_dismissed,
             nodes: saturation.graph.id_count(),
             limits_hit: saturation.limits_hit,
@@ -101,8 +110,8 @@ impl Search<'_> {
 impl<'a> Saturation<'a> {
     fn new(input: Search<'a>) -> Self {
         let (graph, classes, propagator, decider, waiting, news, reshaped, limits_hit) = Default::default();
-
-        Self { input, graph, classes, propagator, decider, waiting, news, reshaped, limits_hit }
+        let (cause, forms) = Default::default();
+        Self { input, graph, classes, propagator, decider, waiting, news, reshaped, limits_hit, cause, forms }
     }
 
     fn root(&self) -> Id {
@@ -154,6 +163,10 @@ impl<'a> Saturation<'a> {
         }
         match self.graph.conflict() {
             Some(conflict) => self.after_conflict(conflict),
+            None if limits.forms > 0 => {
+                self.forms = self.near_cheapest_forms();
+                Verdict::Keep
+            }
             None => self.choose(),
         }
     }

@@ -102,6 +102,12 @@ impl Cfg {
         at != UNREACHED && start <= at && at - start < self.subtree_size[a.index()]
     }
 
+    /// The nearest block that dominates two reachable ones.
+    pub fn common_dominator(&self, a: BlockId, b: BlockId) -> BlockId {
+        let mut above = std::iter::successors(Some(a), |&block| self.immediate_dominator(block));
+        above.find(|&block| self.dominates(block, b)).unwrap_or(BlockId(0))
+    }
+
     /// The header of the innermost natural loop around `block`.
     pub fn innermost_loop(&self, block: BlockId) -> Option<BlockId> {
         self.innermost_loop[block.index()]

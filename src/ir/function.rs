@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 pub use self::changes::Change;
 pub use self::notes::{Location, Notes, Profile};
 use super::{Constant, Flags, Int, Layout, Op, Type};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct ValueId(pub u32);
 
 /// Block 0 is the entry.
@@ -34,6 +34,24 @@ impl BlockId {
 
 pub type Operands = SmallVec<[ValueId; 4]>;
 
+/// What an opaque value is, as far as moving it or what it reads goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+#[allow(dead_code, reason = "the C++ shim makes the values")]
+pub enum Role {
+    #[default]
+    Fixed,
+    Call,
+    /// Floating-point arithmetic, which neither traps nor touches memory.
+    Arithmetic,
+    CommutativeArithmetic,
+    /// Neither volatile nor atomic.
+    Load,
+    Store,
+    /// An `alloca` or the like, whose users may need this very value.
+    Slot,
+}
+
 /// What attributes, metadata and the kind of an instruction promise.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Attributes {
@@ -49,6 +67,8 @@ pub struct Attributes {
     pub may_not_return: bool,
     /// An exception pad: only phis may come before it.
     pub is_pad: bool,
+    /// `Fixed` unless the function was read for the back end's search.
+    pub role: Role,
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +118,10 @@ impl Value {
         self.block
     }
 
+    pub fn previous(&self) -> Option<ValueId> {
+        self.previous
+    }
+
     pub fn next(&self) -> Option<ValueId> {
         self.next
     }
@@ -139,8 +163,12 @@ pub struct Function {
     pub arguments: Vec<ValueId>,
     /// Names for people to read. Empty unless the reader was asked for them.
     pub value_names: HashMap<ValueId, String>,
+    /// Pairs of memory accesses of one block that may change places, the lower id first.
+    pub commuting_accesses: Arc<HashSet<[ValueId; 2]>>,
     values: Vec<Value>,
     blocks: Vec<Block>,
+    /// Empty while the blocks stand in the order of their ids.
+    block_order: Vec<BlockId>,
     constants: HashMap<(Type, Constant), ValueId>,
     merged_locations: Vec<[Location; 2]>,
     /// Kept during an edit.
@@ -311,6 +339,11 @@ impl Function {
 
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + ExactSizeIterator + use<> {
         (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    /// The order in which the blocks are written, if an edit has changed it.
+    pub fn block_order(&self) -> Option<&[BlockId]> {
+        Some(&self.block_order[..]).filter(|order| !order.is_empty())
     }
 
     pub fn instructions(&self, block: BlockId) -> impl Iterator<Item = ValueId> {

@@ -13,7 +13,7 @@ mod types;
 
 pub use cfg::Cfg;
 pub use constant::{Constant, Lane};
-pub use function::{BlockId, Change, Function, Location, Operands, Profile, ValueId};
+pub use function::{BlockId, Change, Function, Location, Operands, Profile, Role, ValueId};
 pub use int::Int;
 pub use layout::Layout;
 pub use op::{Checked, Flags, Op, Pred};

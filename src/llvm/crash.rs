@@ -23,7 +23,14 @@ fn exit_if_guarded() {
     }
 }
 
+// shim/measure.cpp
+unsafe extern "C" {
+    /// Does not return if this thread is in a trial compile, which then fails.
+    safe fn eqopt_abandon_compile();
+}
+
 extern "C" fn on_signal(signal: c_int) {
+    eqopt_abandon_compile();
     exit_if_guarded();
     // The fault is not LLVM's. It repeats on return, under the handler that was there before.
     for (_, action) in
@@ -35,16 +42,27 @@ extern "C" fn on_signal(signal: c_int) {
 }
 
 extern "C" fn on_fatal_error(reason: *const c_char) {
+    eqopt_abandon_compile();
     exit_if_guarded();
     // SAFETY: LLVM passes a C string.
     eprintln!("eqopt: error: LLVM failed: {}", unsafe { std::ffi::CStr::from_ptr(reason) }.to_string_lossy());
     std::process::exit(libc::EXIT_FAILURE);
 }
 
+/// Makes a fatal error of the back end fail a trial compile, and not end the process. A compiler that loads
+/// the plugin has a handler of its own.
+pub fn catch_fatal_errors() {
+    static INSTALLED: Once = Once::new();
+    // SAFETY: the handler has the type that is asked for.
+    INSTALLED.call_once(|| unsafe {
+        llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(on_fatal_error))
+    });
+}
+
 fn install_handlers() {
+    catch_fatal_errors();
     // SAFETY: zero is a valid `sigaction`, and the handlers have the types that are asked for.
     unsafe {
-        llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(on_fatal_error));
         let (mut ours, mut earlier): (libc::sigaction, _) = (std::mem::zeroed(), std::mem::zeroed());
         ours.sa_sigaction = on_signal as *const () as usize;
         // Rust gives each thread a second stack, which is what lets this survive an overflow.

@@ -6,6 +6,8 @@ use llvm_sys::prelude::{
     LLVMBasicBlockRef, LLVMContextRef, LLVMMetadataRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef,
 };
 
+use crate::ir::Role;
+
 /// A `Vec<u8>` that the shim appends to.
 pub type Bytes = *mut c_void;
 
@@ -55,13 +57,19 @@ pub type TargetInfo = *const c_void;
 /// How the pass manager reaches a pass written in Rust.
 #[repr(C)]
 pub struct Callbacks {
-    pub create: unsafe extern "C" fn(parameters: *const u8, size: usize, is_automatic: bool) -> *mut c_void,
-    /// `only` is null when the pass runs on the whole module.
+    pub create: unsafe extern "C" fn(
+        parameters: *const u8,
+        size: usize,
+        is_automatic: bool,
+        is_before_link: bool,
+    ) -> *mut c_void,
+    /// `only` is null when the pass runs on the whole module, and `machine` when the host generates no code.
     pub run: unsafe extern "C" fn(
         state: *mut c_void,
         module: LLVMModuleRef,
         only: LLVMValueRef,
         info: TargetInfo,
+        machine: *const c_void,
         changed: *mut c_void,
     ),
     pub destroy: unsafe extern "C" fn(state: *mut c_void),
@@ -92,10 +100,11 @@ unsafe extern "C" {
     pub fn eqopt_verify_function(function: LLVMValueRef) -> bool;
     /// With `dropped_debug_info`, outdated or broken debug information is dropped and is no error.
     pub fn eqopt_verify(module: LLVMModuleRef, dropped_debug_info: Option<&mut bool>, error: Bytes) -> bool;
-    pub fn eqopt_print(module: LLVMModuleRef, as_text: bool, out: Bytes);
+    pub fn eqopt_print(module: LLVMModuleRef, as_text: bool, keeps_use_order: bool, out: Bytes);
     pub fn eqopt_is_optnone(function: LLVMValueRef) -> bool;
     pub fn eqopt_has_vectors(function: LLVMValueRef) -> bool;
     pub fn eqopt_is_optsize(function: LLVMValueRef) -> bool;
+    pub fn eqopt_is_minsize(function: LLVMValueRef) -> bool;
 }
 
 // shim/describe.cpp
@@ -151,10 +160,24 @@ unsafe extern "C" {
     pub fn eqopt_erase(instruction: LLVMValueRef);
 }
 
+// shim/order.cpp
+unsafe extern "C" {
+    /// Of an instruction or an argument.
+    pub fn eqopt_role(value: LLVMValueRef) -> Role;
+    pub fn eqopt_is_replaceable_constant(instruction: LLVMValueRef, index: u32) -> bool;
+    pub fn eqopt_commuting_accesses(
+        function: LLVMValueRef,
+        receive: unsafe extern "C" fn(out: *mut c_void, earlier: LLVMValueRef, later: LLVMValueRef),
+        out: *mut c_void,
+    );
+}
+
 // shim/debug.cpp
 unsafe extern "C" {
     /// Makes every debug record do without these instructions: by their operands, or else by showing nothing.
     pub fn eqopt_salvage_records(function: LLVMValueRef, lost: *const LLVMValueRef, count: usize);
+    /// The same, for each record that comes before an instruction that it shows.
+    pub fn eqopt_salvage_early_records(function: LLVMValueRef);
     /// Here and below, null stands for no location.
     pub fn eqopt_location(instruction: LLVMValueRef) -> LLVMMetadataRef;
     pub fn eqopt_merge_locations(first: LLVMMetadataRef, second: LLVMMetadataRef) -> LLVMMetadataRef;
@@ -185,7 +208,13 @@ unsafe extern "C" {
 // shim/plugin.cpp
 unsafe extern "C" {
     pub fn eqopt_register(builder: *mut c_void, callbacks: &'static Callbacks);
-    pub fn eqopt_note_change(changed: *mut c_void, function: LLVMValueRef, remark: *const u8, size: usize);
+    pub fn eqopt_note_change(
+        changed: *mut c_void,
+        function: LLVMValueRef,
+        is_measured: bool,
+        remark: *const u8,
+        size: usize,
+    );
     pub fn eqopt_diagnose(module: LLVMModuleRef, is_error: bool, message: *const u8, size: usize);
 }
 

@@ -36,9 +36,22 @@ impl Definition<'_> {
         unsafe { ffi::eqopt_has_vectors(self.raw) }
     }
 
+    pub fn instruction_count(self) -> usize {
+        // SAFETY: the module outlives `self`.
+        unsafe {
+            let blocks = list(LLVMGetFirstBasicBlock(self.raw), LLVMGetNextBasicBlock);
+            blocks.map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction).count()).sum()
+        }
+    }
+
     pub fn is_optsize(self) -> bool {
         // SAFETY: the module outlives `self`.
         unsafe { ffi::eqopt_is_optsize(self.raw) }
+    }
+
+    pub fn is_minsize(self) -> bool {
+        // SAFETY: the module outlives `self`.
+        unsafe { ffi::eqopt_is_minsize(self.raw) }
     }
 
     pub fn is_optnone(self) -> bool {
@@ -49,8 +62,8 @@ impl Definition<'_> {
 
 /// Where a `Function` came from. It is good for one `Functions::write`.
 pub struct Origin<'m> {
-    source: Source,
-    module: PhantomData<&'m ()>,
+    pub(super) source: Source,
+    pub(super) module: PhantomData<&'m ()>,
 }
 
 impl Origin<'_> {
@@ -86,9 +99,9 @@ impl Origin<'_> {
 
 /// Access to the functions of a module that lives for `'m`.
 pub struct Functions<'m> {
-    raw: LLVMModuleRef,
-    types: Types,
-    layout: Arc<Layout>,
+    pub(super) raw: LLVMModuleRef,
+    pub(super) types: Types,
+    pub(super) layout: Arc<Layout>,
     /// The cost model of the compiler that loaded the plugin.
     host_target: Option<ffi::TargetInfo>,
     module: PhantomData<&'m ()>,
@@ -122,6 +135,18 @@ impl<'m> Functions<'m> {
         (function, Origin { source, module: PhantomData })
     }
 
+    /// Reads a function with all that the choices of the back end's search need.
+    pub fn read_for_choices(&mut self, definition: Definition<'m>) -> (Function, Origin<'m>) {
+        // Types are numbered as they are met, and choices must not depend on the module's other functions.
+        // SAFETY: the module is alive, and the function has just been read.
+        unsafe {
+            self.types = Types::new(self.raw);
+            let (mut function, source) = self.read_showing(definition, Shown::Replaceable);
+            function.commuting_accesses = Arc::new(read::commuting_accesses(&source));
+            (function, Origin { source, module: PhantomData })
+        }
+    }
+
     /// Reads a function, with names, to compare it with one from another module. Its opaque
     /// instructions show all their data operands, constants and symbols too.
     pub(super) fn read_described(
@@ -136,7 +161,7 @@ impl<'m> Functions<'m> {
         Described { function, descriptions }
     }
 
-    fn read_showing(&mut self, definition: Definition<'m>, shown: Shown) -> (Function, Source) {
+    pub(super) fn read_showing(&mut self, definition: Definition<'m>, shown: Shown) -> (Function, Source) {
         // SAFETY: the function is alive, and the assertion shows that it belongs to this module.
         unsafe {
             assert_eq!(LLVMGetGlobalParent(definition.raw), self.raw);
@@ -148,7 +173,7 @@ impl<'m> Functions<'m> {
     /// other `Origin` of the same function may be used afterwards.
     pub fn write(&mut self, origin: Origin<'m>, function: &Function) {
         // SAFETY: nothing has edited the LLVM function since `origin` was made.
-        unsafe { write::write(function, &origin.source, &self.types) }
+        unsafe { write::write(function, &origin.source, &self.types) };
     }
 
     /// The cost model for the first function's processor. `None` if LLVM has no back end for it.

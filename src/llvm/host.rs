@@ -6,31 +6,58 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
+use super::backend::Machine;
 use super::{Definition, Functions, ffi};
 
 const PLUGIN_API_VERSION: u32 = 2;
+
+/// Where in a pipeline the pass stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Where the user named it.
+    Named,
+    /// At the end of a standard pipeline, such as `-O2`, whose output a link will optimize again.
+    BeforeLink,
+    /// At the end of one that code generation follows.
+    Last,
+}
 
 pub trait Pass {
     /// The LLVM passes that tidy each changed function, where the pass was not asked for by name.
     const CLEANUP: &'static CStr;
 
-    /// `is_automatic` means that the pass joins a standard pipeline, such as `-O2`.
-    fn new(parameters: &str, is_automatic: bool) -> Self;
+    fn new(parameters: &str, place: Place) -> Self;
 
     fn run<'m>(&mut self, functions: &mut Functions<'m>, definitions: Vec<Definition<'m>>, host: &Host<'m>);
 }
 
 pub struct Host<'m> {
     module: LLVMModuleRef,
+    machine: *const c_void,
+    is_whole_module: bool,
     changed: *mut c_void,
     lifetime: PhantomData<&'m ()>,
 }
 
 impl<'m> Host<'m> {
     /// Must follow every write, so that the function's analyses are dropped. Emits a remark.
-    pub fn note_change(&self, definition: Definition<'m>, remark: &str) {
+    /// A function that the back end has measured gets no cleanup.
+    pub fn note_change(&self, definition: Definition<'m>, is_measured: bool, remark: &str) {
         // SAFETY: both objects live while the pass runs.
-        unsafe { ffi::eqopt_note_change(self.changed, definition.raw, remark.as_ptr(), remark.len()) }
+        unsafe {
+            ffi::eqopt_note_change(self.changed, definition.raw, is_measured, remark.as_ptr(), remark.len())
+        }
+    }
+
+    /// False where the pass is run on one function at a time.
+    pub fn is_whole_module(&self) -> bool {
+        self.is_whole_module
+    }
+
+    /// A copy of the machine that will generate the module's code.
+    pub fn machine(&self) -> Option<Machine> {
+        // SAFETY: the host's machine lives while the pass runs.
+        (!self.machine.is_null()).then(|| unsafe { Machine::like(self.machine) })
     }
 
     pub fn warn(&self, message: &str) {
@@ -61,9 +88,19 @@ unsafe extern "C" {
     fn eqopt_list_option(name: *const c_char, out: ffi::Bytes);
 }
 
-unsafe extern "C" fn create<P: Pass>(parameters: *const u8, size: usize, is_automatic: bool) -> *mut c_void {
+unsafe extern "C" fn create<P: Pass>(
+    parameters: *const u8,
+    size: usize,
+    is_automatic: bool,
+    is_before_link: bool,
+) -> *mut c_void {
     let parameters = if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(parameters, size) } };
-    Box::into_raw(Box::new(P::new(&String::from_utf8_lossy(parameters), is_automatic))).cast()
+    let place = match (is_automatic, is_before_link) {
+        (false, _) => Place::Named,
+        (true, true) => Place::BeforeLink,
+        (true, false) => Place::Last,
+    };
+    Box::into_raw(Box::new(P::new(&String::from_utf8_lossy(parameters), place))).cast()
 }
 
 unsafe extern "C" fn run<P: Pass>(
@@ -71,9 +108,10 @@ unsafe extern "C" fn run<P: Pass>(
     module: LLVMModuleRef,
     only: LLVMValueRef,
     info: ffi::TargetInfo,
+    machine: *const c_void,
     changed: *mut c_void,
 ) {
-    let host = Host { module, changed, lifetime: PhantomData };
+    let host = Host { module, machine, is_whole_module: only.is_null(), changed, lifetime: PhantomData };
     let (pass, mut functions) = unsafe { (&mut *state.cast::<P>(), Functions::new(module, Some(info))) };
     let definitions = if only.is_null() {
         functions.definitions()

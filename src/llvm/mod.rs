@@ -3,6 +3,7 @@
 //! The private `unsafe fn`s here share one contract: each pointer is a live LLVM object of the kind
 //! that its name says, from the module at hand.
 
+pub mod backend;
 mod check;
 mod crash;
 mod describe;
@@ -23,7 +24,7 @@ mod types;
 mod write;
 
 pub use check::check;
-pub use crash::exit_on_crash;
+pub use crash::{catch_fatal_errors, exit_on_crash};
 pub use describe::{Described, Detail, Global, Promises, Surroundings};
 pub use functions::{Definition, Functions, Origin};
 pub use module::{Module, ParseError, parse_functions};

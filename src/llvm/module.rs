@@ -29,6 +29,8 @@ pub struct Module {
     module: inkwell::module::Module<'static>,
     _context: Context,
     warnings: Vec<String>,
+    /// The order of each value's uses can change machine code, so the bitcode of a measured module records it.
+    pub(crate) is_measured: bool,
 }
 
 /// LLVM's options belong to the process, so a parse that changes one must run alone.
@@ -94,7 +96,12 @@ impl Module {
 
     /// Takes ownership of `raw`, which belongs to `context`.
     pub(super) unsafe fn from_raw(raw: LLVMModuleRef, context: Context) -> Self {
-        Self { module: unsafe { inkwell::module::Module::new(raw) }, _context: context, warnings: Vec::new() }
+        Self {
+            module: unsafe { inkwell::module::Module::new(raw) },
+            _context: context,
+            warnings: Vec::new(),
+            is_measured: false,
+        }
     }
 
     pub(super) fn raw(&self) -> LLVMModuleRef {
@@ -119,7 +126,10 @@ impl Module {
 
     fn print(&self, as_text: bool) -> Vec<u8> {
         // SAFETY: the module is alive.
-        ffi::collect(|out| unsafe { ffi::eqopt_print(self.module.as_mut_ptr(), as_text, out) }).1
+        ffi::collect(|out| unsafe {
+            ffi::eqopt_print(self.module.as_mut_ptr(), as_text, self.is_measured, out)
+        })
+        .1
     }
 
     pub(crate) fn functions(&mut self) -> Functions<'_> {

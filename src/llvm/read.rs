@@ -1,5 +1,6 @@
 //! Reads an LLVM function into `ir::Function`.
 
+use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::types::{Types, read_constant, read_int};
 use super::{ffi, kinds};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{
     BlockId, Constant, Flags, Function, Int, Lane, Layout, Op, Operands, Profile, Type, ValueId,
 };
@@ -25,6 +26,7 @@ pub struct Original {
 /// Ids run through the arguments, the instructions in order, then constants and symbols.
 pub struct Source {
     pub function: LLVMValueRef,
+    pub shown: Shown,
     /// By id; null for constants, which are written from their content.
     pub values: Vec<LLVMValueRef>,
     pub blocks: Vec<LLVMBasicBlockRef>,
@@ -42,6 +44,17 @@ impl Source {
         let first = self.first_instruction as u32;
         (first..first + self.instructions.len() as u32).map(ValueId)
     }
+}
+
+/// Asks LLVM's alias analyses which accesses may change places. The function is as it was read.
+pub unsafe fn commuting_accesses(source: &Source) -> HashSet<[ValueId; 2]> {
+    unsafe extern "C" fn receive(out: *mut c_void, earlier: LLVMValueRef, later: LLVMValueRef) {
+        unsafe { (*out.cast::<Vec<[LLVMValueRef; 2]>>()).push([earlier, later]) }
+    }
+    let mut pairs = Vec::<[LLVMValueRef; 2]>::new();
+    unsafe { ffi::eqopt_commuting_accesses(source.function, receive, (&raw mut pairs).cast()) };
+    let ids: HashMap<_, _> = source.instruction_ids().map(|id| (source.values[id.index()], id)).collect();
+    pairs.into_iter().map(|pair| pair.map(|raw| ids[&raw])).collect()
 }
 
 /// Follows one of LLVM's lists.
@@ -62,14 +75,6 @@ pub unsafe fn name_of(value: LLVMValueRef) -> String {
     }
 }
 
-/// The operands that an opaque instruction shows, with their positions in LLVM.
-pub unsafe fn local_operands(instruction: LLVMValueRef) -> impl Iterator<Item = (u32, LLVMValueRef)> {
-    let count = unsafe { LLVMGetNumOperands(instruction) } as u32;
-    (0..count)
-        .map(move |index| (index, unsafe { LLVMGetOperand(instruction, index) }))
-        .filter(|&(_, raw)| unsafe { !LLVMIsAInstruction(raw).is_null() || !LLVMIsAArgument(raw).is_null() })
-}
-
 /// The steps of a GEP that move the pointer, with their positions in LLVM.
 pub unsafe fn gep_steps(module: LLVMModuleRef, gep: LLVMValueRef) -> impl Iterator<Item = (u32, ffi::Step)> {
     let count = unsafe { LLVMGetNumOperands(gep) } as usize - 1;
@@ -85,12 +90,28 @@ pub unsafe fn gep_steps(module: LLVMModuleRef, gep: LLVMValueRef) -> impl Iterat
 pub enum Shown {
     /// Instructions and arguments, which edits may replace.
     Locals,
-    /// Constants too, which suits a comparison but cannot be written back.
+    /// Also the constants that a register could stand for. The function gets roles too.
+    Replaceable,
+    /// All constants, which suits a comparison but cannot be written back.
     Data,
 }
 
+impl Shown {
+    /// Their positions in LLVM.
+    pub unsafe fn operands(self, instruction: LLVMValueRef) -> impl Iterator<Item = u32> {
+        let is_local = |raw| unsafe { !LLVMIsAInstruction(raw).is_null() || !LLVMIsAArgument(raw).is_null() };
+        (0..unsafe { LLVMGetNumOperands(instruction) } as u32).filter(move |&index| unsafe {
+            is_local(LLVMGetOperand(instruction, index))
+                || match self {
+                    Self::Locals => false,
+                    Self::Replaceable => ffi::eqopt_is_replaceable_constant(instruction, index),
+                    Self::Data => ffi::eqopt_is_data_operand(instruction, index),
+                }
+        })
+    }
+}
+
 struct Reader<'a> {
-    shown: Shown,
     module: LLVMModuleRef,
     types: &'a mut Types,
     function: Function,
@@ -110,7 +131,6 @@ pub unsafe fn read(
     unsafe {
         let blocks: Vec<_> = list(LLVMGetFirstBasicBlock(raw), LLVMGetNextBasicBlock).collect();
         let mut reader = Reader {
-            shown,
             module: LLVMGetGlobalParent(raw),
             types,
             function: Function::new(name_of(raw), layout),
@@ -118,6 +138,7 @@ pub unsafe fn read(
             incoming: vec![ValueId(0); blocks.len()],
             source: Source {
                 function: raw,
+                shown,
                 values: Vec::new(),
                 block_ids: blocks.iter().copied().zip((0..).map(BlockId)).collect(),
                 blocks,
@@ -141,6 +162,9 @@ pub unsafe fn read(
             reader.read_operands(id);
         }
         reader.source.values.resize(reader.function.value_count(), null_mut());
+        if shown == Shown::Replaceable {
+            reader.read_roles();
+        }
         (reader.function, reader.source)
     }
 }
@@ -194,6 +218,15 @@ impl Reader<'_> {
         }
     }
 
+    unsafe fn read_roles(&mut self) {
+        for id in self.function.arguments.clone().into_iter().chain(self.source.instruction_ids()) {
+            if matches!(self.function[id].op, Op::Opaque | Op::Argument) {
+                self.function.attributes_mut(id).role =
+                    unsafe { ffi::eqopt_role(self.source.values[id.index()]) };
+            }
+        }
+    }
+
     unsafe fn read_promises(&mut self, id: ValueId, raw: LLVMValueRef) {
         let ty = self.function[id].ty;
         if ty == Type::VOID {
@@ -231,11 +264,7 @@ impl Reader<'_> {
         let (raw, op) = (self.source.values[id.index()], self.function[id].op);
         let operands = unsafe {
             match op {
-                Op::Opaque if self.shown == Shown::Data => {
-                    let all = 0..LLVMGetNumOperands(raw) as u32;
-                    self.numbered_operands(id, all.filter(|&index| ffi::eqopt_is_data_operand(raw, index)))
-                }
-                Op::Opaque => self.numbered_operands(id, local_operands(raw).map(|(index, _)| index)),
+                Op::Opaque => self.numbered_operands(id, self.source.shown.operands(raw)),
                 Op::Phi => self.phi_operands(id, raw),
                 Op::Gep => self.gep_operands(raw, self.function[id].ty),
                 Op::Branch => self.numbered_operands(id, 0..LLVMIsConditional(raw) as u32),

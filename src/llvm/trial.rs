@@ -4,7 +4,7 @@ use llvm_sys::core::LLVMGetGlobalParent;
 use llvm_sys::prelude::LLVMValueRef;
 
 use super::describe::Describer;
-use super::{Definition, Described, Functions};
+use super::{Definition, Described, Functions, Origin};
 use crate::ir::Function;
 
 // shim/trial.cpp
@@ -33,12 +33,13 @@ impl<'m> Functions<'m> {
     }
 
     /// The function as it would stand with the edits of `edited`. `None` if it would be invalid.
-    pub fn try_write(&mut self, definition: Definition<'m>, edited: &Function) -> Option<Described> {
+    pub fn try_write(&mut self, origin: &Origin<'m>, edited: &Function) -> Option<Described> {
+        let definition = Definition { raw: origin.source.function, module: origin.module };
         // SAFETY: the function is alive.
         let copy = Scratch(Definition { raw: unsafe { eqopt_copy_function(definition.raw) }, ..definition });
         // A copy reads as its original does, id for id.
-        let (_, origin) = self.read(copy.0);
-        self.write(origin, edited);
+        let (_, source) = self.read_showing(copy.0, origin.source.shown);
+        self.write(Origin { source, module: origin.module }, edited);
         copy.0.is_valid().then(|| self.describe(copy.0))
     }
 }

@@ -7,7 +7,7 @@ use llvm_sys::debuginfo::LLVMGetSubprogram;
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef, LLVMValueRef};
 use smallvec::SmallVec;
 
-use super::read::{Original, Source, gep_steps, local_operands};
+use super::read::{Original, Source, gep_steps};
 use super::types::Types;
 use super::{ffi, kinds};
 use crate::ir::{BlockId, Flags, Function, Int, Location, Op, Profile, Type, ValueId};
@@ -35,7 +35,8 @@ struct Writer<'a> {
 }
 
 /// `function` is well formed, and `source` is as it was when `function` was read from it.
-pub unsafe fn write(function: &Function, source: &Source, types: &Types) {
+/// Returns what each id now stands for.
+pub unsafe fn write(function: &Function, source: &Source, types: &Types) -> Vec<LLVMValueRef> {
     let mut values = source.values.clone();
     values.resize(function.value_count(), null_mut());
     let mut writer = Writer {
@@ -60,7 +61,15 @@ pub unsafe fn write(function: &Function, source: &Source, types: &Types) {
             writer.write_block(block);
         }
         writer.erase_dead(&heirs);
+        for pair in function.block_order().unwrap_or_default().windows(2) {
+            LLVMMoveBasicBlockAfter(source.blocks[pair[1].index()], source.blocks[pair[0].index()]);
+        }
+        let has_moves = || function.all_instructions().any(|id| function[id].notes().is_moved);
+        if !writer.locations.is_empty() && has_moves() {
+            ffi::eqopt_salvage_early_records(source.function);
+        }
     }
+    writer.values
 }
 
 /// By id: the value that lives on in place of each, and whether debug records may show it for that.
@@ -282,9 +291,11 @@ impl Writer<'_> {
                 }
                 Op::Phi => self.edit_phi(raw, new),
                 Op::Opaque => {
-                    let locals: SmallVec<[_; 8]> = local_operands(raw).collect();
-                    for position in changed.filter(|&position| !ffi::eqopt_is_pinned(locals[position].1)) {
-                        LLVMSetOperand(raw, locals[position].0, self.value(new[position]));
+                    let shown: SmallVec<[u32; 8]> = self.source.shown.operands(raw).collect();
+                    for position in changed {
+                        if !ffi::eqopt_is_pinned(LLVMGetOperand(raw, shown[position])) {
+                            LLVMSetOperand(raw, shown[position], self.value(new[position]));
+                        }
                     }
                 }
                 op => {

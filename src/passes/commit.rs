@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Edit, Editor, Step};
+use super::{Edit, Editor, Manner, Step};
 use crate::egraph::extract::cost_of;
+use crate::egraph::graph::Cause;
 use crate::egraph::lower::{Lowered, Site, dying_values, may_lose_its_uses, saving};
 use crate::egraph::plan::{Piece, Plan, SharedCondition};
 use crate::egraph::{Cost, CostModel};
@@ -18,12 +19,14 @@ pub struct Commit<'a> {
     pub site: Site,
     /// Greedy rewriting does not ask what a form costs.
     pub may_lose: bool,
+    pub step: Step,
+    pub cause: Option<Cause>,
 }
 
 impl Commit<'_> {
     /// Returns the instructions added at the site's point, or `None` if the plan is no win or cannot be placed.
     pub fn apply(&self, editor: &mut Editor) -> Option<Vec<ValueId>> {
-        let Site { root, only_use, .. } = self.site;
+        let root = self.site.root;
         let Some(points) = self.check(&editor.function, editor.cfg, editor.model) else {
             log::trace!(
                 "@{}: the form found for `{}` is no win there",
@@ -32,8 +35,11 @@ impl Commit<'_> {
             );
             return None;
         };
-        let step = if only_use.is_some() { Step::Uses } else { Step::Region };
-        editor.edit(step, root, |edit| self.carry_out(edit, points))?
+        let manner = match self.cause {
+            Some(Cause::Rule(rule)) => Manner::Rule(rule),
+            cause => cause.and_then(Cause::step_name).map_or(Manner::Plain, Manner::Named),
+        };
+        editor.edit_in(manner, self.step, root, |edit| self.carry_out(edit, points))?
     }
 
     fn carry_out(&self, edit: &mut Edit, points: Vec<ValueId>) -> Option<Vec<ValueId>> {

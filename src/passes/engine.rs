@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use super::editor::EditObserver;
+use super::editor::{self, EditObserver};
 use super::memo::Memo;
 use super::regions::{Fallback, RegionWatcher};
 use super::{Editor, Stats, rounds};
@@ -50,6 +50,13 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The limits of the regions whose results are offered as choices.
+    pub(super) fn offered_limits(&self) -> &'static Limits {
+        &self.stages[self.stages.len() - 1]
+    }
+}
+
 impl Effort {
     pub(crate) fn stages(self) -> &'static [Limits] {
         &[Limits::FAST, Limits::DEFAULT, Limits::MAX][..=self as usize]
@@ -67,7 +74,7 @@ pub struct Engine {
     pub(super) settings: Settings,
     pub(super) index: RuleIndex,
     pub(super) memo: Memo,
-    allowance: Option<AtomicU64>,
+    pub(super) allowance: Option<AtomicU64>,
 }
 
 impl Engine {
@@ -75,6 +82,15 @@ impl Engine {
         let (index, allowance) =
             (RuleIndex::new(settings.rules.clone()), settings.rewrite_limit.map(AtomicU64::new));
         Self { settings, index, memo: Memo::new(), allowance }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Counts an edit that was made elsewhere against the rewrite limit. False if that is reached.
+    pub fn allows_edit(&self) -> bool {
+        self.allowance.as_ref().is_none_or(editor::spend)
     }
 
     pub fn optimize(&self, function: &mut Function) -> Stats {

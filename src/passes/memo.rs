@@ -68,14 +68,16 @@ impl Memo {
         let remembered = lock().get(&digest).cloned();
         match remembered {
             Some(Entry::Kept { is_dismissed, nodes, limits_hit }) => {
-                return (Outcome { verdict: Verdict::Keep, is_dismissed, nodes, limits_hit }, true);
+                return (Outcome { is_dismissed, nodes, limits_hit, ..Outcome::default() }, true);
             }
             Some(Entry::Changed(known)) if known.0 == *region => return (known.1.clone(), true),
             _ => {}
         }
         let outcome = search();
         let entry = match outcome.clone() {
-            Outcome { verdict: Verdict::Keep, is_dismissed, nodes, limits_hit } => {
+            Outcome { verdict: Verdict::Keep, forms, is_dismissed, nodes, limits_hit, .. }
+                if forms.is_empty() =>
+            {
                 Entry::Kept { is_dismissed, nodes, limits_hit }
             }
             outcome => Entry::Changed(Arc::new((region.clone(), outcome))),

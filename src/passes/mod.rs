@@ -1,6 +1,7 @@
 //! The driver: rounds of engine steps and regions over one function.
 
 mod branches;
+mod choices;
 mod commit;
 mod dead;
 mod demand;
@@ -22,6 +23,8 @@ pub mod synthesis;
 mod twins;
 mod vectors;
 
+pub use choices::Scope;
+pub use editor::{Choice, Manner, Offer};
 use editor::{Edit, Editor};
 pub use engine::{Effort, Engine, Onlookers, Settings};
 pub use regions::{Fallback, RegionWatcher};

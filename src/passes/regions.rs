@@ -61,7 +61,9 @@ impl Regions<'_, '_> {
     pub fn run(&mut self, editor: &mut Editor) {
         let cfg = editor.cfg;
         self.watcher.iter_mut().for_each(|watcher| watcher.stage(self.limits));
-        let searches_uses = self.limits.conditions > 0 && self.index.set.allows_step(Step::Uses.name());
+        let searches_uses = self.limits.conditions > 0
+            && self.limits.forms == 0
+            && self.index.set.allows_step(Step::Uses.name());
         let mut walk = Walk {
             regions: self,
             editor,
@@ -188,7 +190,13 @@ impl Walk<'_, '_, '_, '_> {
 
     /// Returns the instructions added at the site's point, if it was rewritten.
     fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
-        if (self.regions.limits.is_selective && !is_rich(&self.editor.function, &self.conditions, site))
+        let step = match site.only_use {
+            Some(_) => Step::Uses,
+            None if self.regions.limits.forms > 0 => Step::Forms,
+            None => Step::Region,
+        };
+        if !self.editor.has_interest(step, site.root)
+            || (self.regions.limits.is_selective && !is_rich(&self.editor.function, &self.conditions, site))
             || (self.regions.follows_larger && !is_compound(&self.editor.function, site.root))
         {
             return None;
@@ -212,6 +220,13 @@ impl Walk<'_, '_, '_, '_> {
                 return None;
             }
             let mut outcome = self.outcome(site, &lowered);
+            if step == Step::Forms {
+                let commit = |(plan, cause): &(Plan, _)| {
+                    Commit { lowered: &lowered, plan, site, may_lose: true, step, cause: *cause }
+                        .apply(self.editor)
+                };
+                return outcome.forms.iter().find_map(commit);
+            }
             let mut fallback = self
                 .regions
                 .fallback
@@ -233,7 +248,8 @@ impl Walk<'_, '_, '_, '_> {
                     let may_lose = self.regions.greedy.is_some()
                         && site.only_use.is_none()
                         && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
-                    added = Commit { lowered: &lowered, plan, site, may_lose }.apply(self.editor);
+                    added = Commit { lowered: &lowered, plan, site, may_lose, step, cause: outcome.cause }
+                        .apply(self.editor);
                     if let Some(fallback) = fallback.filter(|_| added.is_some()) {
                         fallback.committed(&lowered.region, plan);
                     }
@@ -288,7 +304,7 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn add_flags(&mut self, id: ValueId, flags: Flags) {
-        if !matches!(self.editor.function[id].op, Op::ExtractValue(_)) {
+        if !matches!(self.editor.function[id].op, Op::ExtractValue(_)) && self.editor.gate.is_none() {
             self.editor.edit(Step::Flags, id, |edit| edit.add_flags(id, flags));
         }
     }

@@ -40,6 +40,29 @@ pub fn run(engine: &Engine, editor: &mut Editor, watcher: Option<&mut dyn Region
     (1..=stages.len()).for_each(|count| rounds.settle(&stages[..count]));
 }
 
+/// One round with the given limits, of the steps that `is_wanted` picks. It is for an editor with a gate.
+pub fn run_once(engine: &Engine, editor: &mut Editor, limits: &Limits, is_wanted: impl Fn(Step) -> bool) {
+    let mut rounds =
+        Rounds { engine, editor, watcher: None, steps_seen: [None; ROUND.len()], regions_seen: vec![None] };
+    for (position, &(step, run)) in ROUND.iter().enumerate() {
+        match run {
+            // A lane that nobody demands is a matter for both steps.
+            Some(run) if is_wanted(step) || (step == Step::Demand && is_wanted(Step::Vectors)) => {
+                rounds.step(position, step, run)
+            }
+            None if is_wanted(Step::Region) || is_wanted(Step::Uses) => rounds.regions(&[(limits, None)], 0),
+            _ => {}
+        }
+    }
+    if is_wanted(Step::Forms)
+        && engine.settings.greedy.is_none()
+        && engine.settings.rules.allows_step(Step::Forms.name())
+    {
+        rounds.regions_seen[0] = None;
+        rounds.regions(&[(&Limits::FORMS, None)], 0);
+    }
+}
+
 type Stage<'a> = (&'a Limits, Option<&'a dyn Fallback>);
 
 struct Rounds<'r, 'e, 'w> {

@@ -1,7 +1,7 @@
 //! The names under which edits are counted and turned off.
 
 /// Who makes an edit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Step {
     DeadCode,
     Numbering,
@@ -16,6 +16,23 @@ pub enum Step {
     PhiValues,
     Twins,
     Branches,
+    // The rest only offer choices to the back end.
+    Forms,
+    OperandOrder,
+    Strictness,
+    BranchSense,
+    DroppedFlags,
+    Sinking,
+    Hoisting,
+    Recomputing,
+    Rebasing,
+    Barriers,
+    SharedConstants,
+    KnownValues,
+    PhiWidths,
+    PhiOrder,
+    BlockOrder,
+    LlvmPasses,
 }
 
 impl Step {
@@ -32,6 +49,22 @@ impl Step {
             Self::PhiValues => "phi-values",
             Self::Twins => "twins",
             Self::Branches => "branches",
+            Self::Forms => "forms",
+            Self::OperandOrder => "operand-order",
+            Self::Strictness => "strictness",
+            Self::BranchSense => "branch-sense",
+            Self::DroppedFlags => "dropped-flags",
+            Self::Sinking => "sinking",
+            Self::Hoisting => "hoisting",
+            Self::Recomputing => "recomputing",
+            Self::Rebasing => "rebasing",
+            Self::Barriers => "barriers",
+            Self::SharedConstants => "shared-constants",
+            Self::KnownValues => "known-values",
+            Self::PhiWidths => "phi-widths",
+            Self::PhiOrder => "phi-order",
+            Self::BlockOrder => "block-order",
+            Self::LlvmPasses => "llvm-passes",
         }
     }
 }

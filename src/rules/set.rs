@@ -52,7 +52,7 @@ fn check_names(rules: &[Rule], names: &[String]) -> Result<(), RuleError> {
 
 impl RuleSet {
     /// The engine steps that can be turned off like a rule set.
-    pub const STEPS: [&str; 13] = [
+    pub const STEPS: [&str; 29] = [
         "dead-code",
         "regions",
         "numbering",
@@ -66,6 +66,22 @@ impl RuleSet {
         "twins",
         "branches",
         "uses",
+        "forms",
+        "operand-order",
+        "strictness",
+        "branch-sense",
+        "dropped-flags",
+        "sinking",
+        "hoisting",
+        "recomputing",
+        "rebasing",
+        "barriers",
+        "shared-constants",
+        "known-values",
+        "phi-widths",
+        "phi-order",
+        "block-order",
+        "llvm-passes",
     ];
 
     fn of_rules(rules: Vec<Rule>) -> Self {
@@ -154,6 +170,15 @@ impl RuleSet {
     /// The numbers of the rules that are not built in.
     pub fn users_rules(&self) -> Range<usize> {
         self.builtin_count..self.outlines.len()
+    }
+
+    /// Equal for two sets of one build of eqopt only if they hold the same rules and steps.
+    pub fn identity(&self) -> Vec<u8> {
+        // The built-in rules stay packed unless the user has changed the set.
+        let changed: &[Rule] = if self.packed.is_empty() { self.rules() } else { &[] };
+        let users: Vec<&Rule> = self.users_rules().map(|number| self.rule(number)).collect();
+        postcard::to_allocvec(&(self.outlines.len(), changed, users, &self.disabled_steps))
+            .expect("rules can be packed")
     }
 
     pub fn allows_step(&self, name: &str) -> bool {

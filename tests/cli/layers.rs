@@ -9,6 +9,7 @@ use regex::Regex;
 const LAYERS: &[&str] = &[
     "bounded",
     "hash",
+    "cache",
     "ir",
     "llvm",
     "analysis",
@@ -16,6 +17,7 @@ const LAYERS: &[&str] = &[
     "egraph",
     "verify",
     "passes",
+    "search",
     "api",
     "workbench",
     "cli",

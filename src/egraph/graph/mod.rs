@@ -250,6 +250,21 @@ impl Graph {
         (node, flags)
     }
 
+    /// What put a node in its class, or else the last rule that added to the class.
+    pub fn cause_of(&self, class: Id, node: Option<&Node>) -> Option<Cause> {
+        let merges = self
+            .merges
+            .iter()
+            .filter(|&&(cause, id, _)| cause != Cause::Commutation && self.find(id) == self.find(class));
+        let is_node = |id: Id| {
+            node.is_some_and(|node| {
+                self.canonical(self.egraph.id_to_node(id).clone()) == self.canonical(node.clone())
+            })
+        };
+        let adding = merges.clone().find(|&&(_, _, result)| is_node(result));
+        adding.or(merges.max_by_key(|(cause, ..)| matches!(cause, Cause::Rule(_)))).map(|&(cause, ..)| cause)
+    }
+
     pub fn union(&mut self, a: Id, b: Id, cause: Cause) -> bool {
         debug_assert_eq!(self[a].ty, self[b].ty);
         let merged = self.egraph.union(a, b);

@@ -78,8 +78,9 @@ pub fn search(search: Search) -> Outcome {
     let limits_hit = Vec::from_iter((ending == Ending::StepLimit).then_some("greedy steps"));
     Outcome {
         verdict,
-        is_dismissed: false,
+        cause: rewrites.last().map(|last| super::graph::Cause::Rule(last.rule)),
         nodes: rewriter.graph().id_count(),
         limits_hit: limits_hit.into(),
+        ..Outcome::default()
     }
 }

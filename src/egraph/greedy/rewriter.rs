@@ -5,8 +5,8 @@ use egg::Id;
 
 use crate::egraph::graph::{Children, Graph, Node};
 use crate::egraph::matcher::Bindings;
-use crate::egraph::plan::{Piece, Plan};
-use crate::egraph::region::{Content, Region};
+use crate::egraph::plan::Piece;
+use crate::egraph::region::Region;
 use crate::egraph::{Search, Stepper, Verdict};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::Op;
@@ -120,27 +120,16 @@ impl<'a> Rewriter<'a> {
         }
         let under: Vec<Id> = self.parts(form).into_iter().rev().collect();
         match self.stepper.replace_root(form, &under) {
-            Verdict::Replace(plan) if restates_root(self.region, &plan) => Verdict::Keep,
+            // An `and` that must hide poison is written as the very select that it came from.
+            Verdict::Replace(plan)
+                if matches!(plan.pieces.last(), Some((Piece::New { .. }, _)))
+                    && plan.restates(self.region) =>
+            {
+                Verdict::Keep
+            }
             verdict => verdict,
         }
     }
-}
-
-/// An `and` that must hide poison is written as the very select that it came from.
-fn restates_root(region: &Region, plan: &Plan) -> bool {
-    let root = &region.items[region.root];
-    let (Some((Piece::New { op, operands, .. }, _)), &Content::Apply(old, _)) =
-        (plan.pieces.last(), &root.content)
-    else {
-        return false;
-    };
-    let is_same =
-        |(&piece, &item): (&usize, &usize)| match (&plan.pieces[piece].0, &region.items[item].content) {
-            (Piece::Existing(existing), _) => *existing == item,
-            (Piece::Constant(_, new), Content::Constant { constant, .. }) => new == constant,
-            _ => false,
-        };
-    *op == old && operands.iter().zip(&root.operands).all(is_same)
 }
 
 /// Rebuilds a term, given operands first, with `new` for `old`. Each new part equals the one that it

@@ -4,13 +4,16 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Saturation;
-use crate::egraph::extract::Extraction;
+use crate::egraph::extract::{Choice, Extraction, Form};
 use crate::egraph::graph::{Cause, Conflict, Node};
 use crate::egraph::plan::{Piece, Plan, Planner, reread_leaves, worthwhile_flags};
 use crate::egraph::reason::Reasoner;
 use crate::egraph::region::{Content, ItemId};
 use crate::egraph::screen;
 use crate::ir::{Flags, Op};
+
+/// One more instruction may need fewer bytes, as when it spares a large constant.
+const SPARE_COST: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Verdict {
@@ -74,9 +77,43 @@ impl Saturation<'_> {
             watcher.extracted(graph, &extraction, best);
         }
         match best.filter(|&best| extraction.forms[best].price < extraction.original) {
-            Some(best) => self.checked(Planner::plan(region, graph, &self.classes, &extraction, best)),
+            Some(best) => {
+                self.cause = self.cause_of(&extraction.forms[best]);
+                self.checked(Planner::plan(region, graph, &self.classes, &extraction, best))
+            }
             None => self.new_flags().map_or(Verdict::Keep, Verdict::AddFlags),
         }
+    }
+
+    fn cause_of(&self, form: &Form) -> Option<Cause> {
+        let node = match form.choice {
+            Choice::Build(node, _) | Choice::Logical(node, _) => Some(node),
+            Choice::Existing(_) | Choice::Constant => None,
+        };
+        self.graph.cause_of(form.class, node)
+    }
+
+    /// Other spellings of the root, with at most `SPARE_COST` more than it has.
+    pub(super) fn near_cheapest_forms(&self) -> Vec<(Plan, Option<Cause>)> {
+        let (region, graph, classes) = (self.input.region, &self.graph, &self.classes);
+        let reachable = self.focus().reachable();
+        let extraction =
+            Extraction::keeping(Some(self.root()), region, graph, classes, &reachable, self.input.model);
+        let mut forms: Vec<(Plan, Option<Cause>)> = Vec::new();
+        for id in extraction.all_forms() {
+            let form = &extraction.forms[id];
+            if forms.len() == self.input.limits.forms
+                || form.price.0.main > extraction.original.0.main + SPARE_COST
+            {
+                break;
+            }
+            let plan = Planner::plan(region, graph, classes, &extraction, id);
+            let is_known = forms.iter().any(|(known, _)| known.pieces == plan.pieces);
+            if !is_known && !plan.restates(region) && reread_leaves(region, &plan.pieces).is_empty() {
+                forms.push((plan, self.cause_of(form)));
+            }
+        }
+        forms
     }
 
     /// Flags that the root lacks and the region proves.

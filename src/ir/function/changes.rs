@@ -22,6 +22,7 @@ pub enum Change {
     Link(ValueId, BlockId, Option<ValueId>),
     Unlink(ValueId),
     SwapSuccessors(BlockId),
+    BlockOrder(Vec<BlockId>),
     /// Counts a use, and lists it unless it is listed still.
     AddUse(ValueId, Option<(ValueId, u32)>),
     /// Counts a use less. Only undoing takes the last off the list.
@@ -59,6 +60,7 @@ impl Function {
                 self.blocks[block.index()].successors.swap(0, 1);
                 change
             }
+            Change::BlockOrder(order) => Change::BlockOrder(replace(&mut self.block_order, order)),
             Change::AddUse(id, entry) => {
                 let value = &mut self.values[id.index()];
                 value.use_count += 1;
@@ -140,6 +142,11 @@ impl Function {
     /// Exchanges the true and the false successor of a conditional branch.
     pub fn swap_successors(&mut self, block: BlockId) {
         self.change(Change::SwapSuccessors(block));
+    }
+
+    /// `order` has each block once, and starts with the entry.
+    pub fn set_block_order(&mut self, order: Vec<BlockId>) {
+        self.change(Change::BlockOrder(order));
     }
 
     fn add_use(&mut self, used: ValueId, user: ValueId, position: usize) {

@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
@@ -18,14 +19,14 @@ namespace {
 // Each record is salvaged through at most this many instructions, so that a long dead chain takes linear time.
 constexpr unsigned MaxSalvaged = 16;
 
-void salvage(DbgVariableRecord &Record, const DenseSet<Value *> &Lost) {
+void salvage(DbgVariableRecord &Record, function_ref<bool(Value *)> IsLost) {
   auto LostValue = [&]() -> Value * {
     auto Operands = Record.location_ops();
-    auto Found = find_if(Operands, [&](Value *Operand) { return Lost.contains(Operand); });
+    auto Found = find_if(Operands, IsLost);
     return Found == Operands.end() ? nullptr : *Found;
   };
   auto LostAddress = [&]() -> Value * {
-    return Record.isDbgAssign() && Lost.contains(Record.getAddress()) ? Record.getAddress() : nullptr;
+    return Record.isDbgAssign() && IsLost(Record.getAddress()) ? Record.getAddress() : nullptr;
   };
   for (unsigned Step = 0; Step < MaxSalvaged && LostValue(); ++Step)
     salvageDebugInfoForDbgValues(*cast<Instruction>(LostValue()), &Record);
@@ -45,7 +46,14 @@ void eqopt_salvage_records(Function *F, Value **Values, size_t Count) {
   DenseSet<Value *> Lost(Values, Values + Count);
   for (Instruction &I : instructions(F))
     for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
-      salvage(Record, Lost);
+      salvage(Record, [&](Value *V) { return Lost.contains(V); });
+}
+
+void eqopt_salvage_early_records(Function *F) {
+  DominatorTree Dominators(*F);
+  for (Instruction &I : instructions(F))
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+      salvage(Record, [&](Value *V) { return isa_and_nonnull<Instruction>(V) && !Dominators.dominates(V, &I); });
 }
 
 DILocation *eqopt_location(Instruction *I) { return I->getDebugLoc().get(); }

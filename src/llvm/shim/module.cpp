@@ -97,12 +97,12 @@ bool eqopt_verify(Module *M, bool *DroppedDebugInfo, Bytes *Error) {
   return true;
 }
 
-void eqopt_print(Module *M, bool AsText, Bytes *Out) {
+void eqopt_print(Module *M, bool AsText, bool KeepsUseOrder, Bytes *Out) {
   BytesStream OS(Out);
   if (AsText)
     M->print(OS, nullptr);
   else
-    WriteBitcodeToFile(*M, OS);
+    WriteBitcodeToFile(*M, OS, KeepsUseOrder);
 }
 
 bool eqopt_is_optnone(Function *F) { return F->hasOptNone(); }
@@ -112,4 +112,6 @@ bool eqopt_has_vectors(Function *F) {
 }
 
 bool eqopt_is_optsize(Function *F) { return F->hasOptSize(); }
+
+bool eqopt_is_minsize(Function *F) { return F->hasMinSize(); }
 }

@@ -179,13 +179,18 @@ impl<'f> Edit<'f> {
         }
     }
 
-    /// Moves an instruction up, or else one that is being redefined.
+    /// Moves an instruction to another point that its operands reach, and from which it reaches its users.
     pub fn move_before(&mut self, id: ValueId, point: ValueId) {
         if self[id].block() != self[point].block() {
             self.locate(id, Location::Unknown);
         }
         self.keep_flags(id, !Flags::ANNOTATED);
         self.function.move_before(id, point);
+    }
+
+    /// Changes only where the blocks stand in the function. The entry stays first.
+    pub fn set_block_order(&mut self, order: Vec<BlockId>) {
+        self.function.set_block_order(order);
     }
 
     /// Moves an instruction that is about to die, and gives it another job.

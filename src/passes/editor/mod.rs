@@ -5,12 +5,14 @@
 //! against what went, and undoes the edit if that is a loss.
 
 mod edit;
+mod gate;
 mod profile;
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use self::edit::Edit;
+pub use self::gate::{Choice, Gate, Manner, Offer};
 use super::{Stats, Step};
 use crate::analysis::ValueFacts;
 use crate::egraph::{Cost, CostModel, Operation};
@@ -36,6 +38,7 @@ pub struct Editor<'a> {
     pub model: &'a dyn CostModel,
     pub facts: ValueFacts,
     pub stats: Stats,
+    pub gate: Option<Gate>,
     /// The edits that the whole run may still make.
     allowance: Option<&'a AtomicU64>,
     observer: Option<EditObserver<'a>>,
@@ -50,12 +53,12 @@ impl<'a> Editor<'a> {
         observer: Option<EditObserver<'a>>,
     ) -> Self {
         let (facts, stats) = Default::default();
-        Self { function: ReadOnly(function), cfg, model, facts, stats, allowance, observer }
+        Self { function: ReadOnly(function), cfg, model, facts, stats, gate: None, allowance, observer }
     }
 
     /// Whether no step may keep a value alive for longer only to save what a back end gets for nothing.
     pub fn spares_registers(&self) -> bool {
-        self.model.is_of_machine()
+        self.model.is_of_machine() && self.gate.is_none()
     }
 
     /// Naming a constant changes no instruction, so it takes no edit.
@@ -71,19 +74,55 @@ impl<'a> Editor<'a> {
         subject: ValueId,
         change: impl FnOnce(&mut Edit) -> T,
     ) -> Option<T> {
-        let function = &mut *self.function.0;
+        self.edit_in(Manner::Plain, step, subject, change)
+    }
+
+    pub fn edit_in<T>(
+        &mut self,
+        manner: Manner,
+        step: Step,
+        subject: ValueId,
+        change: impl FnOnce(&mut Edit) -> T,
+    ) -> Option<T> {
+        let variant = self.gate.as_mut().map_or(0, |gate| gate.next_variant(step, subject));
+        self.choose(Choice { step, subject, variant }, manner, change)
+    }
+
+    /// False if no edit of the step at this subject could be made, so that it need not look for one.
+    pub fn has_interest(&self, step: Step, subject: ValueId) -> bool {
+        self.gate.as_ref().is_none_or(|gate| gate.has_interest(step, subject))
+    }
+
+    /// As `edit`. Behind a gate the back end decides, so the price is waived.
+    pub fn choose<T>(
+        &mut self,
+        choice: Choice,
+        manner: Manner,
+        change: impl FnOnce(&mut Edit) -> T,
+    ) -> Option<T> {
+        if self.gate.as_ref().is_some_and(|gate| !gate.admits(choice)) {
+            return None;
+        }
+        let (function, Choice { step, subject, .. }) = (&mut *self.function.0, choice);
         let logged = log::log_enabled!(log::Level::Debug)
             .then(|| format!("@{}: {} at `{}`", function.name, step.name(), function.value_text(subject)));
         let first_new = ValueId(function.value_count() as u32);
         let mut edit = Edit::open(function, subject);
         let result = change(&mut edit);
         let (mut journal, may_lose) = edit.close();
+        if let Some(gate) = self.gate.as_mut().filter(|gate| !gate.is_taking()) {
+            gate.offers.push(Offer {
+                choice,
+                manner,
+                touched: gate::touched(function, first_new, subject, &journal),
+            });
+            function.undo(journal);
+            return None;
+        }
 
         let (added, saved) = price(function, self.model, first_new, &journal);
-        let take = |left: &AtomicU64| {
-            left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok()
-        };
-        let is_kept = (added.main <= saved.main || may_lose) && self.allowance.is_none_or(take);
+        let is_kept =
+            (added.main <= saved.main || may_lose || self.gate.is_some()) && self.allowance.is_none_or(spend);
         if let Some(edit) = logged {
             let decision = if is_kept { "kept" } else { "undone" };
             log::debug!("{edit} adds {} and saves {}: {decision}", added.main, saved.main);
@@ -117,6 +156,11 @@ impl<'a> Editor<'a> {
         }
         self.facts.invalidate();
     }
+}
+
+/// Takes one edit from an allowance. False if none is left.
+pub fn spend(left: &AtomicU64) -> bool {
+    left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok()
 }
 
 fn distinct(ids: impl Iterator<Item = ValueId>) -> Vec<ValueId> {

@@ -1,7 +1,6 @@
 //! Searches for cheaper forms that no rule knows. `docs/synthesis.md` describes the search.
 
 mod bank;
-mod cache;
 mod constants;
 mod enumerate;
 mod example;
@@ -18,7 +17,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cache::Cache;
+use crate::cache::Cache;
 pub use example::{Example, tighter_range};
 use problem::{Problem, Program};
 use xxhash_rust::xxh3::Xxh3;
@@ -34,6 +33,8 @@ use crate::verify::{Solver, SolverMissing};
 
 /// For one question, in z3's resource units.
 const SOLVER_WORK: u64 = 500_000;
+/// The number is the version of the format.
+const CACHE_FILE: &str = "synthesis-1.sqlite";
 /// Only a hung solver meets this, and what comes of it is not cached.
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(60);
 /// A full table starts afresh, which bounds memory and changes no result.
@@ -71,7 +72,7 @@ fn digest(value: impl Hash) -> u128 {
 impl Synthesizer {
     pub fn new(cache_folder: Option<&Path>) -> Result<Self, SolverMissing> {
         let solver = Solver::with_work_limit(SOLVER_TIME_LIMIT, SOLVER_WORK)?;
-        let cache = Mutex::new(cache_folder.map(Cache::new));
+        let cache = Mutex::new(cache_folder.map(|folder| Cache::new(folder.join(CACHE_FILE))));
         Ok(Self { solver, remembered: Mutex::default(), cache, warnings: Mutex::default() })
     }
 

@@ -1,0 +1,108 @@
+// Which instructions may change places.
+#include "shim.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/ScopedNoAliasAA.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TypeBasedAliasAnalysis.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+// `ir::Role`.
+enum class Role : uint8_t { Fixed, Call, Arithmetic, CommutativeArithmetic, Load, Store, Slot };
+
+namespace {
+
+// How many earlier accesses of its block each is compared with.
+constexpr size_t Window = 12;
+
+bool isInstrumented(const Function &F) {
+  using A = Attribute;
+  auto Has = [&](A::AttrKind Kind) { return F.hasFnAttribute(Kind); };
+  return any_of(std::array{A::SanitizeAddress, A::SanitizeHWAddress, A::SanitizeMemory, A::SanitizeMemTag,
+                           A::SanitizeThread, A::SanitizeType, A::SanitizeNumericalStability},
+                Has);
+}
+
+Role roleOf(Instruction &I) {
+  if (isa<AllocaInst>(I))
+    return Role::Slot;
+  auto *Load = dyn_cast<LoadInst>(&I);
+  auto *Store = dyn_cast<StoreInst>(&I);
+  if (((Load && Load->isSimple()) || (Store && Store->isSimple())) && !isInstrumented(*I.getFunction()) &&
+      !getLoadStorePointerOperand(&I)->isSwiftError())
+    return Load ? Role::Load : Role::Store;
+  auto *Call = dyn_cast<CallBase>(&I);
+  bool IsArithmetic = Call ? isa<IntrinsicInst>(Call) && isa<FPMathOperator>(Call) && !Call->isConvergent() &&
+                                 !Call->hasOperandBundles() && !Call->isMustTailCall() &&
+                                 !Call->getAttributes().hasAttrSomewhere(Attribute::NoUndef)
+                           : isa<BinaryOperator, UnaryOperator, CastInst, CmpInst>(I);
+  if (IsArithmetic && !I.mayReadOrWriteMemory() && !I.getFunction()->hasFnAttribute(Attribute::StrictFP) &&
+      !I.hasMetadata(LLVMContext::MD_noundef) && isSafeToSpeculativelyExecuteWithVariableReplaced(&I))
+    return I.isCommutative() ? Role::CommutativeArithmetic : Role::Arithmetic;
+  return Call && !I.isLifetimeStartOrEnd() ? Role::Call : Role::Fixed;
+}
+
+// Whether a plain load or store gives the same result on either side of `Other`.
+bool commute(BatchAAResults &Aliases, Instruction &Access, Instruction &Other) {
+  if (!isa<LoadInst, StoreInst>(Other) && !Other.isLifetimeStartOrEnd())
+    return false;
+  if (Other.isAtomic() || Other.isVolatile())
+    return false;
+  ModRefInfo Effect = Aliases.getModRefInfo(&Other, MemoryLocation::get(&Access));
+  return isa<LoadInst>(Access) ? !isModSet(Effect) : isNoModRef(Effect);
+}
+
+} // namespace
+
+extern "C" {
+
+Role eqopt_role(Value *V) {
+  if (auto *A = dyn_cast<Argument>(V))
+    return A->isSwiftError() || A->hasPassPointeeByValueCopyAttr() ? Role::Slot : Role::Fixed;
+  return roleOf(*cast<Instruction>(V));
+}
+
+bool eqopt_is_replaceable_constant(Instruction *I, uint32_t Index) {
+  Value *Operand = I->getOperand(Index);
+  auto *Global = dyn_cast<GlobalValue>(Operand);
+  if (Global ? Global->isThreadLocal() : !isa<ConstantInt, ConstantFP, ConstantPointerNull>(Operand))
+    return false;
+  if (auto *Call = dyn_cast<CallBase>(I))
+    return Index < Call->arg_size() && !isa<IntrinsicInst>(Call) && !Call->isInlineAsm() && !Call->isMustTailCall() &&
+           !Call->isPassPointeeByValueArgument(Index) && !Call->paramHasAttr(Index, Attribute::ImmArg);
+  return isa<LoadInst, StoreInst, BinaryOperator, CmpInst>(I);
+}
+
+void eqopt_commuting_accesses(Function *F, void (*Receive)(void *Out, Value *, Value *), void *Out) {
+  TargetLibraryInfoImpl Functions(F->getParent()->getTargetTriple());
+  TargetLibraryInfo Library(Functions, F);
+  AssumptionCache Assumptions(*F);
+  DominatorTree Dominators(*F);
+  BasicAAResult Basic(F->getDataLayout(), *F, Library, Assumptions, &Dominators);
+  TypeBasedAAResult Types(/*UsingTypeSanitizer=*/false);
+  ScopedNoAliasAAResult Scopes;
+  AAResults All(Library);
+  All.addAAResult(Basic);
+  All.addAAResult(Scopes);
+  All.addAAResult(Types);
+  BatchAAResults Aliases(All);
+  for (BasicBlock &Block : *F) {
+    SmallVector<std::pair<Instruction *, bool>> Earlier;
+    for (Instruction &I : Block) {
+      if (!I.mayReadOrWriteMemory())
+        continue;
+      bool IsPlain = is_contained({Role::Load, Role::Store}, roleOf(I));
+      for (auto [Other, IsOtherPlain] : ArrayRef(Earlier).take_back(Window))
+        if (IsPlain ? commute(Aliases, I, *Other) : IsOtherPlain && commute(Aliases, *Other, I))
+          Receive(Out, Other, &I);
+      Earlier.push_back({&I, IsPlain});
+    }
+  }
+}
+}
