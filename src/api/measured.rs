@@ -88,6 +88,15 @@ impl Optimizer {
                     Ok(prepared) => prepared,
                     Err(fault) => return invalid(&format!("has a fault: {fault}")),
                 };
+            // Half a recipe has no proof.
+            let is_unproved = |proved: &Described| {
+                let written = functions.try_write(&prepared.origin, &prepared.function);
+                written.is_none_or(|written| !verify::is_unchanged([proved, &written]))
+            };
+            if proof.as_ref().filter(|_| limited.is_some()).is_some_and(is_unproved) {
+                report.stats += validate::untouched(functions, definition);
+                continue;
+            }
             if prepared.stats.changed() {
                 functions.write(prepared.origin, &prepared.function);
                 let Recipe { before, after, credits, .. } = recipe;

@@ -48,8 +48,8 @@ pub struct Options {
     pub synthesis_cache: Option<PathBuf>,
 }
 
-const DEFAULT_TRIES: u32 = 5;
-const MAX_EFFORT_TRIES: u32 = 130;
+const DEFAULT_TRIES: u32 = 3;
+const MAX_EFFORT_TRIES: u32 = 96;
 
 impl Options {
     /// The goal and the tries of the back end's search, if there is one.

@@ -8,6 +8,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::subject::{Studied, SubjectArgs};
+use crate::api::MeasuredFunction;
+use crate::search::{Credit, Goal};
 use crate::workbench::explain::explain;
 use crate::workbench::explain::why_not::why_not;
 
@@ -39,6 +41,18 @@ fn json_text(Studied { name, before, after, found }: Studied<impl Serialize>) ->
     format!("{all:#}\n")
 }
 
+fn choices_text(found: Option<MeasuredFunction>) -> String {
+    let Some(mut function) = found else { return "No choice made the machine code better.\n".to_owned() };
+    function.credits.sort_by_key(|credit| (-credit.saved.bytes, -credit.saved.executed));
+    let line = |Credit { source, choices, saved }: &Credit| match function.goal {
+        Goal::Size => format!("{:>8} bytes saved by {source} ({choices} taken)\n", saved.bytes),
+        Goal::Speed => {
+            format!("{:>8.1} instructions saved by {source} ({choices} taken)\n", saved.instructions())
+        }
+    };
+    format!("The back end's search: {function}.\n{}", function.credits.iter().map(line).collect::<String>())
+}
+
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let text = if let Some(rule) = &args.why_not {
         let studied = args.subject.study(|settings, function| match settings.greedy {
@@ -48,6 +62,15 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
             None => why_not(settings, function, rule),
         })?;
         if args.json { json_text(studied) } else { studied.found.to_string() }
+    } else if args.subject.is_for_back_end() {
+        match args.subject.search()? {
+            Studied { name, before, after, found } if args.json => {
+                json_text(Studied { name, before, after, found: json!({"search": found}) })
+            }
+            Studied { before, after, found, .. } => {
+                format!("Before:\n{before}\n{}\nAfter:\n{after}", choices_text(found))
+            }
+        }
     } else {
         match args.subject.study(|settings, function| Ok(explain(settings, function)))? {
             studied if args.json => json_text(studied),

@@ -35,6 +35,8 @@ enum Tool {
     Lld,
     /// For RUSTFLAGS
     Cargo,
+    /// The same, as a section of .cargo/config.toml
+    CargoConfig,
 }
 
 fn digest(files: impl IntoIterator<Item = PathBuf>) -> Result<u64, String> {
@@ -86,6 +88,12 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         format!("-Wl,--load-pass-plugin={plugin}"),
         format!("-Wl,-mllvm,{argument}"),
     ];
+    let link_args = linker_flags.iter().map(|flag| format!("-Clink-arg={flag}"));
+    let rustflags: Vec<String> = ["-Clinker-plugin-lto", "-Clinker=clang-22"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(link_args)
+        .collect();
     let flags = match args.tool {
         Tool::Clang => {
             let watched = ccache_flags(plugin, named.iter().filter(|path| path.is_dir()).chain(&rules))?;
@@ -94,8 +102,10 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
             )
         }
         Tool::Lld => linker_flags.join(" "),
-        Tool::Cargo => {
-            format!("-Clinker-plugin-lto -Clinker=clang-22 -Clink-arg={}", linker_flags.join(" -Clink-arg="))
+        Tool::Cargo => rustflags.join(" "),
+        // JSON's arrays of strings are TOML's too. Cargo joins the flags of all sections that match the target.
+        Tool::CargoConfig => {
+            format!("[target.'cfg(all())']\nrustflags = {}", serde_json::to_string(&rustflags)?)
         }
     };
     writeln!(io::stdout(), "{flags}")?;

@@ -3,9 +3,11 @@
 use std::error::Error;
 use std::path::PathBuf;
 
+use super::counter::search_progress;
 use super::input::load_module;
+use super::warn;
 use crate::api::arguments::EngineArgs;
-use crate::api::{self, Optimizer};
+use crate::api::{self, MeasuredFunction, Optimizer, Options};
 use crate::ir::Function;
 use crate::llvm::{self, Module};
 use crate::passes::Settings;
@@ -33,11 +35,12 @@ fn definition_text(module: &Module, position: usize) -> String {
 }
 
 impl SubjectArgs {
-    /// Has `study` optimize the function that `--function` names, or the module's only one.
-    pub fn study<T>(
-        &self,
-        study: impl FnOnce(&Settings, &mut Function) -> Result<T, String>,
-    ) -> Result<Studied<T>, Box<dyn Error>> {
+    pub fn is_for_back_end(&self) -> bool {
+        self.engine.options().search().is_some()
+    }
+
+    /// The module, and the position of the function that `--function` names or of its only one.
+    fn load(&self) -> Result<(Options, Module, usize), Box<dyn Error>> {
         let (options, mut module) = (self.engine.options(), load_module(&self.input)?);
         if options.verify {
             return Err("--verify does not apply here; `eqopt FILE --verify` checks the result".into());
@@ -57,15 +60,36 @@ impl SubjectArgs {
                 .into());
             }
         };
-        let (name, before, cost) =
-            (names[position].clone(), definition_text(&module, position), options.cost);
-        let mut functions = module.functions();
-        let definition = functions.definitions()[position];
-        if definition.is_optnone() {
+        if module.functions().definitions()[position].is_optnone() {
+            let name = &names[position];
             return Err(
                 format!("`{name}` is `optnone`, as from `clang -O0`, so eqopt leaves it alone").into()
             );
         }
+        Ok((options, module, position))
+    }
+
+    /// Has the back end search the function. Finds `None` if no choice pays.
+    pub fn search(&self) -> Result<Studied<Option<MeasuredFunction>>, Box<dyn Error>> {
+        let (options, mut module, position) = self.load()?;
+        let (name, before) =
+            (module.functions().definitions()[position].name(), definition_text(&module, position));
+        let report = Optimizer::new(options)?.optimize_showing(&mut module, &search_progress())?;
+        report.warnings().iter().for_each(warn);
+        let found = report.measured.and_then(|mut measured| measured.functions.pop());
+        Ok(Studied { name, before, after: definition_text(&module, position), found })
+    }
+
+    /// Has `study` optimize the function.
+    pub fn study<T>(
+        &self,
+        study: impl FnOnce(&Settings, &mut Function) -> Result<T, String>,
+    ) -> Result<Studied<T>, Box<dyn Error>> {
+        let (options, mut module, position) = self.load()?;
+        let (before, cost) = (definition_text(&module, position), options.cost);
+        let mut functions = module.functions();
+        let definition = functions.definitions()[position];
+        let name = definition.name();
         let settings = Optimizer::new(options)?.settings(&functions, cost)?;
         let (mut function, origin) = functions.read(definition);
         origin.name_values(&mut function);

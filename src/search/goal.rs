@@ -59,14 +59,14 @@ mod tests {
 
     #[test]
     fn a_byte_does_not_buy_an_instruction_in_a_loop_unless_size_is_all() {
-        let change = Footprint { bytes: -1, executed: 8 * 256, branches: 0 };
+        let change = Footprint { bytes: -1, executed: 8 * 256, branches: 0, moves: 0 };
         assert!(Objective::Bytes.gain(change) > 0);
         assert!(Objective::BytesWithoutSlowing.gain(change) < 0);
     }
 
     #[test]
     fn nothing_buys_a_branch() {
-        let change = Footprint { bytes: -100, executed: -100_000, branches: 1 };
+        let change = Footprint { bytes: -100, executed: -100_000, branches: 1, moves: 0 };
         for objective in [Objective::Bytes, Objective::BytesWithoutSlowing, Objective::Executed] {
             assert!(objective.gain(change) < 0);
         }

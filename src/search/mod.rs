@@ -15,6 +15,7 @@ mod odds;
 mod random;
 mod recipe;
 mod store;
+mod sweep;
 mod trials;
 mod whole;
 mod zones;

@@ -1,10 +1,14 @@
-//! Which choices to try first. `odds.tsv` says what one try of a choice with each feature has saved on average,
-//! in thousandths of a byte, on each architecture. `scripts/learn-odds` writes it.
+//! Which choices to try first.
+//!
+//! `odds.tsv` says what one try of each kind of choice has saved on average, in thousandths of a byte, on each
+//! architecture. Its other rows are factors, one for each detail that a choice may have. `scripts/learn-odds`
+//! fits them to the logs of real builds.
 
 use std::fmt;
 
 use crate::hash::HashMap;
-use crate::ir::{Function, Op, Role};
+use crate::ir::{Cfg, Function, Op, Role, ValueId};
+use crate::llvm::backend::Footprint;
 use crate::passes::{Manner, Offer};
 
 const TABLE: &str = include_str!("odds.tsv");
@@ -12,93 +16,129 @@ const TABLE: &str = include_str!("odds.tsv");
 const UNKNOWN_ODDS: f64 = 50.0;
 /// Shorter, and the names of two architectures may begin alike by chance.
 const MIN_COMMON_PREFIX: usize = 3;
-const BYTE_CLASSES: [(i64, &str); 7] =
-    [(0, "0B"), (2, "2B"), (4, "4B"), (6, "6B"), (10, "10B"), (16, "16B"), (i64::MAX, "more")];
+
+/// What a detail is about, in the order of `Features::details`.
+const ASPECTS: [&str; 9] =
+    ["manner", "subject", "user", "operand", "uses", "loops", "zones", "bytes", "moves"];
 
 /// What a choice has in common with choices in other programs.
 #[derive(Clone, Copy, Debug)]
 pub struct Features {
     kind: &'static str,
-    /// The manner, the subject's operation, and the size of the machine code that it touches.
-    details: [&'static str; 3],
+    details: [&'static str; ASPECTS.len()],
 }
 
-fn operation(function: &Function, offer: &Offer) -> &'static str {
-    let subject = &function[offer.choice.subject];
-    match (subject.op, subject.attributes.role) {
+fn operation(function: &Function, id: ValueId) -> &'static str {
+    let value = &function[id];
+    let is_constant = |&operand: &ValueId| function[operand].op == Op::Constant;
+    match (value.op, value.attributes.role) {
         (_, Role::Load) => "load",
         (_, Role::Store) => "store",
         (_, Role::Call) => "call",
         (_, Role::Arithmetic | Role::CommutativeArithmetic) => "float",
         (Op::Icmp(pred), _) if pred.is_equality() => "equality",
         (Op::Icmp(_), _) => "relation",
+        (Op::Add, _) if value.operands().iter().any(is_constant) => "offset",
         (Op::Add | Op::Sub, _) => "sum",
         (Op::And | Op::Or | Op::Xor, _) => "logic",
         (Op::Shl | Op::LShr | Op::AShr, _) => "shift",
-        (Op::Gep, _) if subject.operands()[1..].iter().all(|&step| function[step].op == Op::Constant) => {
-            "field"
-        }
+        (Op::Gep, _) if value.operands()[1..].iter().all(is_constant) => "field",
         (Op::Gep, _) => "element",
         (Op::Phi, _) => "phi",
         (Op::Select, _) => "select",
         (Op::Constant, _) => "constant",
-        (Op::Branch, _) if subject.operands().is_empty() => "jump",
+        (Op::Argument, _) => "argument",
+        (Op::Branch, _) if value.operands().is_empty() => "jump",
         (Op::Branch | Op::Switch, _) => "branch",
         (op, _) if op.is_cast() => "cast",
         _ => "other",
     }
 }
 
+/// The greatest of some round numbers that `count` reaches.
+fn class(count: usize, greatest: usize) -> &'static str {
+    const CLASSES: [(usize, &str); 9] =
+        [(32, "32"), (16, "16"), (10, "10"), (6, "6"), (4, "4"), (3, "3"), (2, "2"), (1, "1"), (0, "0")];
+    CLASSES.iter().find(|(least, _)| count.min(greatest) >= *least).map_or("0", |(_, name)| name)
+}
+
 impl Features {
-    pub fn new(function: &Function, offer: &Offer, touched_bytes: i64) -> Self {
-        let manner = match offer.manner {
-            Manner::Plain => "plain",
-            Manner::Named(name) => name,
-            Manner::Rule(_) => "rule",
-        };
-        let size = BYTE_CLASSES.iter().find(|(most, _)| touched_bytes <= *most).map_or("", |(_, name)| name);
-        Self { kind: offer.choice.step.name(), details: [manner, operation(function, offer), size] }
+    /// `touched` is the machine code that the offer is likely to change, and lies in `zones` zones.
+    pub fn new(function: &Function, cfg: &Cfg, offer: &Offer, touched: Footprint, zones: usize) -> Self {
+        let (id, subject) = (offer.choice.subject, &function[offer.choice.subject]);
+        let name = |id: Option<ValueId>| id.map_or("none", |id| operation(function, id));
+        let details = [
+            match offer.manner {
+                Manner::Plain => "plain",
+                Manner::Named(name) => name,
+                Manner::Rule(_) => "rule",
+            },
+            operation(function, id),
+            name(function.users(id).next()),
+            name(subject.operands().first().copied()),
+            class(subject.use_count() as usize, 4),
+            class(subject.block().map_or(0, |block| cfg.loop_depth(block) as usize), 2),
+            class(zones, 6),
+            class(touched.bytes.max(0) as usize & !1, 32),
+            class(touched.moves.max(0) as usize, 4),
+        ];
+        Self { kind: offer.choice.step.name(), details }
     }
 }
 
 impl fmt::Display for Features {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.kind, self.details.join(" "))
+        f.write_str(self.kind)?;
+        ASPECTS.iter().zip(self.details).try_for_each(|(aspect, detail)| write!(f, " {aspect}={detail}"))
     }
 }
 
-/// By kind and detail. The detail `all` stands for the whole kind.
-pub struct Odds(HashMap<(&'static str, &'static str), f64>);
+/// By kind, aspect and detail. The kind's own row has neither.
+pub struct Odds(HashMap<[&'static str; 3], f64>);
 
 impl Odds {
     /// Takes the column whose name is most like the architecture's, or else the first, which is the mean.
     pub fn new(architecture: &str) -> Self {
-        let table: &'static str =
-            std::env::var("ODDS").map_or(TABLE, |path| std::fs::read_to_string(path).unwrap().leak());
-        let mut rows = table
-            .lines()
-            .filter(|line| !line.starts_with('#'))
-            .map(|line| line.split('\t').collect::<Vec<_>>());
+        log::trace!("architecture {architecture}");
+        let mut rows = TABLE.lines().filter(|line| !line.starts_with('#'));
         let likeness =
             |name: &str| name.bytes().zip(architecture.bytes()).take_while(|(a, b)| a == b).count();
-        let columns = rows.next().unwrap_or_default().into_iter().map(likeness).enumerate().skip(2);
+        let columns = rows.next().unwrap_or_default().split('\t').skip(2).map(likeness).enumerate();
         let closest = columns
             .filter(|&(_, likeness)| likeness >= MIN_COMMON_PREFIX)
             .max_by_key(|&(_, likeness)| likeness);
-        let column = closest.map_or(2, |(column, _)| column);
-        Self(rows.filter_map(|row| Some(((row[0], row[1]), row[column].parse().ok()?))).collect())
+        let entry = |row: &'static str| {
+            let mut fields = row.split('\t');
+            let (kind, (aspect, detail)) =
+                (fields.next()?, fields.next()?.split_once('=').unwrap_or_default());
+            Some(([kind, aspect, detail], fields.nth(closest.map_or(0, |(column, _)| column))?.parse().ok()?))
+        };
+        Self(rows.filter_map(entry).collect())
     }
 
-    /// Takes the details to be independent.
     pub fn of(&self, Features { kind, details }: Features) -> f64 {
-        let all = self.0.get(&(kind, "all")).copied().unwrap_or(UNKNOWN_ODDS);
-        details
-            .iter()
-            .filter_map(|&detail| self.0.get(&(kind, detail)))
-            .fold(all, |odds, each| odds * each / all)
+        let factors =
+            ASPECTS.iter().zip(details).filter_map(|(&aspect, detail)| self.0.get(&[kind, aspect, detail]));
+        self.0.get(&[kind, "", ""]).copied().unwrap_or(UNKNOWN_ODDS) * factors.product::<f64>()
     }
 
-    pub fn of_detail(&self, kind: &'static str, detail: &'static str) -> f64 {
-        self.0.get(&(kind, detail)).copied().unwrap_or(UNKNOWN_ODDS)
+    /// How much likelier than its kind a manner is to pay.
+    pub fn of_manner(&self, kind: &'static str, manner: &'static str) -> f64 {
+        self.0.get(&[kind, ASPECTS[0], manner]).copied().unwrap_or(1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_architecture_gets_the_column_of_its_nearest_relative_or_else_the_mean() {
+        let column = |architecture| Odds::new(architecture).0;
+        assert_eq!(column("thumbv7em"), column("thumbv7m"));
+        assert_eq!(column("riscv64"), column("riscv32"));
+        assert_ne!(column("thumbv7m"), column("thumbv6m"));
+        assert_eq!(column("msp430"), column("mean"));
+        assert_eq!(column("mean").len(), TABLE.lines().count() - 2);
     }
 }

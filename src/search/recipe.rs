@@ -10,18 +10,11 @@ use crate::passes::{Choice, Engine, Stats, Step};
 /// Names and pipelines of LLVM's passes that may give a better start. All are on by default at `-O2`.
 /// `jump-threading` is left out because it turns selects into branches.
 pub const PIPELINES: &[(&str, &str)] = &[
-    ("gvn", "gvn,instcombine<no-verify-fixpoint>,simplifycfg"),
-    ("early-cse", "early-cse<memssa>"),
-    ("instcombine", "instcombine<no-verify-fixpoint>"),
-    ("simplifycfg", "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>"),
-    ("forward-switch", "simplifycfg<forward-switch-cond;switch-range-to-icmp;no-keep-loops>"),
-    ("reassociate", "reassociate,early-cse"),
-    ("licm", "loop-mssa(licm<allowspeculation>),instsimplify,simplifycfg"),
-    ("loop-rotate", "loop(loop-rotate),instsimplify,simplifycfg"),
-    ("indvars", "loop(indvars),instsimplify,simplifycfg"),
-    ("loop-simplify", "loop-simplify"),
     ("lcssa", "lcssa"),
-    ("propagation", "correlated-propagation,sccp,bdce,adce,instsimplify,simplifycfg"),
+    ("reassociate", "reassociate,early-cse"),
+    ("gvn", "gvn,instcombine<no-verify-fixpoint>,simplifycfg"),
+    ("indvars", "loop(indvars),instsimplify,simplifycfg"),
+    ("forward-switch", "simplifycfg<forward-switch-cond;switch-range-to-icmp;no-keep-loops>"),
     ("stores", "mldst-motion,memcpyopt,dse"),
 ];
 

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -46,16 +47,20 @@ pub fn run(
         filled += job.size;
         filled >= LAB_INSTRUCTIONS && std::mem::take(&mut filled) > 0
     };
-    let groups: Vec<(&[Job], Machine)> =
-        jobs.split_inclusive(is_full).map(|group| (group, machine.clone())).collect();
-    let climb = |(jobs, machine): (&[Job], Machine)| {
+    let groups: Vec<&[Job]> = jobs.split_inclusive(is_full).collect();
+    let threads = threads.min(groups.len()).min(MAX_THREADS);
+    let idle = Mutex::new(vec![machine.clone(); threads]);
+    let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+    let climb = |jobs: &[Job]| {
         let advance = |rounds: u64| {
             let work = rounds * work_of(jobs);
             progress(done.fetch_add(work, Ordering::Relaxed) + work, total);
         };
-        climb_together(engine, &odds, budget, &Lab::new(machine), jobs, advance)
+        let lab = Lab::new(idle().pop().expect("there is a machine for each thread"));
+        let results = climb_together(engine, &odds, budget, &lab, jobs, advance);
+        idle().push(lab.into_machine());
+        results
     };
-    let threads = threads.min(groups.len()).min(MAX_THREADS);
     let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
     match (threads > 1).then(|| builder.build().ok()).flatten() {
         Some(pool) => pool.install(|| groups.into_par_iter().with_max_len(1).flat_map_iter(climb).collect()),

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::{Recipe, Search};
 use crate::llvm::backend::Object;
 
+/// For so many tries of the budget, the module may be compiled once more without the functions that grew in it.
+const TRIES_PER_COMPILE: u32 = 50;
+
 /// Which recipes are to be carried out, and what the module then compiles to.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Confirmed {
@@ -45,7 +48,7 @@ impl Search<'_> {
         let mut best = Confirmed { is_kept: vec![false; recipes.len()], after: before.clone(), before };
         let mut is_kept: Vec<bool> = recipes.iter().map(Option::is_some).collect();
         // One more compile is worth it to save a file's whole gain, or if the budget is large anyway.
-        for _ in 0..2 + self.budget.tries / 50 {
+        for _ in 0..2 + self.budget.tries / TRIES_PER_COMPILE {
             let Some(after) = self.compile_with(recipes, &is_kept, last_passes) else { break };
             let growth = |name: &String| {
                 Some(after.functions.get(name)?.bytes - best.before.functions.get(name)?.bytes)
@@ -59,7 +62,7 @@ impl Search<'_> {
             if is_best {
                 (best.is_kept, best.after) = (is_kept.clone(), after);
             }
-            if (is_best && self.budget.tries < 50)
+            if (is_best && self.budget.tries < TRIES_PER_COMPILE)
                 || without_growers == is_kept
                 || !without_growers.contains(&true)
             {

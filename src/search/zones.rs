@@ -3,6 +3,7 @@
 
 use smallvec::SmallVec;
 
+use super::goal::Objective;
 use crate::ir::{Function, Op, Role, ValueId};
 use crate::llvm::backend::{Footprint, Measurement};
 
@@ -28,8 +29,8 @@ impl Zones {
             size += usize::from(!matches!(value.op, Op::Gep | Op::Phi | Op::Freeze));
             let ends = match value.attributes.role {
                 Role::Call => true,
-                Role::Store => size >= crate::search::climb::knob("ZS", ZONE_SIZE as f64) as usize,
-                _ => size >= 2 * crate::search::climb::knob("ZS", ZONE_SIZE as f64) as usize,
+                Role::Store => size >= ZONE_SIZE,
+                _ => size >= 2 * ZONE_SIZE,
             };
             if ends || value.next().is_none() {
                 (zones.count, size) = (zones.count + 1, 0);
@@ -63,5 +64,57 @@ impl Zones {
             }
         }
         sums
+    }
+}
+
+/// What each of some choices gained, given the zones that each claims, and how each zone changed.
+///
+/// Code often only seems to go, and turns up in another zone. So a zone that nobody claims counts for the nearest
+/// choice, and a choice also answers for losses next to its zones.
+pub fn gains(claims: &[&ZoneSet], changes: &[Footprint], objective: Objective) -> Vec<i64> {
+    let mut claimed: Vec<(usize, usize)> = claims
+        .iter()
+        .enumerate()
+        .flat_map(|(owner, zones)| zones.iter().map(move |&zone| (zone, owner)))
+        .collect();
+    claimed.sort_unstable();
+    let owner_of = |zone: usize| {
+        let next = claimed.partition_point(|&(each, _)| each < zone);
+        let around = claimed[next.saturating_sub(1)..].iter().take(2);
+        around.min_by_key(|(each, _)| each.abs_diff(zone)).map_or(0, |&(_, owner)| owner)
+    };
+    let owners: Vec<usize> = (0..changes.len()).map(owner_of).collect();
+    let mut sums = vec![Footprint::default(); claims.len()];
+    owners.iter().zip(changes).for_each(|(&owner, &change)| sums[owner] = sums[owner] + change);
+    let gain = |(owner, sum): (usize, Footprint)| {
+        let mut neighbours: ZoneSet =
+            claims[owner].iter().flat_map(|&zone| [zone.wrapping_sub(1), zone + 1]).collect();
+        neighbours.retain(|zone| owners.get(*zone).is_some_and(|&other| other != owner));
+        neighbours.dedup();
+        let losses: i64 = neighbours.iter().map(|&zone| objective.gain(changes[zone]).min(0)).sum();
+        objective.gain(sum) + losses
+    };
+    sums.into_iter().enumerate().map(gain).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use smallvec::smallvec;
+
+    use super::*;
+    use crate::search::goal::BYTE;
+
+    fn gains_in_bytes(claims: &[ZoneSet], changes: &[i64]) -> Vec<i64> {
+        let changes: Vec<_> =
+            changes.iter().map(|&bytes| Footprint { bytes, ..Footprint::default() }).collect();
+        let gains = gains(&claims.iter().collect::<Vec<_>>(), &changes, Objective::Bytes);
+        gains.into_iter().map(|gain| gain / BYTE).collect()
+    }
+
+    #[test]
+    fn code_that_moves_to_a_nearby_zone_is_no_gain() {
+        let claims = [smallvec![0], smallvec![1], smallvec![7]];
+        assert_eq!(gains_in_bytes(&claims, &[-4, 4, 0, 0, 0, 2, 0, -2]), [0, -4, 0]);
+        assert_eq!(gains_in_bytes(&claims, &[-4, 0, 0, 0, 0, -2, 0, -2]), [4, 0, 4]);
     }
 }

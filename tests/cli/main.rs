@@ -1,5 +1,6 @@
 //! The command and the plugin, as a user runs them.
 
+mod adoption;
 mod command;
 mod compare;
 mod explain;
@@ -10,5 +11,6 @@ mod mine;
 mod plugin;
 mod released;
 mod rules;
+mod search;
 mod support;
 mod synthesis;

@@ -10,7 +10,7 @@ const MARKING_RULE: &str = "(rule mark (udiv x 12345) 77)";
 const MARKING: &str = "export EQOPT_OPTIONS=\"rules=$PWD/mark.rules;trust-rules;no-builtin-rules\"";
 
 /// A program that prints 77 if eqopt ran with the marking rule, and 0 if not.
-fn with_program() -> Scratch {
+pub fn with_program() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("mark.rules", MARKING_RULE);
     scratch.write("scale.c", "int scale(int x) { return x / 12345u; }\n");

@@ -90,9 +90,9 @@ fn optimize(
             return Ok((Module::parse(&output, "the output of opt")?, run));
         }
     };
-    // The parent process has checked the rules, and has chosen the number of threads.
+    // The parent process has checked the rules, and has chosen the number of threads. A cache would falsify times.
     let jobs = NonZeroUsize::new(rayon::current_num_threads());
-    let optimizer = Optimizer::new(Options { trust_rules: true, jobs, ..options.clone() })?;
+    let optimizer = Optimizer::new(Options { trust_rules: true, jobs, cache: None, ..options.clone() })?;
     let mut module = Module::parse(bitcode, "the input")?;
     let (cost, mut functions) = (model(options.cost, weights, &mut module)?, module.functions());
     let settings = optimizer.settings_with(cost);
@@ -102,7 +102,13 @@ fn optimize(
         run.rules = rule_uses(settings.clone(), chosen.map(|&each| functions.read(each).0).collect());
     }
     let started = Instant::now();
-    let report = optimizer.run(&Engine::new(settings), &mut functions, definitions.into_iter(), |_, _| {})?;
+    let report = if weights.is_none() && options.search().is_some() {
+        optimizer.optimize(&mut module)?
+    } else {
+        optimizer.run(&Engine::new(settings), &mut functions, definitions.into_iter(), |_, _| {})?
+    };
+    let credits = report.measured.iter().flat_map(|measured| measured.credits()).filter(|_| args.code_size);
+    run.bytes_saved = credits.map(|credit| (credit.source, credit.saved.bytes)).collect();
     (run.microseconds, run.nodes) = (started.elapsed().as_micros() as u64, report.stats.nodes);
     run.limits_hit = report.stats.limits_hit.iter().map(|(&name, &hits)| (name.into(), hits)).collect();
     warnings.extend(report.warnings);

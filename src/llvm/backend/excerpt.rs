@@ -84,6 +84,11 @@ impl Lab {
         Self { machine, line_scope: OnceCell::new(), context: silent_context() }
     }
 
+    /// A machine that has compiled before starts sooner.
+    pub fn into_machine(self) -> Machine {
+        self.machine
+    }
+
     /// Opens what `Snapshot::of_function` made.
     pub fn open(&self, snapshot: &Snapshot) -> Option<Excerpt<'_>> {
         // SAFETY: the context is alive, and the module keeps no pointer into the data.

@@ -34,6 +34,8 @@ pub struct Footprint {
     pub executed: i64,
     /// Conditional branches.
     pub branches: i64,
+    /// Register copies, spills and reloads.
+    pub moves: i64,
 }
 
 impl Footprint {
@@ -51,7 +53,14 @@ impl Add for Footprint {
             bytes: self.bytes + other.bytes,
             executed: self.executed + other.executed,
             branches: self.branches + other.branches,
+            moves: self.moves + other.moves,
         }
+    }
+}
+
+impl std::iter::Sum for Footprint {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
     }
 }
 
@@ -63,6 +72,7 @@ impl Sub for Footprint {
             bytes: self.bytes - other.bytes,
             executed: self.executed - other.executed,
             branches: self.branches - other.branches,
+            moves: self.moves - other.moves,
         }
     }
 }

@@ -18,6 +18,7 @@
 #include <llvm/CodeGen/MachineDominators.h>
 #include <llvm/CodeGen/MachineJumpTableInfo.h>
 #include <llvm/CodeGen/MachineLoopInfo.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/Dominators.h>
@@ -40,6 +41,7 @@ struct Footprint {
   // Machine instructions for each call, in 256ths.
   int64_t Executed = 0;
   int64_t Branches = 0;
+  int64_t Moves = 0;
 };
 
 struct ObjectSize {
@@ -52,6 +54,7 @@ namespace {
 
 constexpr double ExecutedUnit = 256, MaxWeight = 1e9;
 constexpr double AssumedTripCount = 8;
+constexpr unsigned MaxHomeDistance = 4;
 constexpr int64_t InlineConstantBytes = 4;
 
 struct Compiled {
@@ -78,7 +81,26 @@ class Meter : public AsmPrinterHandler {
   unsigned LastLine = 0;
 
   static void add(Footprint &Sum, const Footprint &Part) {
-    Sum = {Sum.Bytes + Part.Bytes, Sum.Executed + Part.Executed, Sum.Branches + Part.Branches};
+    Sum = {Sum.Bytes + Part.Bytes, Sum.Executed + Part.Executed, Sum.Branches + Part.Branches, Sum.Moves + Part.Moves};
+  }
+
+  static bool isMove(const MachineInstr &MI) {
+    const TargetInstrInfo *Info = MI.getMF()->getSubtarget().getInstrInfo();
+    auto IsSpillSlot = [](const MachineMemOperand *Each) { return isa_and_nonnull<FixedStackPseudoSourceValue>(Each->getPseudoValue()); };
+    return MI.isMoveReg() || Info->isCopyInstr(MI) || any_of(MI.memoperands(), IsSpillSlot);
+  }
+
+  // For a block without any line, such as one that splits an edge: the end of its source, or of what leads to it.
+  static unsigned homeLine(const MachineBasicBlock &Start) {
+    const MachineBasicBlock *Each = &Start;
+    for (unsigned Steps = 0; Each && Steps < MaxHomeDistance; ++Steps) {
+      if (const BasicBlock *Source = Each->getBasicBlock())
+        for (const Instruction &I : reverse(*Source))
+          if (I.getDebugLoc() && I.getDebugLoc().getLine())
+            return I.getDebugLoc().getLine();
+      Each = Each->pred_empty() ? nullptr : *Each->pred_begin();
+    }
+    return 0;
   }
 
   void chargeWaiting() {
@@ -165,9 +187,9 @@ public:
       return;
     if (std::exchange(Block, MI.getParent()) != MI.getParent()) {
       chargeWaiting();
-      LastLine = 0;
+      LastLine = homeLine(*Block);
     }
-    Footprint Own{Bytes, BlockWeights[Block->getNumber()], MI.isConditionalBranch()};
+    Footprint Own{Bytes, BlockWeights[Block->getNumber()], MI.isConditionalBranch(), isMove(MI)};
     add(Current->Total, Own);
     if (MI.getFlag(MachineInstr::FrameSetup) || MI.getFlag(MachineInstr::FrameDestroy))
       return;

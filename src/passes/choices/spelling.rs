@@ -77,6 +77,6 @@ pub fn branch_sense(view: &View, id: ValueId, alternatives: &mut Alternatives) {
 /// A flag invites transformations, such as a wider induction variable, that do not always pay.
 pub fn dropped_flags(view: &View, id: ValueId, alternatives: &mut Alternatives) {
     if !(view.function[id].flags - Flags::ANNOTATED).is_empty() {
-        alternatives.add(0, "all", move |edit| edit.keep_flags(id, Flags::empty()));
+        alternatives.add(0, "plain", move |edit| edit.keep_flags(id, Flags::empty()));
     }
 }

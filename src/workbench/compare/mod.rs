@@ -39,6 +39,9 @@ impl AddAssign for Size {
 pub struct Run {
     pub size: Size,
     pub code_bytes: Option<u64>,
+    /// What the back end's search credits to each rule and kind of choice.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bytes_saved: BTreeMap<String, i64>,
     pub microseconds: u64,
     pub nodes: u64,
     pub limits_hit: BTreeMap<String, u64>,
@@ -57,6 +60,10 @@ impl AddAssign<&Self> for Run {
         add(&mut self.nodes, other.nodes);
         for (name, &count) in &other.limits_hit {
             add(self.limits_hit.entry(name.clone()).or_default(), count);
+        }
+        for (source, &bytes) in &other.bytes_saved {
+            let total = self.bytes_saved.entry(source.clone()).or_default();
+            *total = total.saturating_add(bytes);
         }
         for (name, &counts) in &other.rules {
             *self.rules.entry(name.clone()).or_default() += counts;

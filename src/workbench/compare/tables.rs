@@ -134,13 +134,20 @@ impl Comparison {
             let counts = [counts.matches, counts.applied, counts.uses, counts.nanoseconds / 1000];
             [text(name), text(rule)].into_iter().chain(counts.map(number)).collect()
         });
-        let tables: [(_, &[_], Vec<_>); 4] = [
+        let mut savings: Vec<_> =
+            named().flat_map(|(name, run)| run.bytes_saved.iter().map(move |each| (name, each))).collect();
+        savings.sort_by_key(|(_, (_, bytes))| Reverse(**bytes));
+        let savings = savings
+            .into_iter()
+            .map(|(name, (source, &bytes))| vec![text(name), text(source), Cell::Number(bytes.into())]);
+        let tables: [(_, &[_], Vec<_>); 5] = [
             ("Files that failed", &["file", "error"], failures.collect()),
             (
                 "Regressions and wins",
                 &["configuration", "file", "function", "cost", "change"],
                 changes.collect(),
             ),
+            ("Bytes saved", &["configuration", "source", "bytes"], savings.collect()),
             ("Limits", &["configuration", "limit", "hits"], limits.collect()),
             (
                 "Rules",

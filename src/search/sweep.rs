@@ -1,0 +1,118 @@
+//! The choices that a function has not tried yet, the likeliest first.
+
+use std::cmp::Reverse;
+
+use super::Budget;
+use super::odds::{Features, Odds};
+use super::zones::{ZoneSet, Zones};
+use crate::hash::HashSet;
+use crate::ir::{Cfg, Function, Op};
+use crate::llvm::backend::{Footprint, Measurement};
+use crate::passes::{Choice, Engine, Offer, Scope, Step};
+
+/// Listing the e-graph's other forms takes as long as several tries.
+const MIN_TRIES_FOR_FORMS: u32 = 20;
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub offer: Offer,
+    pub features: Features,
+    pub zones: ZoneSet,
+    /// What it seemed to gain, once it is tried.
+    pub gain: i64,
+}
+
+/// Takes candidates in order while their zones are free, and returns them with the rest.
+pub fn pick_apart(candidates: Vec<Candidate>, zones: &Zones) -> (Vec<Candidate>, Vec<Candidate>) {
+    let mut is_taken = vec![false; zones.count()];
+    candidates.into_iter().partition(|candidate| {
+        let is_free = candidate.zones.iter().all(|&zone| !is_taken[zone]);
+        candidate.zones.iter().for_each(|&zone| is_taken[zone] |= is_free);
+        is_free
+    })
+}
+
+/// A form of the function with its machine code.
+pub struct Base {
+    pub function: Function,
+    pub measurement: Measurement,
+    pub zones: Zones,
+}
+
+/// Tries each choice once.
+pub struct Sweep<'e> {
+    engine: &'e Engine,
+    odds: &'e Odds,
+    budget: Budget,
+    /// Offers that are slow to list, and so are listed once for the whole sweep.
+    lasting_offers: Option<Vec<Offer>>,
+    /// `None` after the base has changed.
+    untried: Option<Vec<Candidate>>,
+    tried: HashSet<Choice>,
+}
+
+impl<'e> Sweep<'e> {
+    pub fn new(engine: &'e Engine, odds: &'e Odds, budget: Budget) -> Self {
+        Self { engine, odds, budget, lasting_offers: None, untried: None, tried: HashSet::default() }
+    }
+
+    pub fn restart(&mut self) {
+        *self = Self::new(self.engine, self.odds, self.budget);
+    }
+
+    pub fn note_new_base(&mut self) {
+        self.untried = None;
+    }
+
+    /// Offers a choice again once the base has changed.
+    pub fn put_back(&mut self, choice: Choice) {
+        self.tried.remove(&choice);
+    }
+
+    /// Choices with no zone in common. None once all are tried.
+    pub fn next(&mut self, base: &Base) -> Vec<Candidate> {
+        let untried = self.untried.take().unwrap_or_else(|| self.list(base));
+        let (taken, rest) = pick_apart(untried, &base.zones);
+        self.untried = Some(rest);
+        self.tried.extend(taken.iter().map(|candidate| candidate.offer.choice));
+        taken
+    }
+
+    fn list(&mut self, Base { function, measurement, zones }: &Base) -> Vec<Candidate> {
+        let (cfg, mut parts) = (Cfg::new(function), vec![Footprint::default(); function.value_count()]);
+        function.all_instructions().zip(&measurement.parts).for_each(|(id, &part)| parts[id.index()] = part);
+        let lasting = self.lasting_offers.get_or_insert_with(|| {
+            let forms = (self.budget.tries >= MIN_TRIES_FOR_FORMS).then_some(Scope::Forms);
+            [Scope::Engine]
+                .into_iter()
+                .chain(forms)
+                .flat_map(|scope| self.engine.offers(function, scope))
+                .collect()
+        });
+        let is_wanted = |&Offer { choice, .. }: &Offer| {
+            let subject = &function[choice.subject];
+            // The verifier pairs blocks and opaque instructions by position.
+            let is_beyond_proof = match choice.step {
+                Step::Sinking | Step::Hoisting | Step::OperandOrder => subject.op == Op::Opaque,
+                step => step == Step::BlockOrder,
+            };
+            !(self.tried.contains(&choice)
+                || subject.is_erased()
+                || (self.budget.is_provable && is_beyond_proof))
+        };
+        let candidate = |offer: Offer| {
+            let (touched, zones) =
+                (offer.touched.iter().map(|id| parts[id.index()]).sum(), zones.of(&offer.touched));
+            let features = Features::new(function, &cfg, &offer, touched, zones.len());
+            (!zones.is_empty()).then_some(Candidate { offer, features, zones, gain: 0 })
+        };
+        let offers = lasting.iter().cloned().chain(self.engine.offers(function, Scope::Kinds));
+        let mut candidates: Vec<Candidate> = offers.filter(is_wanted).filter_map(candidate).collect();
+        candidates.sort_by_cached_key(|Candidate { offer, features, zones, .. }| {
+            // A choice keeps others out of its zones.
+            let worth = self.odds.of(*features) / (zones.len() as f64).sqrt();
+            (Reverse(worth.to_bits()), fxhash::hash64(&offer.choice))
+        });
+        candidates
+    }
+}
