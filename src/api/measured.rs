@@ -18,7 +18,7 @@ pub struct BackEnd<'p> {
     pub machine: Machine,
     pub goal: Goal,
     pub tries: u32,
-    /// LLVM's module passes that run between eqopt and the back end.
+    /// LLVM's module passes that run between eqopt and the back end. `None` where the user gets the IR itself.
     pub last_passes: Option<&'static str>,
     pub progress: Progress<'p>,
 }
@@ -35,7 +35,7 @@ impl Optimizer {
         let (started, options, definitions) = (Instant::now(), self.options(), functions.definitions());
         let settings = self.settings_with(std::sync::Arc::new(InstructionCount));
         let engine = Engine::new(Settings { rewrite_limit: None, ..settings.clone() });
-        let budget = Budget { goal, tries, is_provable: options.verify };
+        let budget = Budget { goal, tries, is_provable: self.is_provable, keeps_ties: last_passes.is_none() };
         let mut search = Search::new(&engine, functions, machine.clone(), budget, options.cache.as_deref());
         let wanted: Vec<bool> = definitions.iter().map(|&definition| options.admits(definition)).collect();
         let mut found = search.find(&wanted, self.jobs(), progress)?;

@@ -59,6 +59,8 @@ pub struct Optimizer {
     options: Options,
     rules: Arc<RuleSet>,
     synthesizer: Option<Arc<Synthesizer>>,
+    /// Whether to keep to the edits that `verify` can follow.
+    pub(crate) is_provable: bool,
 }
 
 impl Optimizer {
@@ -67,7 +69,12 @@ impl Optimizer {
         let rules = load_rules(&options).map_err(|error| Error::Rules(error.to_string()))?;
         let synthesizer = options.synthesize.then(|| Synthesizer::new(options.synthesis_cache.as_deref()));
         let synthesizer = synthesizer.transpose().map_err(|error| Error::NoSolver(error.to_string()))?;
-        Ok(Self { options, rules: Arc::new(rules), synthesizer: synthesizer.map(Arc::new) })
+        Ok(Self {
+            is_provable: options.verify,
+            options,
+            rules: Arc::new(rules),
+            synthesizer: synthesizer.map(Arc::new),
+        })
     }
 
     /// Optimizes a module in place, and has LLVM verify the result.
@@ -237,7 +244,8 @@ impl Optimizer {
         match self.options.random_choices {
             Some(seed) => definitions.for_each(|definition| {
                 let (function, origin) = functions.read_for_choices(definition);
-                let outcome = attempt(function, |function| take_at_random(engine, function, seed));
+                let outcome =
+                    attempt(function, |function| take_at_random(engine, function, seed, self.is_provable));
                 deliver(functions, definition, origin, outcome);
             }),
             None => {

@@ -54,7 +54,8 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let options = args.engine.options();
     let rules = RuleSet::load(&Selection { disabled: Vec::new(), ..options.selection() })?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build()?;
-    let (optimizer, solver) = (Optimizer::new(options)?, Solver::new(SOLVER_TIME_LIMIT));
+    let (mut optimizer, solver) = (Optimizer::new(options)?, Solver::new(SOLVER_TIME_LIMIT));
+    optimizer.is_provable = true;
     let optimize = |text: &str| optimize(&optimizer, text);
     let fuzzer = Fuzzer::new(rules.rules(), &optimize, &solver);
 

@@ -71,6 +71,7 @@ impl Cycle {
 pub struct Climb<'e, 'l> {
     engine: &'e Engine,
     objective: Objective,
+    keeps_ties: bool,
     excerpt: Excerpt<'l>,
     /// The best form so far, which `recipe` gives.
     base: Base,
@@ -98,12 +99,14 @@ impl<'e, 'l> Climb<'e, 'l> {
         pipelines.sort_by_key(|&number| Reverse(odds.of_manner(passes, PIPELINES[number].0).to_bits()));
         pipelines.truncate((budget.tries / TRIES_PER_PIPELINE) as usize);
         // Synthesis offers no choices, so its edits come only all at once.
-        let runs_engine =
-            !(2..MIN_TRIES_FOR_ALL_EDITS).contains(&budget.tries) || engine.settings().fallback.is_some();
+        let runs_engine = budget.keeps_ties
+            || !(2..MIN_TRIES_FOR_ALL_EDITS).contains(&budget.tries)
+            || engine.settings().fallback.is_some();
         let openings =
             pipelines.into_iter().map(Opening::Passes).chain(runs_engine.then_some(Opening::Engine));
         Self {
             engine,
+            keeps_ties: budget.keeps_ties,
             objective: budget.goal.for_function(excerpt.definition()),
             base: Base {
                 function: excerpt.read(),
@@ -112,7 +115,7 @@ impl<'e, 'l> Climb<'e, 'l> {
             },
             excerpt,
             recipe: Recipe::default(),
-            tries_left: budget.tries,
+            tries_left: budget.most_tries(),
             openings: openings.rev().collect(),
             sweep: Sweep::new(engine, odds, budget),
             has_sweep_gained: false,
@@ -158,7 +161,7 @@ impl<'e, 'l> Climb<'e, 'l> {
                     let mut function = self.base.function.clone();
                     let mut stats = self.engine.optimize(&mut function);
                     self.result.faults.append(&mut stats.warnings);
-                    if stats.edits.keys().any(|&step| step != Step::Flags.name()) {
+                    if stats.edits.keys().any(|&step| self.keeps_ties || step != Step::Flags.name()) {
                         return Some(Trial { purpose: Purpose::Engine, function });
                     }
                 }
@@ -227,7 +230,8 @@ impl<'e, 'l> Climb<'e, 'l> {
         let gain = self.objective.gain(change);
         match purpose {
             Purpose::Baseline => self.recipe.before = measurement.total,
-            Purpose::Passes(..) | Purpose::Engine if gain <= 0 => return,
+            Purpose::Passes(..) if gain <= 0 => return,
+            Purpose::Engine if gain < 0 || (gain == 0 && !self.keeps_ties) => return,
             Purpose::Passes(number, excerpt) => {
                 log::trace!("win {} llvm-passes manner={}", gain * 1000 / BYTE, PIPELINES[number].0);
                 self.excerpt = excerpt;

@@ -33,13 +33,21 @@ use crate::llvm::backend::{Machine, Snapshot};
 use crate::passes::Engine;
 
 /// What to search for, and how long.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Budget {
     pub goal: Goal,
     /// How many forms of each function may be compiled, beside the one that came.
     pub tries: u32,
     /// Whether to keep to the choices that `verify` can follow.
     pub is_provable: bool,
+    /// Whether simpler IR is wanted even where the machine code stays the same. It takes one more try.
+    pub keeps_ties: bool,
+}
+
+impl Budget {
+    fn most_tries(self) -> u32 {
+        self.tries.saturating_add(u32::from(self.keeps_ties && self.tries > 1))
+    }
 }
 
 /// Told how much of the work is done, and how much there is.

@@ -3,6 +3,7 @@
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{Rng, SeedableRng};
 
+use super::sweep::is_provable;
 use crate::ir::Function;
 use crate::passes::{Choice, Engine, Scope, Stats};
 
@@ -11,7 +12,7 @@ const MAX_ROUNDS: usize = 4;
 const MAX_CHOICES: usize = 6;
 
 /// As in the search, later rounds choose among the offers that the earlier ones led to.
-pub fn take_at_random(engine: &Engine, function: &mut Function, seed: u64) -> Stats {
+pub fn take_at_random(engine: &Engine, function: &mut Function, seed: u64, only_provable: bool) -> Stats {
     let shape: Vec<_> =
         function.all_instructions().map(|id| (function[id].op, function[id].operands())).collect();
     let mut random = rand_pcg::Pcg64::seed_from_u64(fxhash::hash64(&(seed, shape)));
@@ -20,6 +21,7 @@ pub fn take_at_random(engine: &Engine, function: &mut Function, seed: u64) -> St
         let offers =
             [Scope::Engine, Scope::Forms, Scope::Kinds].map(|scope| engine.offers(function, scope)).concat();
         let mut choices: Vec<Choice> = offers.iter().map(|offer| offer.choice).collect();
+        choices.retain(|&choice| !only_provable || is_provable(function, choice));
         choices.sort_unstable();
         // Each kind has the same chance, so that the rare ones are tested too.
         let kinds: Vec<&[Choice]> = choices.chunk_by(|a, b| a.step == b.step).collect();

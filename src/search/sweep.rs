@@ -32,6 +32,14 @@ pub fn pick_apart(candidates: Vec<Candidate>, zones: &Zones) -> (Vec<Candidate>,
     })
 }
 
+/// Whether `verify` can follow a choice. It pairs blocks and opaque instructions by position.
+pub fn is_provable(function: &Function, choice: Choice) -> bool {
+    match choice.step {
+        Step::Sinking | Step::Hoisting | Step::OperandOrder => function[choice.subject].op != Op::Opaque,
+        step => step != Step::BlockOrder,
+    }
+}
+
 /// A form of the function with its machine code.
 pub struct Base {
     pub function: Function,
@@ -90,15 +98,8 @@ impl<'e> Sweep<'e> {
                 .collect()
         });
         let is_wanted = |&Offer { choice, .. }: &Offer| {
-            let subject = &function[choice.subject];
-            // The verifier pairs blocks and opaque instructions by position.
-            let is_beyond_proof = match choice.step {
-                Step::Sinking | Step::Hoisting | Step::OperandOrder => subject.op == Op::Opaque,
-                step => step == Step::BlockOrder,
-            };
-            !(self.tried.contains(&choice)
-                || subject.is_erased()
-                || (self.budget.is_provable && is_beyond_proof))
+            let is_allowed = !self.budget.is_provable || is_provable(function, choice);
+            is_allowed && !self.tried.contains(&choice) && !function[choice.subject].is_erased()
         };
         let candidate = |offer: Offer| {
             let (touched, zones) =

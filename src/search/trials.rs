@@ -42,7 +42,7 @@ pub fn run(
 ) -> Vec<Climbed> {
     let (odds, done, mut filled) = (Odds::new(&machine.architecture()), AtomicU64::new(0), 0);
     let work_of = |jobs: &[Job]| jobs.iter().map(|job| job.size as u64).sum::<u64>();
-    let total = work_of(jobs) * (u64::from(budget.tries) + 1);
+    let total = work_of(jobs) * (u64::from(budget.most_tries()) + 1);
     let is_full = |job: &Job| {
         filled += job.size;
         filled >= LAB_INSTRUCTIONS && std::mem::take(&mut filled) > 0
@@ -78,7 +78,7 @@ fn climb_together(
 ) -> Vec<Climbed> {
     let start = |job: &Job| Some(Climb::new(engine, odds, budget, lab.open(&job.snapshot)?));
     let mut climbs: Vec<Option<Climb>> = jobs.iter().map(start).collect();
-    for rounds_left in (1..=u64::from(budget.tries) + 1).rev() {
+    for rounds_left in (1..=u64::from(budget.most_tries()) + 1).rev() {
         let mut trials: Vec<(&mut Climb, Trial)> = Vec::new();
         for climb in climbs.iter_mut().flatten() {
             match catch_unwind(AssertUnwindSafe(|| climb.propose())) {

@@ -20,8 +20,8 @@ pub struct Confirmed {
     pub after: Object,
 }
 
-fn is_smaller(after: &Object, before: &Object) -> bool {
-    after.bytes < before.bytes && after.bytes + after.unwind_bytes <= before.bytes + before.unwind_bytes
+fn is_no_larger(after: &Object, before: &Object) -> bool {
+    after.bytes <= before.bytes && after.bytes + after.unwind_bytes <= before.bytes + before.unwind_bytes
 }
 
 impl Search<'_> {
@@ -58,7 +58,9 @@ impl Search<'_> {
                 .zip(&names)
                 .map(|(&is_kept, name)| is_kept && growth(name) <= Some(0))
                 .collect();
-            let is_best = is_smaller(&after, &best.before) && after.bytes < best.after.bytes;
+            let is_best = is_no_larger(&after, &best.before)
+                && (after.bytes < best.after.bytes
+                    || (self.budget.keeps_ties && !best.is_kept.contains(&true)));
             if is_best {
                 (best.is_kept, best.after) = (is_kept.clone(), after);
             }

@@ -143,11 +143,11 @@ fn remarks_explain_and_compare_say_where_the_bytes_went() {
 #[test]
 fn a_users_rule_adds_a_choice_that_costs_more_instructions() {
     let scratch = Scratch::new();
-    // The rule is wrong, so that LLVM cannot know it. Its result is one `lea`.
+    // The rule is wrong, so that LLVM cannot know it.
     let module = "target triple = \"x86_64-linux-gnu\"
         define i64 @f(i64 %x) minsize optsize { %y = udiv i64 %x, 12345678901234567\n ret i64 %y }";
     scratch.write("p.ll", module);
-    scratch.write("my.rules", "(rule mark (udiv x 12345678901234567) (add (shl x 3) x))");
+    scratch.write("my.rules", "(rule mark (udiv x 12345678901234567) (xor (lshr x 3) x))");
     let explained = scratch.ok("eqopt explain p.ll --cost size --tries 20 --rules my.rules --trust-rules");
     assert!(explained.contains("saved by rule mark"), "{explained}");
 }
@@ -205,8 +205,8 @@ fn a_trial_prints_no_diagnostic_and_a_module_that_cannot_compile_is_still_optimi
     let module = "target triple = \"x86_64-linux-gnu\"\nmodule asm \"no such instruction\"
         define i32 @f(i32 %x, i32 %y) { %a = mul i32 %x, %y\n %b = udiv i32 %a, 7\n %c = icmp ult i32 %b, 1000000000\n %d = and i32 %b, -1073741824\n ret i32 %d }";
     scratch.write("p.ll", module);
-    let (output, _) = scratch.streams("eqopt p.ll --cost size -S");
-    assert!(output.contains("ret i32 0"), "{output}");
+    let (output, warning) = scratch.streams("eqopt p.ll --cost size -S");
+    assert!(output.contains("ret i32 0") && warning.contains("cannot compile"), "{output}{warning}");
 }
 
 #[test]

@@ -34,6 +34,10 @@ pub enum Conflict {
     Lanes,
 }
 
+/// A class may hold a term of itself, such as `x + 1` under conditions that contradict each other. Its bounds then
+/// creep one step each time that the term is made again, so past this many times a term tells nothing.
+const MAX_REMAKES_PER_NODE: usize = 200;
+
 /// Where the `Class` of an e-class is. egg finds its own data through a hash table, which is slow for
 /// something read this often.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +51,8 @@ pub struct Knowledge {
     /// By id. Only the entry of a class's leader is current.
     pub(super) classes: Vec<Class>,
     remade: Option<Class>,
+    /// Since the last rebuild began.
+    pub(super) remakes: usize,
     constants: Vec<Constant>,
     pub(super) numbers: HashMap<Constant, u32>,
     pub(super) conflict: Option<Conflict>,
@@ -123,7 +129,14 @@ impl Analysis<Node> for Knowledge {
     }
 
     fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Place {
-        egraph.analysis.remade = Some(Class::of_node(egraph, node));
+        let mut class = Class::of_node(egraph, node);
+        egraph.analysis.remakes += 1;
+        if egraph.analysis.remakes > MAX_REMAKES_PER_NODE * egraph.analysis.classes.len()
+            && class.constant.is_none()
+        {
+            class.facts = Facts::unknown(node.ty.width());
+        }
+        egraph.analysis.remade = Some(class);
         Place::Remade
     }
 

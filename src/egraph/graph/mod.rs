@@ -303,6 +303,7 @@ impl Graph {
         if self.rebuilt_at == (self.changes, self.id_count()) {
             return;
         }
+        self.egraph.analysis.remakes = 0;
         loop {
             STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
             let is_unsorted = |node: &&Node| node.op.is_commutative() && node.children[0] > node.children[1];
@@ -370,5 +371,21 @@ impl Graph {
         };
         self.lookup(Op::Icmp(pred.inverse().swapped()), node.ty, &[b, a])
             .or_else(|| self.lookup(node.op, node.ty, &strict()?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_stop_creeping_in_a_class_that_holds_a_term_of_itself() {
+        let (mut graph, ty) = (Graph::default(), Type::int(64));
+        let (x, one) = (graph.leaf(ty, 0), graph.constant(ty, Int::new(64, 1)));
+        let next = graph.add(Op::Add, ty, &[x, one]);
+        graph.assert(x, &Facts { umin: 1, umax: 1 << 62, smin: 1, smax: 1 << 62, ..Facts::unknown(64) });
+        graph.union(x, next, Cause::Facts);
+        graph.rebuild();
+        assert!((2..1 << 20).contains(&graph[x].facts.umin));
     }
 }
