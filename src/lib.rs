@@ -36,7 +36,10 @@ mod tests;
 mod verify;
 mod workbench;
 
-pub use api::{CostKind, Effort, Error, Module, Optimizer, Options, ParseError, Report, Strategy};
+pub use api::{
+    CostFunction, CostKind, Effort, Error, Instruction, Module, Optimizer, Options, ParseError, Report,
+    SearchLimits, Strategy,
+};
 
 #[cfg(feature = "mimalloc")]
 #[global_allocator]

@@ -82,10 +82,11 @@ impl Pass {
         let is_automatic = self.place != Place::Named;
         // A pass that is named may run on one function at a time, so it cannot know what is to come.
         let is_scalar = is_automatic && !definitions.iter().any(|definition| definition.has_vectors());
-        let model = if is_scalar { cost.scalar_model(functions) } else { cost.model(functions) };
+        let table = || if is_scalar { cost.scalar_model(functions) } else { cost.model(functions) };
+        let model = loaded.optimizer.own_costs().or_else(table);
         let mut settings = loaded.optimizer.settings_with(model.ok_or(Error::NoTarget)?);
         if is_automatic && !loaded.chooses_search {
-            settings.stages = &[Limits::FRUGAL];
+            settings.stages = vec![Limits::FRUGAL].into();
         }
         Ok(Engine::new(settings))
     }

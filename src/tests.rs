@@ -10,13 +10,15 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use regex::Regex;
 
+use crate::api::Weights;
 use crate::api::plugin_options;
 use crate::llvm::{input, parse_functions};
 use crate::passes::{Engine, Settings};
 use crate::rules::RuleSet;
 use crate::verify::logic::{Terms, model_request, parse_model};
-use crate::workbench::compare::{self, Comparison, Weights};
-use crate::workbench::mine::Survey;
+use crate::workbench::compare::{self, Comparison};
+use crate::workbench::mine::{FORMAT_VERSION, Findings};
+use crate::workbench::shards::{self, Survey};
 use crate::workbench::witness::witnesses;
 
 const ROUNDS: u64 = 1500;
@@ -128,7 +130,10 @@ fn damaged_input_is_refused_with_a_message_or_works() {
         (forms, try_rules),
         (vec![OPTIONS.into()], |text| plugin_options::parse(text).map(drop)),
         (vec![WEIGHTS.into()], |text| Weights::from_json(text.as_bytes()).map(drop)),
-        (vec![SURVEY.into()], |text| Survey::merge(vec![Survey::from_json(text.as_bytes())?]).map(drop)),
+        (vec![SURVEY.into()], |text| {
+            Survey::<Findings>::merge(vec![shards::from_json(text.as_bytes(), "mine", FORMAT_VERSION)?])
+                .map(drop)
+        }),
         (vec![comparison()], try_comparison),
         (vec![MODULE.into()], try_module),
         (vec![format!("(({} #b101) ({} #xff))", names[1], names[2])], try_model),

@@ -41,6 +41,9 @@ pub struct EngineArgs {
     /// What to make smaller [default: instructions]
     #[arg(long, value_enum)]
     pub cost: Option<CostKind>,
+    /// Make the sum of the weights in this file smaller, in place of --cost
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
     /// For size or latency: have the back end compile up to N forms of each function [default: by --effort]
     #[arg(long, value_name = "N")]
     tries: Option<u32>,
@@ -91,6 +94,7 @@ impl EngineArgs {
             effort: args.effort.unwrap_or_default(),
             strategy: args.strategy,
             cost: args.cost.unwrap_or_default(),
+            weights: args.weights,
             tries: args.tries,
             random_choices: args.random_choices,
             functions: args

@@ -112,6 +112,7 @@ impl Optimizer {
             report.stats += prepared.stats;
         }
         report.warnings.append(&mut report.stats.warnings);
+        report.summarize_greedy_warnings();
         report.warnings.extend(self.synthesizer().iter().flat_map(|synthesizer| synthesizer.take_warnings()));
         Some(Ok(Report { measured: Some(measured), ..report }))
     }

@@ -10,11 +10,14 @@ pub(crate) mod plugin_options;
 mod report;
 mod schedule;
 mod validate;
+mod weights;
 
 pub use cost::CostKind;
 pub use optimizer::{Error, Optimizer};
-pub use options::Options;
+pub use options::{Options, SearchLimits};
 pub use report::Report;
+pub(crate) use weights::Weights;
+pub use weights::{CostFunction, Instruction};
 
 pub(crate) use measured::BackEnd;
 pub(crate) use report::MeasuredFunction;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::attempt::{Failure, Success, attempt};
 use super::validate::{self, Finished, Validation};
-use super::{BackEnd, CostKind, Options, Report, schedule};
+use super::{BackEnd, CostKind, Options, Report, Weights, schedule};
 use crate::egraph::CostModel;
 use crate::egraph::greedy::{self, Strategy};
 use crate::llvm::backend::Machine;
@@ -28,6 +28,9 @@ pub enum Error {
     /// A rule file cannot be read, or holds a bad rule.
     #[error("{0}")]
     Rules(String),
+    /// The file of [`Options::weights`] cannot be read.
+    #[error("{0}")]
+    Weights(String),
     /// [`Options::functions`] names a function that the module does not define.
     #[error("the module defines no function named `{0}`")]
     UnknownFunction(String),
@@ -59,6 +62,7 @@ pub struct Optimizer {
     options: Options,
     rules: Arc<RuleSet>,
     synthesizer: Option<Arc<Synthesizer>>,
+    weights: Option<Arc<Weights>>,
     /// Whether to keep to the edits that `verify` can follow.
     pub(crate) is_provable: bool,
 }
@@ -67,10 +71,13 @@ impl Optimizer {
     /// Loads the rules, and refuses any of the user's own that a quick check refutes.
     pub fn new(options: Options) -> Result<Self, Error> {
         let rules = load_rules(&options).map_err(|error| Error::Rules(error.to_string()))?;
+        let weights =
+            options.weights.as_deref().map(Weights::read).transpose().map_err(Error::Weights)?.map(Arc::new);
         let synthesizer = options.synthesize.then(|| Synthesizer::new(options.synthesis_cache.as_deref()));
         let synthesizer = synthesizer.transpose().map_err(|error| Error::NoSolver(error.to_string()))?;
         Ok(Self {
             is_provable: options.verify,
+            weights,
             options,
             rules: Arc::new(rules),
             synthesizer: synthesizer.map(Arc::new),
@@ -159,7 +166,14 @@ impl Optimizer {
 
     /// What an engine for this module starts from.
     pub(crate) fn settings(&self, functions: &Functions, cost: CostKind) -> Result<Settings, Error> {
-        Ok(self.settings_with(cost.model(functions).ok_or(Error::NoTarget)?))
+        Ok(self.settings_with(self.own_costs().or_else(|| cost.model(functions)).ok_or(Error::NoTarget)?))
+    }
+
+    /// The costs that the user has given in place of a `CostKind`.
+    pub(crate) fn own_costs(&self) -> Option<Arc<dyn CostModel>> {
+        let function =
+            self.options.cost_function.clone().map(|function| Arc::new(function) as Arc<dyn CostModel>);
+        function.or_else(|| Some(self.weights.clone()?))
     }
 
     pub(crate) fn settings_with(&self, cost: Arc<dyn CostModel>) -> Settings {
@@ -171,7 +185,7 @@ impl Optimizer {
     pub(crate) fn plain_settings(&self) -> Settings {
         Settings {
             rules: self.rules.clone(),
-            stages: self.options.effort.stages(),
+            stages: self.options.limits.stages(self.options.effort),
             rewrite_limit: self.options.rewrite_limit,
             greedy: (self.options.strategy == Strategy::Greedy).then_some(greedy::search),
             ..Settings::default()
@@ -255,6 +269,7 @@ impl Optimizer {
         }
         validation.iter_mut().flat_map(Validation::decide).for_each(|each| finish(functions, each));
         report.skipped = skipped;
+        report.summarize_greedy_warnings();
         report.warnings.extend(self.synthesizer.iter().flat_map(|synthesizer| synthesizer.take_warnings()));
         report.times = vec![
             ("read and optimize functions", started.elapsed() - writing),

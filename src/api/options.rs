@@ -1,9 +1,11 @@
 //! What a user can choose about a run.
 
+use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::CostKind;
+use super::{CostFunction, CostKind};
+use crate::egraph::Limits;
 use crate::egraph::greedy::Strategy;
 use crate::llvm::Definition;
 use crate::passes::Effort;
@@ -29,6 +31,22 @@ pub struct Options {
     pub strategy: Strategy,
     /// What to make smaller.
     pub cost: CostKind,
+    /// A file of weights for operations, in place of `cost`.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("weights.json");
+    /// std::fs::write(&path, r#"{"version": 1, "weights": {"mul": 5}}"#)?;
+    /// let optimizer = eqopt::Optimizer::new(eqopt::Options { weights: Some(path), ..Default::default() })?;
+    /// let text = "define i32 @f(i32 %x) {\n  %y = shl i32 %x, 3\n  %z = add i32 %y, %x\n  ret i32 %z\n}";
+    /// assert!(!optimizer.optimize_text(text)?.contains("mul"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub weights: Option<PathBuf>,
+    /// Your own costs, in place of `cost` and `weights`.
+    pub cost_function: Option<CostFunction>,
+    /// Limits for each e-graph, in place of those of `effort`.
+    pub limits: SearchLimits,
     /// How many forms of each function the back end may compile, if the cost is size or latency. By default the
     /// effort decides. With zero, a table of costs chooses.
     pub tries: Option<u32>,
@@ -46,6 +64,44 @@ pub struct Options {
     pub synthesize: bool,
     /// The folder in which synthesis keeps its results between runs. Without one it keeps none.
     pub synthesis_cache: Option<PathBuf>,
+}
+
+/// How far the search of one region may go. `None` leaves a limit to the effort.
+///
+/// ```
+/// use eqopt::{Optimizer, Options, SearchLimits};
+///
+/// let text = "define i32 @f(i32 %x) {\n  %y = shl i32 %x, 3\n  %z = add i32 %y, %x\n  ret i32 %z\n}";
+/// let optimized = |limits| Optimizer::new(Options { limits, ..Options::default() })?.optimize_text(text);
+/// assert!(optimized(SearchLimits { nodes: Some(5000), ..SearchLimits::default() })?.contains("mul"));
+/// assert!(optimized(SearchLimits { iterations: Some(0), ..SearchLimits::default() })?.contains("shl"));
+/// # Ok::<(), eqopt::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SearchLimits {
+    /// The instructions under a region's root that it looks into, up to 40.
+    pub instructions: Option<u8>,
+    /// The e-nodes that rules may add.
+    pub nodes: Option<u16>,
+    /// How often every rule is matched and applied.
+    pub iterations: Option<u8>,
+}
+
+impl SearchLimits {
+    /// Given limits hold whatever is at stake, so the one stage is enough.
+    pub(super) fn stages(self, effort: Effort) -> Cow<'static, [Limits]> {
+        let (stages, mut limits) = (effort.stages(), effort.stages()[effort as usize]);
+        if let Some(instructions) = self.instructions {
+            limits.instructions = usize::from(instructions).clamp(1, Limits::MAX.instructions);
+        }
+        if let Some(nodes) = self.nodes {
+            (limits.nodes, limits.nodes_per_removable) = (nodes.into(), nodes.into());
+        }
+        if let Some(iterations) = self.iterations {
+            (limits.iterations, limits.lone_iterations) = (iterations.into(), iterations.into());
+        }
+        if self == Self::default() { stages.into() } else { vec![limits].into() }
+    }
 }
 
 const DEFAULT_TRIES: u32 = 3;
@@ -70,7 +126,8 @@ impl Options {
             (Effort::Default, Goal::Speed) => 1,
             (Effort::Max, _) => MAX_EFFORT_TRIES,
         });
-        (tries > 0 && self.random_choices.is_none()).then_some((goal, tries))
+        let has_own_costs = self.weights.is_some() || self.cost_function.is_some();
+        (tries > 0 && self.random_choices.is_none() && !has_own_costs).then_some((goal, tries))
     }
 
     pub(crate) fn selection(&self) -> Selection {

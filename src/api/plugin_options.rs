@@ -40,7 +40,7 @@ pub fn parse(text: &str) -> Result<EngineArgs, String> {
 /// The same options for a compiler that runs in any folder.
 pub fn with_absolute_paths(text: &str) -> io::Result<String> {
     let absolute = |word: &str| match word.split_once('=') {
-        Some((name @ ("rules" | "synthesis-cache"), path)) if !path.is_empty() => {
+        Some((name @ ("rules" | "weights" | "synthesis-cache"), path)) if !path.is_empty() => {
             Ok(format!("{name}={}", std::path::absolute(path)?.display()))
         }
         _ => Ok(word.to_owned()),

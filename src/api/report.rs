@@ -1,5 +1,7 @@
 //! What one run did.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -8,6 +10,9 @@ use super::attempt::Failure;
 use crate::llvm::backend::Footprint;
 use crate::passes::Stats;
 use crate::search::{Credit, Goal};
+
+const GREEDY_CAUSE: &str = "because greedy rewriting ";
+const MAX_GREEDY_WARNINGS: usize = 10;
 
 /// What the back end's search did to one function.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -105,6 +110,28 @@ impl Report {
             }
         }
         Ok(())
+    }
+
+    /// Greedy rewriting loops at thousands of places in a real program, for a few reasons.
+    pub(super) fn summarize_greedy_warnings(&mut self) {
+        let cause_of = |warning: &str| warning.split_once(GREEDY_CAUSE).map(|(_, cause)| cause.to_owned());
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        self.warnings
+            .iter()
+            .filter_map(|warning| cause_of(warning))
+            .for_each(|cause| *counts.entry(cause).or_default() += 1);
+        let total: usize = counts.values().sum();
+        if total > MAX_GREEDY_WARNINGS {
+            let mut counts = Vec::from_iter(counts);
+            counts.sort_by_key(|&(_, count)| Reverse(count));
+            let lines: String = counts
+                .iter()
+                .take(MAX_GREEDY_WARNINGS)
+                .map(|(cause, count)| format!("\n{count:>8} {cause}"))
+                .collect();
+            self.warnings.retain(|warning| cause_of(warning).is_none());
+            self.warnings.push(format!("{total} values are left unchanged, {GREEDY_CAUSE}does not settle. `explain` shows each. The commonest causes:{lines}"));
+        }
     }
 
     /// The bytes of code and data that the module compiles to, before and after, if a search for size found a change.

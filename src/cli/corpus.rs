@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt::Debug;
 use std::io;
+use std::ops::AddAssign;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,7 +13,9 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
 use super::counter::Counter;
-use crate::workbench::shards::{Failure, Shard};
+use crate::api::Options;
+use crate::passes::Settings;
+use crate::workbench::shards::{Failure, Shard, Survey};
 
 /// A file this large has all cores to itself. Smaller ones run side by side.
 const LARGE_FILE_BYTES: u64 = 256 << 10;
@@ -45,6 +48,13 @@ pub fn digest(value: &impl Debug) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(format!("{value:?}").as_bytes()))
 }
 
+/// Stands for all that a finding depends on, beside its file.
+pub fn settings_digest(options: &Options, settings: &Settings) -> String {
+    let rules: Vec<&str> = settings.rules.rules().iter().map(|rule| rule.text.as_str()).collect();
+    let Options { effort, strategy, disabled, functions, .. } = options;
+    digest(&(env!("CARGO_PKG_VERSION"), effort, strategy, disabled, functions, rules))
+}
+
 /// The files named, and the `.ll` and `.bc` files under the folders named, in order.
 pub fn corpus_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
     let (mut folders, mut files): (BTreeSet<PathBuf>, BTreeSet<PathBuf>) =
@@ -67,8 +77,52 @@ pub fn corpus_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
 impl CorpusArgs {
     /// This shard's files, and a digest of the names of all.
     pub fn own_files(&self) -> Result<(Vec<PathBuf>, String), String> {
-        let files = corpus_files(&self.paths)?;
-        Ok((files.iter().skip(self.shard.0 - 1).step_by(self.shard.1).cloned().collect(), digest(&files)))
+        Ok(self.own_among(corpus_files(&self.paths)?))
+    }
+
+    fn own_among(&self, files: Vec<PathBuf>) -> (Vec<PathBuf>, String) {
+        (files.iter().skip(self.shard.0 - 1).step_by(self.shard.1).cloned().collect(), digest(&files))
+    }
+
+    /// Refuses the options that a survey of gains cannot honour.
+    pub fn check_survey(
+        &self,
+        command: &str,
+        options: &Options,
+        has_cost: bool,
+        prints_json: bool,
+    ) -> Result<(), String> {
+        if has_cost
+            || options.weights.is_some()
+            || options.verify
+            || options.rewrite_limit.is_some()
+            || options.jobs.is_some()
+        {
+            return Err(format!(
+                "`{command}` takes no --cost, --weights, --verify, --rewrite-limit or --jobs; RAYON_NUM_THREADS sets its threads"
+            ));
+        }
+        if self.shard != (1, 1) && !prints_json {
+            return Err(
+                "a shard makes no rules or reports: give --json, and then --merge the outputs of all shards"
+                    .into(),
+            );
+        }
+        Ok(())
+    }
+
+    /// Sums what `search` finds in this shard's part of `files`.
+    pub fn survey<F: Send + Default + AddAssign>(
+        &self,
+        version: u32,
+        settings: &str,
+        files: Vec<PathBuf>,
+        search: impl Fn(&Path, usize) -> Result<F, String> + Sync,
+    ) -> Survey<F> {
+        let (files, corpus) = self.own_among(files);
+        let ((results, failures), mut findings) = (self.for_each_file(&files, search), F::default());
+        results.into_iter().for_each(|more| findings += more);
+        Survey { version, job: (settings.to_owned(), corpus), shard: self.shard, findings, failures }
     }
 
     pub fn read_shards<T>(&self, parse: fn(&[u8]) -> Result<T, String>) -> Result<Vec<T>, String> {

@@ -74,7 +74,8 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         .options
         .unwrap_or_else(|| env::var_os(OPTIONS_VARIABLE).unwrap_or_default().display().to_string());
     let options = plugin_options::with_absolute_paths(&options)?;
-    let named = plugin_options::parse(&options)?.options().rules;
+    let crate::api::Options { rules: mut named, weights, .. } = plugin_options::parse(&options)?.options();
+    named.extend(weights);
     let rules = named.iter().map(|path| rule_files(path)).collect::<Result<Vec<_>, _>>()?.concat();
 
     let path = args.plugin.map_or_else(plugin_file::find_or_build, Ok)?;

@@ -21,7 +21,7 @@ enum Format {
 /// Draw the e-graph of one value of a function
 #[derive(clap::Args)]
 pub struct Args {
-    /// The value, as in `%sum` [default: the largest region that was rewritten]
+    /// The value, as in `%sum` [default: the one where rules gained most]
     #[arg(long, value_name = "NAME")]
     value: Option<String>,
     /// Where the result goes; `-` is the standard output

@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod compare;
+mod compile_commands;
 mod corpus;
 mod counter;
 mod explain;
@@ -8,11 +9,14 @@ mod flags;
 mod fuzz;
 mod graph;
 mod input;
+mod kit;
 mod mine;
+mod missed;
 mod optimize;
 mod output;
 mod paths;
 mod plugin_file;
+mod progress;
 mod rule_args;
 mod rules_check;
 mod rules_export;
@@ -61,6 +65,8 @@ enum Command {
     Graph(graph::Args),
     Compare(compare::Args),
     Mine(mine::Args),
+    Missed(missed::Args),
+    Kit(kit::Args),
     Verify(verify::Args),
     Fuzz(fuzz::Args),
     Flags(flags::Args),
@@ -101,6 +107,8 @@ fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
         Command::Rules(RulesCommand::Redundant(args)) => rules_survey::redundant(args),
         Command::Compare(args) => compare::run(args),
         Command::Mine(args) => mine::run(args),
+        Command::Missed(args) => missed::run(args),
+        Command::Kit(args) => kit::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Flags(args) => flags::run(args),

@@ -76,3 +76,8 @@ fn write_named(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     file.as_file_mut().write_all(bytes)?;
     Ok(file.into_temp_path())
 }
+
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|error| io::Error::other(format!("cannot create {}: {error}", path.display())))
+}

@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::output::write_output;
+use super::output::{create_folder, write_output};
 use super::rule_args::RuleArgs;
+use crate::egraph::RuleIndex;
 use crate::passes::Settings;
 use crate::rules::RuleSet;
-use crate::workbench::loops::{self, Choice, Loop, Loops, Reader};
+use crate::workbench::loops::{self, Choice, Loop, Loops, Reader, Undone};
 
 const JSON_VERSION: u32 = 1;
 
@@ -25,7 +26,7 @@ pub struct Args {
     /// The most steps in a loop
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(2..=16))]
     max_length: u8,
-    /// Also run each witness through this `opt`, to see which form its InstCombine picks
+    /// Also ask this `opt` which form of each loop its InstCombine picks, and which rules it undoes
     #[arg(long, value_name = "PATH")]
     opt: Option<PathBuf>,
     /// Write each loop's witness and rules to this folder, as loop-N.ll and loop-N.rules
@@ -35,9 +36,14 @@ pub struct Args {
     rules: RuleArgs,
 }
 
-fn save(folder: &Path, loops: &[Loop]) -> Result<(), Box<dyn Error>> {
-    std::fs::create_dir_all(folder)
-        .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
+fn save(folder: &Path, loops: &[Loop], undone: &[Undone]) -> Result<(), Box<dyn Error>> {
+    create_folder(folder)?;
+    for (number, found) in (1..).zip(undone) {
+        write_output(
+            &folder.join(format!("undone-{number}.ll")),
+            format!("; {found}\n{}", found.witness).as_bytes(),
+        )?;
+    }
     for (number, found) in (1..).zip(loops) {
         write_output(&folder.join(format!("loop-{number}.ll")), found.witness.as_bytes())?;
         write_output(&folder.join(format!("loop-{number}.rules")), found.rule_file.as_bytes())?;
@@ -71,23 +77,22 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         Settings { rules: Arc::new(RuleSet::load(&args.rules.selection())?), ..Settings::default() };
     let (reader, starts) = (Reader::new(), settings.rules.positions(&args.rule)?);
     let mut found = loops::find(&settings, &reader, &starts, args.max_length.into());
+    let mut undone: Vec<Undone> = Vec::new();
     if let Some(opt) = &args.opt {
         let ask =
             |each: &mut Loop| Choice::ask(opt, &reader, each).map(|choice| each.instcombine = Some(choice));
-        found
-            .loops
-            .par_iter_mut()
-            .try_for_each(ask)
-            .map_err(|error| format!("cannot run {}: {error}", opt.display()))?;
+        found.loops.par_iter_mut().try_for_each(ask)?;
+        undone = loops::undone(opt, &RuleIndex::new(settings.rules.clone()), &starts)?;
     }
-    args.output.iter().try_for_each(|folder| save(folder, &found.loops))?;
+    args.output.iter().try_for_each(|folder| save(folder, &found.loops, &undone))?;
     let mut out = io::stdout().lock();
     if args.rules.json {
-        let all =
-            serde_json::json!({ "version": JSON_VERSION, "loops": found.loops, "untested": found.untested });
+        let all = serde_json::json!({ "version": JSON_VERSION, "loops": found.loops, "untested": found.untested, "undone_by_instcombine": undone });
         writeln!(out, "{all:#}")?;
     } else {
+        undone.iter().try_for_each(|each| writeln!(out, "{each}\n"))?;
         print(&mut out, &found, &args)?;
+        args.opt.iter().try_for_each(|_| writeln!(out, "Rules that InstCombine undoes: {}", undone.len()))?;
     }
     Ok(ExitCode::SUCCESS)
 }

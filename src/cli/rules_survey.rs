@@ -74,13 +74,15 @@ pub fn sites(args: SitesArgs) -> Result<ExitCode, Box<dyn Error>> {
     let fired = all().filter(|(_, site)| site.stopped_by.is_none()).count();
     writeln!(
         io::stdout(),
-        "{} matches in {} files, and the rule fired at {fired}",
+        "{} matches in {} files, and the rule fired at {fired}\n\
+         A match is a value that fits the pattern. The rule fires there if its guards and flags hold, whether or not\n\
+         its result is cheaper. Each count below is a number of matches.",
         all().count(),
         found.len()
     )?;
-    print_tally("Stopped by", all().filter_map(|(_, site)| site.stopped_by.clone()))?;
+    print_tally("Stopped by this guard or flag", all().filter_map(|(_, site)| site.stopped_by.clone()))?;
     print_tally("Constants", all().map(|(_, site)| site.constants.clone()))?;
-    print_tally("Uses of the value", all().map(|(_, site)| site.uses.to_string()))?;
+    print_tally("Uses of the value that matched", all().map(|(_, site)| site.uses.to_string()))?;
     print_tally(
         "Places",
         all().map(|(file, site)| format!("{file} @{}: {}", site.function, site.instruction)),

@@ -21,10 +21,10 @@ const ERROR_STATUS: u8 = 2;
 /// Prove that AFTER refines BEFORE. Exits with 1 for a counterexample, 2 for an error, 3 if undecided
 #[derive(clap::Args)]
 pub struct Args {
-    /// The original module
+    /// The original module, or alone a module with `@src` and `@tgt`
     before: PathBuf,
     /// The optimized module, with the same control flow and side effects
-    after: PathBuf,
+    after: Option<PathBuf>,
     /// Check only this function; may be repeated
     #[arg(long = "function", value_name = "NAME")]
     functions: Vec<String>,
@@ -71,10 +71,39 @@ fn shown_name(subject: &Described) -> &str {
     if subject.function.name.is_empty() { &subject.descriptions.name[1..] } else { &subject.function.name }
 }
 
+/// Leaves each `@srcX`, and returns each `@tgtX` under the name of its source, as Alive2 pairs them.
+fn take_targets(functions: &mut Vec<Described>) -> Result<Vec<Described>, String> {
+    let (sources, others): (Vec<Described>, Vec<Described>) =
+        functions.drain(..).partition(|each| each.function.name.starts_with("src"));
+    let mut others: HashMap<String, Described> =
+        others.into_iter().map(|each| (each.function.name.clone(), each)).collect();
+    let target = |source: &Described| {
+        let name = source.function.name.replacen("src", "tgt", 1);
+        let mut target =
+            others.remove(&name).ok_or_else(|| format!("@{} has no @{name}", source.function.name))?;
+        (target.function.name, target.descriptions.name) =
+            (source.function.name.clone(), source.descriptions.name.clone());
+        Ok(target)
+    };
+    *functions = sources;
+    if functions.is_empty() {
+        return Err("it defines no @src; to compare two modules, name both".to_owned());
+    }
+    functions.iter().map(target).collect()
+}
+
 fn compare(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
-    let modules = [load_module(&args.before)?.read_described(), load_module(&args.after)?.read_described()];
-    let [(before, old_rest), (after, new_rest)] = &modules;
-    let changes = ModuleChanges::new([old_rest, new_rest]);
+    let (mut before, old_rest) = load_module(&args.before)?.read_described();
+    let (after, new_rest) = match &args.after {
+        Some(path) => load_module(path)
+            .map(|mut module| module.read_described())
+            .map(|(after, rest)| (after, Some(rest)))?,
+        None => {
+            (take_targets(&mut before).map_err(|error| format!("{}: {error}", args.before.display()))?, None)
+        }
+    };
+    let (before, after) = (&before, &after);
+    let changes = ModuleChanges::new([&old_rest, new_rest.as_ref().unwrap_or(&old_rest)]);
     let mut seen = HashSet::default();
     let mut subjects: Vec<&Described> =
         before.iter().chain(after).filter(|each| seen.insert(&each.descriptions.name)).collect();

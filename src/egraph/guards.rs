@@ -3,6 +3,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
+use super::Cost;
 use super::constant_terms::{fixed_value, plain_bits, plain_value, resizing};
 use super::graph::{Graph, Node};
 use super::matcher::Assignment;
@@ -12,21 +13,22 @@ use super::region::Region;
 use super::shapes::Operand;
 use crate::analysis::{self, Facts};
 
-use crate::ir::{Constant, Flags, Int, Layout, Op, Pred, Type};
+use crate::ir::{Constant, Flags, Int, Op, Pred, Type};
 use crate::rules::{Guard, Kind, Rule, Term};
 
 pub struct Judge<'g> {
     graph: &'g Graph,
-    layout: &'g Layout,
-    arms: usize,
+    region: &'g Region,
+    /// The class of each item.
+    classes: &'g [Id],
     plain: Reasoner<'g>,
     suppositions: Vec<((Id, bool), Reasoner<'g>)>,
 }
 
 impl<'g> Judge<'g> {
-    pub fn new(graph: &'g Graph, region: &'g Region, solves: bool) -> Self {
+    pub fn new(graph: &'g Graph, region: &'g Region, classes: &'g [Id], solves: bool) -> Self {
         let plain = Reasoner::for_guards(graph, solves);
-        Self { graph, layout: &region.layout, arms: region.arms, plain, suppositions: Vec::new() }
+        Self { graph, region, classes, plain, suppositions: Vec::new() }
     }
 
     pub fn limit_hits(&self) -> u64 {
@@ -44,7 +46,7 @@ impl<'g> Judge<'g> {
 
     /// The position of the first guard that the analysis cannot confirm.
     pub fn failed_guard(&mut self, rule: &Rule, bindings: &impl Assignment) -> Option<usize> {
-        let arms = if rule.variables.iter().any(|variable| variable.per_arm) { self.arms } else { 1 };
+        let arms = if rule.variables.iter().any(|variable| variable.per_arm) { self.region.arms } else { 1 };
         rule.guards.iter().position(|guard| !(0..arms).all(|arm| self.holds(guard, bindings, arm)))
     }
 
@@ -81,8 +83,18 @@ impl<'g> Judge<'g> {
             Guard::IsConstant(variable, wanted) => {
                 bindings.value(*variable, arm).constant().is_some() == *wanted
             }
+            // What a rule has added has no other user yet.
+            Guard::OneUse(variable) => bindings.value(*variable, arm).class().is_some_and(|class| {
+                let mut items = self
+                    .region
+                    .items
+                    .iter()
+                    .zip(self.classes)
+                    .filter(|&(_, &id)| graph.find(id) == graph.find(class));
+                items.all(|(item, _)| item.saving != Cost::default())
+            }),
             Guard::MayResize(from, to) => {
-                self.layout.may_resize(bindings.ty(*from).width(), bindings.ty(*to).width())
+                self.region.layout.may_resize(bindings.ty(*from).width(), bindings.ty(*to).width())
             }
         }
     }

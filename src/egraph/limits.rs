@@ -4,7 +4,7 @@
 pub struct Limits {
     /// Whether only the richest sites are searched.
     pub is_selective: bool,
-    /// A function with more instructions in loops is left alone. Any edit deals its registers out anew,
+    /// A function with more instructions in loops is left alone. Any edit changes its register allocation,
     /// and the spills can outweigh all that was saved.
     pub looping_instructions: usize,
     /// Instructions under the root that a region looks into. The rest are leaves.
@@ -14,7 +14,7 @@ pub struct Limits {
     /// The same, from a value that has other users.
     pub shared_depth: usize,
     /// Whether it looks into such a value even if no rewrite could take all its uses away.
-    pub opens_lasting: bool,
+    pub looks_into_survivors: bool,
     /// How far below the root instructions are rewritten. Deeper ones only complete a pattern.
     pub own_levels: usize,
     /// The same, below a value that has other users.
@@ -25,7 +25,7 @@ pub struct Limits {
     /// Dominating users of the region's values, which a result may reuse.
     pub seeds: usize,
     /// New nodes, for each instruction that a rewrite could remove, and in all.
-    pub nodes_per_stake: usize,
+    pub nodes_per_removable: usize,
     pub nodes: usize,
     /// Iterations when only the root could go, and at most. Otherwise each that could go adds one.
     pub lone_iterations: usize,
@@ -53,11 +53,11 @@ impl Limits {
         instructions: 4,
         depth: 2,
         shared_depth: 1,
-        opens_lasting: false,
+        looks_into_survivors: false,
         leaf_facts: false,
         conditions: 0,
         seeds: 0,
-        nodes_per_stake: 8,
+        nodes_per_removable: 8,
         nodes: 24,
         iterations: 2,
         rounds: 1,
@@ -84,13 +84,13 @@ impl Limits {
         instructions: 10,
         depth: 5,
         shared_depth: 2,
-        opens_lasting: true,
+        looks_into_survivors: true,
         own_levels: 2,
         shared_levels: 1,
         leaf_facts: true,
         conditions: 12,
         seeds: 6,
-        nodes_per_stake: 14,
+        nodes_per_removable: 14,
         nodes: 200,
         lone_iterations: 1,
         iterations: 5,
@@ -109,13 +109,13 @@ impl Limits {
         instructions: 40,
         depth: 12,
         shared_depth: 8,
-        opens_lasting: true,
+        looks_into_survivors: true,
         own_levels: 12,
         shared_levels: 5,
         leaf_facts: true,
         conditions: 24,
         seeds: 16,
-        nodes_per_stake: 200,
+        nodes_per_removable: 200,
         nodes: 1000,
         lone_iterations: 5,
         iterations: 8,

@@ -138,7 +138,7 @@ impl<'a> Saturation<'a> {
         let stake = region.stake().max(1);
         let iterations = limits.iterations.min(limits.lone_iterations + if stake == 1 { 0 } else { stake });
         let node_limit = self.graph.id_count()
-            + limits.nodes.min(limits.nodes_per_stake * stake) * region.arms.div_ceil(8).max(1);
+            + limits.nodes.min(limits.nodes_per_removable * stake) * region.arms.div_ceil(8).max(1);
         for iteration in 0.. {
             if let Some(watcher) = &mut self.input.watcher {
                 watcher.iteration(&self.graph, &self.classes);
@@ -323,7 +323,7 @@ impl<'a> Saturation<'a> {
         let (graph, Search { region, index, limits, watcher, .. }) = (&self.graph, &mut self.input);
         let shapes = Shapes::new(graph, reachable.iter().copied());
         let mut matcher = Matcher::new(&shapes, limits.match_steps);
-        let mut judge = Judge::new(graph, region, iteration < limits.solving_iterations);
+        let mut judge = Judge::new(graph, region, &self.classes, iteration < limits.solving_iterations);
         let mut matches = Vec::with_capacity(16);
         for (class, shape) in
             roots.iter().flat_map(|&class| shapes.of_class(class).iter().map(move |shape| (class, shape)))

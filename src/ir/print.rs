@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Function, Op, ValueId};
+use super::{BlockId, Flags, Function, Op, Type, ValueId};
 
 impl Function {
     /// A value as an operand: its name or number, or the constant.
@@ -19,37 +19,78 @@ impl Function {
         if self[id].is_instruction() { self.instruction_text(id) } else { self.operand_text(id) }
     }
 
+    /// As LLVM reads it, unless it is opaque or a GEP of several steps.
     pub fn instruction_text(&self, id: ValueId) -> String {
-        let value = &self[id];
-        let mut text = if value.ty == super::Type::VOID {
-            String::new()
-        } else {
-            format!("{} = ", self.operand_text(id))
+        let (value, op, ty) = (&self[id], self[id].op, self[id].ty);
+        let typed = |&each: &ValueId| format!("{} {}", self[each].ty, self.operand_text(each));
+        let list = |operands: &[ValueId]| operands.iter().map(typed).collect::<Vec<_>>().join(", ");
+        let block = value.block().map(|block| &self[block]);
+        let label = |edge: usize| {
+            block
+                .and_then(|block| block.successors.get(edge))
+                .map(|to| format!("label %b{}", to.0))
+                .unwrap_or_default()
         };
-        text += if matches!(value.op, Op::Icmp(_)) { "icmp " } else { "" };
-        text += &value.op.to_string();
-        for name in value.flags.names() {
-            text += &format!(" {name}");
-        }
-        let operands =
-            value.operands().iter().map(|&each| format!(" {} {}", self[each].ty, self.operand_text(each)));
-        text += &operands.collect::<Vec<_>>().join(",");
-        match value.op {
-            Op::ExtractValue(field) => format!("{text}, {field}"),
-            op if op.is_cast() || op == Op::BitCast => format!("{text} to {}", value.ty),
-            _ => text,
-        }
+        let flags: String = value.flags.names().flat_map(|name| [" ", name]).collect();
+        let text = match (op, value.operands()) {
+            (Op::Icmp(_), [a, b]) => format!("icmp{flags} {op} {}, {}", typed(a), self.operand_text(*b)),
+            (_, [a, b]) if op <= Op::Xor => format!("{op}{flags} {}, {}", typed(a), self.operand_text(*b)),
+            (_, [a]) if op.is_cast() || op == Op::BitCast => format!("{op}{flags} {} to {ty}", typed(a)),
+            (Op::ExtractValue(field), [whole]) => format!("{op} {}, {field}", typed(whole)),
+            (Op::Gep, [base, index, scale]) => {
+                let flags = if value.flags.contains(Flags::INBOUNDS) {
+                    flags.replace(" nsw", "")
+                } else {
+                    flags.replace("nsw", "nusw")
+                };
+                format!(
+                    "getelementptr{flags} [{} x i8], {}, {}",
+                    self.operand_text(*scale),
+                    typed(base),
+                    typed(index)
+                )
+            }
+            (Op::Phi, arms) if let Some(block) = block => {
+                let arm = |(&arm, from): (&ValueId, &BlockId)| {
+                    format!("[ {}, %b{} ]", self.operand_text(arm), from.0)
+                };
+                format!(
+                    "phi {ty} {}",
+                    arms.iter().zip(&block.predecessors).map(arm).collect::<Vec<_>>().join(", ")
+                )
+            }
+            (Op::Branch, []) => format!("br {}", label(0)),
+            (Op::Branch, [test]) => format!("br {}, {}, {}", typed(test), label(0), label(1)),
+            (Op::Switch, [tested, cases @ ..]) => {
+                let cases: String = (1..)
+                    .zip(cases)
+                    .map(|(edge, case)| format!(" {}, {}", typed(case), label(edge)))
+                    .collect();
+                format!("switch {}, {} [{cases} ]", typed(tested), label(0))
+            }
+            (Op::Return, []) => "ret void".to_owned(),
+            (Op::Abs | Op::Ctlz | Op::Cttz, [a]) => {
+                format!("call {ty} @llvm.{op}({}, i1 {})", typed(a), value.flags.contains(Flags::EDGE_POISON))
+            }
+            (Op::Select | Op::Gep, operands) => format!("{op}{flags} {}", list(operands)),
+            (_, operands) if op.is_lanewise() || matches!(op, Op::WithOverflow(_) | Op::Assume) => {
+                format!("call {ty} @llvm.{op}({})", list(operands))
+            }
+            (_, operands) => format!("{op}{flags} {}", list(operands)).trim_end().to_owned(),
+        };
+        if ty == Type::VOID { text } else { format!("{} = {text}", self.operand_text(id)) }
     }
 }
 
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let arguments = self.arguments.iter().map(|&id| format!("{} {}", self[id].ty, self.operand_text(id)));
-        writeln!(f, "@{}({}) {{", self.name, arguments.collect::<Vec<_>>().join(", "))?;
+        let exit = self.all_instructions().find(|&id| self[id].op == Op::Return);
+        let result =
+            exit.and_then(|exit| self[exit].operands().first()).map_or(Type::VOID, |&id| self[id].ty);
+        writeln!(f, "define {result} @{}({}) {{", self.name, arguments.collect::<Vec<_>>().join(", "))?;
         for block in self.blocks() {
-            let predecessors: Vec<u32> = self[block].predecessors.iter().map(|each| each.0).collect();
-            let successors: Vec<u32> = self[block].successors.iter().map(|each| each.0).collect();
-            writeln!(f, "b{}: ; from {predecessors:?}, to {successors:?}", block.0)?;
+            writeln!(f, "b{}:", block.0)?;
             for id in self.instructions(block) {
                 writeln!(f, "  {}", self.instruction_text(id))?;
             }

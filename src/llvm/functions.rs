@@ -73,6 +73,23 @@ impl Origin<'_> {
         unsafe { remarks::remark(&self.source, instruction, text) }
     }
 
+    /// The file and line of an instruction as it was read, if it has debug information.
+    pub fn source_line(&self, instruction: ValueId) -> Option<(String, u32)> {
+        let &raw = self.source.original(instruction).and(self.source.values.get(instruction.index()))?;
+        // SAFETY: the instruction is alive until `write` consumes `self`, and LLVM gives the name's length.
+        unsafe {
+            let (line, mut length) = (LLVMGetDebugLocLine(raw), 0);
+            let name = (line != 0)
+                .then(|| LLVMGetDebugLocFilename(raw, &mut length))
+                .filter(|name| !name.is_null())?;
+            Some((
+                String::from_utf8_lossy(std::slice::from_raw_parts(name.cast(), length as usize))
+                    .into_owned(),
+                line,
+            ))
+        }
+    }
+
     /// Fills `value_names` as LLVM prints them, with numbers for unnamed values.
     pub fn name_values(&self, function: &mut Function) {
         let mut numbers = 0..;

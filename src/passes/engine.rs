@@ -1,5 +1,6 @@
 //! The settings of a run, and what its functions share.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -27,7 +28,7 @@ pub enum Effort {
 pub struct Settings {
     pub rules: Arc<RuleSet>,
     /// The limits of each stage, cheapest first.
-    pub stages: &'static [Limits],
+    pub stages: Cow<'static, [Limits]>,
     pub cost: Arc<dyn CostModel>,
     /// Stops editing after this many edits, for bisecting.
     pub rewrite_limit: Option<u64>,
@@ -41,7 +42,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             rules: Arc::default(),
-            stages: Effort::Default.stages(),
+            stages: Effort::Default.stages().into(),
             cost: Arc::new(InstructionCount),
             rewrite_limit: None,
             greedy: None,
@@ -52,7 +53,7 @@ impl Default for Settings {
 
 impl Settings {
     /// The limits of the regions whose results are offered as choices.
-    pub(super) fn offered_limits(&self) -> &'static Limits {
+    pub(super) fn offered_limits(&self) -> &Limits {
         &self.stages[self.stages.len() - 1]
     }
 }

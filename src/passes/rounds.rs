@@ -26,7 +26,7 @@ const ROUND: &[(Step, Option<Run>)] = &[
 ];
 
 pub fn run(engine: &Engine, editor: &mut Editor, watcher: Option<&mut dyn RegionWatcher>) {
-    let stages = engine.settings.stages;
+    let stages = &*engine.settings.stages;
     let last =
         engine.settings.fallback.as_deref().map(|fallback| (&stages[stages.len() - 1], Some(fallback)));
     let stages: Vec<Stage> = stages.iter().map(|limits| (limits, None)).chain(last).collect();

@@ -49,6 +49,7 @@ impl Shape<'_> {
         let terms: Vec<String> = guard.terms().map(|term| self.term(term)).collect();
         match guard {
             Guard::IsConstant(index, wanted) => format!("{} {wanted}", self.variable(*index)),
+            Guard::OneUse(index) => format!("one use of {}", self.variable(*index)),
             Guard::MayResize(..) => format!("{guard:?}"),
             Guard::Implies(_, expected, _) => format!("{expected} {terms:?}"),
             _ => format!("{:?} {terms:?}", std::mem::discriminant(guard)),

@@ -39,11 +39,9 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// Goes on from `rules`.
+    /// Goes on from `rules`, whose names stay free.
     pub fn new(rules: Vec<Rule>) -> Result<Self, RuleError> {
-        let names =
-            rules.iter().enumerate().rev().map(|(number, rule)| (rule.name.clone(), number)).collect();
-        let mut loader = Self { prelude: Definitions::default(), rules, names };
+        let mut loader = Self { prelude: Definitions::default(), rules, names: HashMap::default() };
         loader.prelude = loader.add(&"prelude".into(), "prelude", include_str!("prelude.rules"))?;
         Ok(loader)
     }

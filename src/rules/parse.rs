@@ -348,6 +348,7 @@ impl Parser {
             Some((word @ ("constant" | "varying"), [variable])) => {
                 Guard::IsConstant(self.known(variable)?, word == "constant")
             }
+            Some(("one-use", [variable])) => Guard::OneUse(self.known(variable)?),
             Some(("may-resize", [from, to])) => Guard::MayResize(self.type_of(from)?, self.type_of(to)?),
             _ => {
                 let bit = self.types.fixed(1);

@@ -151,6 +151,8 @@ pub enum Guard {
     IsConstant(usize, bool),
     /// A phi of the first type may become one of the second. It gives a proof nothing.
     MayResize(TypeVar, TypeVar),
+    /// Nothing but the root needs the variable or named term. It gives a proof nothing.
+    OneUse(usize),
 }
 
 impl Guard {
@@ -158,7 +160,7 @@ impl Guard {
         match self {
             Self::Holds(term) | Self::Safe(term) | Self::Defined(term) => [Some(term), None],
             Self::Implies(premise, _, conclusion) => [Some(premise), Some(conclusion)],
-            Self::IsConstant(..) | Self::MayResize(..) => [None, None],
+            Self::IsConstant(..) | Self::MayResize(..) | Self::OneUse(_) => [None, None],
         }
         .into_iter()
         .flatten()
@@ -197,4 +199,11 @@ pub struct Rule {
     pub variables: Vec<Variable>,
     pub types: Vec<TypeBound>,
     pub constraints: Vec<Constraint>,
+}
+
+impl Rule {
+    /// Whether a variable matches only constants, by its name or by a guard.
+    pub fn needs_constant(&self, variable: usize) -> bool {
+        self.variables[variable].is_constant || self.guards.contains(&Guard::IsConstant(variable, true))
+    }
 }

@@ -1,5 +1,6 @@
 //! The built-in rules and users' files as one set.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -40,14 +41,17 @@ pub struct RuleSet {
     disabled_steps: Vec<String>,
 }
 
-/// By its own name or its set's.
-fn is_named(rule: &Rule, names: &[String]) -> bool {
-    names.contains(&rule.name) || names.contains(&rule.set)
-}
-
-fn check_names(rules: &[Rule], names: &[String]) -> Result<(), RuleError> {
-    let unknown = names.chunks(1).find(|name| !rules.iter().any(|rule| is_named(rule, name)));
-    unknown.map_or(Ok(()), |name| Err(RuleError::UnknownName(name.concat())))
+/// For each rule, whether it has one of the names or is in a set of that name. A name of the user's hides the
+/// built-in one, so that a new built-in rule changes the meaning of no command.
+fn named(rules: &[Rule], builtin_count: usize, names: &[String]) -> Result<Vec<bool>, RuleError> {
+    let mut is_named = vec![false; rules.len()];
+    for name in names {
+        let found: Vec<usize> =
+            (0..rules.len()).filter(|&at| rules[at].name == *name || rules[at].set == *name).collect();
+        let is_users = *found.last().ok_or_else(|| RuleError::UnknownName(name.clone()))? >= builtin_count;
+        found.into_iter().filter(|&at| (at >= builtin_count) == is_users).for_each(|at| is_named[at] = true);
+    }
+    Ok(is_named)
 }
 
 impl RuleSet {
@@ -108,14 +112,16 @@ impl RuleSet {
             }
         }
         let mut rules = loader.rules;
-        check_names(&rules, &disabled)?;
-        let is_enabled = |rule: &Rule| !is_named(rule, &selection.disabled);
-        let builtin_count = rules[..start.builtin_count].iter().filter(|rule| is_enabled(rule)).count();
-        rules.retain(is_enabled);
-        // The built-in rules are linted by a test, which spares every run the time.
-        if !selection.paths.is_empty() {
-            lint::check_shadowing(&rules)?;
-        }
+        // A user's rule may have the name of a step.
+        let is_rule = |name: &&String| rules.iter().any(|rule| rule.name == **name || rule.set == **name);
+        let disabled: Vec<String> =
+            disabled.iter().chain(disabled_steps.iter().filter(is_rule)).cloned().collect();
+        let mut is_disabled = named(&rules, start.builtin_count, &disabled)?.into_iter();
+        let builtin_count =
+            is_disabled.clone().take(start.builtin_count).filter(|&is_disabled| !is_disabled).count();
+        rules.retain(|_| is_disabled.next() == Some(false));
+        // A user's rule may repeat a built-in one, which may be newer than it. A test lints the built-in rules.
+        lint::check_shadowing(&rules[builtin_count..])?;
         Ok(Self { builtin_count, disabled_steps, ..Self::of_rules(rules) })
     }
 
@@ -158,8 +164,15 @@ impl RuleSet {
     /// The numbers of the rules with these names or in these sets, or of all if there are no names.
     pub fn positions(&self, names: &[String]) -> Result<Vec<usize>, RuleError> {
         let rules = self.rules();
-        check_names(rules, names)?;
-        Ok((0..rules.len()).filter(|&at| names.is_empty() || is_named(&rules[at], names)).collect())
+        let is_named = named(rules, self.builtin_count, names)?;
+        Ok((0..rules.len()).filter(|&at| names.is_empty() || is_named[at]).collect())
+    }
+
+    /// The number of one member of a rule's family.
+    pub fn member(&self, name: &str, member: NonZeroUsize) -> Result<usize, String> {
+        let members = self.positions(&[name.to_owned()]).map_err(|error| error.to_string())?;
+        let found = members.get(member.get() - 1).copied();
+        found.ok_or_else(|| format!("`{name}` has no member {member}; its last is {}", members.len()))
     }
 
     /// One for each of `rules`.

@@ -56,7 +56,7 @@ impl Inference {
                     renumber(conclusion, &number);
                 }
                 Guard::MayResize(from, to) => (*from, *to) = (number(*from), number(*to)),
-                Guard::IsConstant(..) => {}
+                Guard::IsConstant(..) | Guard::OneUse(_) => {}
             }
         }
         for &constraint in &self.constraints {

@@ -81,6 +81,8 @@ pub struct Climb<'e, 'l> {
     openings: Vec<Opening>,
     sweep: Sweep<'e>,
     has_sweep_gained: bool,
+    /// The climb ends if so many more explorations find no winner, unless one has been found before.
+    patience: Option<u32>,
     cycle: Cycle,
     result: Climbed,
 }
@@ -119,6 +121,7 @@ impl<'e, 'l> Climb<'e, 'l> {
             openings: openings.rev().collect(),
             sweep: Sweep::new(engine, odds, budget),
             has_sweep_gained: false,
+            patience: Some((budget.tries / 2).max(1)),
             cycle: Cycle::default(),
             result: Climbed::default(),
         }
@@ -245,6 +248,9 @@ impl<'e, 'l> Climb<'e, 'l> {
             Purpose::Explore(taken) => {
                 taken.iter().for_each(|candidate| log::trace!("try {}", candidate.features));
                 let winners = self.judge(Improvement { function, measurement, taken, gain });
+                self.patience =
+                    self.patience.filter(|_| winners.is_empty() && gain <= 0).map(|left| left - 1);
+                self.tries_left = if self.patience == Some(0) { 0 } else { self.tries_left };
                 return self.cycle.winners.extend(winners);
             }
             Purpose::Combine(taken) => {

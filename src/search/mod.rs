@@ -101,9 +101,14 @@ impl<'e> Search<'e> {
                 None => jobs.push(Job { position, snapshot, size: definition.instruction_count() }),
             }
         }
-        for (job, result) in
-            jobs.iter().zip(trials::run(self.engine, &self.machine, self.budget, &jobs, threads, progress))
-        {
+        for (job, result) in jobs.iter().zip(trials::run(
+            self.engine,
+            &mut self.machine,
+            self.budget,
+            &jobs,
+            threads,
+            progress,
+        )) {
             if result.faults.is_empty() {
                 self.store.insert(&[job.snapshot.bytes()], &result.recipe);
             }

@@ -33,7 +33,7 @@ impl Store {
         let open = |folder: &Path| {
             let options = format!(
                 "{:?}",
-                (budget, settings.stages, settings.greedy.is_some(), settings.fallback.is_some())
+                (budget, &settings.stages, settings.greedy.is_some(), settings.fallback.is_some())
             );
             let context = with_parts(
                 Xxh3::new(),

@@ -31,10 +31,10 @@ pub struct Climbed {
     pub faults: Vec<String>,
 }
 
-/// One result for each job.
+/// One result for each job. It leaves in `machine` a copy that has compiled before.
 pub fn run(
     engine: &Engine,
-    machine: &Machine,
+    machine: &mut Machine,
     budget: Budget,
     jobs: &[Job],
     threads: usize,
@@ -62,10 +62,12 @@ pub fn run(
         results
     };
     let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    match (threads > 1).then(|| builder.build().ok()).flatten() {
+    let results = match (threads > 1).then(|| builder.build().ok()).flatten() {
         Some(pool) => pool.install(|| groups.into_par_iter().with_max_len(1).flat_map_iter(climb).collect()),
         None => groups.into_iter().flat_map(climb).collect(),
-    }
+    };
+    idle().pop().into_iter().for_each(|used| *machine = used);
+    results
 }
 
 fn climb_together(

@@ -103,29 +103,32 @@ impl<'l> Listing<'l> {
     }
 
     pub fn plain(&mut self, op: Op, left: Value, right: Value) -> Value {
-        let ty = if matches!(op, Op::Icmp(_)) { Type::BOOL } else { left.ty };
+        let ty = if matches!(op, Op::Icmp(_)) { Type::BOOL.with_lanes(left.ty.lanes) } else { left.ty };
         self.apply(op, Flags::empty(), ty, &[left, right])
     }
 
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
         let (words, first, inner) = (flag_words(flags), operands[0].typed(), operands[0].ty);
+        let (outer_name, inner_name) = (mangled(ty), mangled(inner));
         let text = match op {
             Op::Icmp(_) => format!("icmp{words} {op} {first}, {}", operands[1].name),
             Op::Select => format!("select {first}, {}, {}", operands[1].typed(), operands[2].typed()),
-            Op::UCmp | Op::SCmp => self.call(&ty.to_string(), &format!("{op}.{ty}.{inner}"), operands),
+            Op::UCmp | Op::SCmp => {
+                self.call(&ty.to_string(), &format!("{op}.{outer_name}.{inner_name}"), operands)
+            }
             Op::Overflows(checked) => {
                 let (pair, name) =
-                    (format!("{{ {inner}, i1 }}"), format!("{}.{inner}", Op::WithOverflow(checked)));
+                    (format!("{{ {inner}, {ty} }}"), format!("{}.{inner_name}", Op::WithOverflow(checked)));
                 let call = self.call(&pair, &name, operands);
                 format!("extractvalue {pair} {}, 1", self.instruction(ty, call).name)
             }
             Op::Abs | Op::Ctlz | Op::Cttz => {
                 let edge = Value::constant(Type::BOOL, Some(Int::from_bool(!flags.is_empty())));
-                self.call(&ty.to_string(), &format!("{op}.{ty}"), &[operands[0].clone(), edge])
+                self.call(&ty.to_string(), &format!("{op}.{outer_name}"), &[operands[0].clone(), edge])
             }
             _ if op.is_cast() => format!("{op}{words} {first} to {ty}"),
             _ if op <= Op::Xor => format!("{op}{words} {first}, {}", operands[1].name),
-            _ => self.call(&ty.to_string(), &format!("{op}.{ty}"), operands),
+            _ => self.call(&ty.to_string(), &format!("{op}.{outer_name}"), operands),
         };
         self.instruction(ty, text)
     }
@@ -136,6 +139,11 @@ impl<'l> Listing<'l> {
             .insert(format!("declare {result} @llvm.{intrinsic}({})\n", list(|each| each.ty.to_string())));
         format!("call {result} @llvm.{intrinsic}({})", list(Value::typed))
     }
+}
+
+/// As in the name of an intrinsic.
+pub fn mangled(ty: Type) -> String {
+    if ty.is_vector() { format!("v{}{}", ty.lanes, ty.element()) } else { ty.to_string() }
 }
 
 fn flag_words(flags: Flags) -> String {

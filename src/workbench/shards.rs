@@ -1,6 +1,7 @@
 //! One job over a corpus, split among machines.
 
 use std::collections::BTreeSet;
+use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
@@ -42,4 +43,28 @@ pub fn from_json<T: serde::de::DeserializeOwned>(
         return Err(format!("this is not version {version} of what `{command} --json` prints"));
     }
     T::deserialize(value).map_err(|error| error.to_string())
+}
+
+/// The findings in one shard of a corpus, or in all of it.
+#[derive(Serialize, Deserialize)]
+pub struct Survey<F> {
+    pub version: u32,
+    /// Digests of the settings, and of the names of all files in every shard.
+    pub job: (String, String),
+    pub shard: Shard,
+    pub findings: F,
+    pub failures: Vec<Failure>,
+}
+
+impl<F: AddAssign> Survey<F> {
+    pub fn merge(mut parts: Vec<Self>) -> Result<Self, String> {
+        check_complete(&parts.iter().map(|part| (&part.job, part.shard)).collect::<Vec<_>>())?;
+        let mut whole = Self { shard: (1, 1), ..parts.remove(0) };
+        for part in parts {
+            whole.findings += part.findings;
+            whole.failures.extend(part.failures);
+        }
+        whole.failures.sort_by(|a, b| a.file.cmp(&b.file));
+        Ok(whole)
+    }
 }

@@ -8,6 +8,7 @@ mod faults;
 mod inputs;
 mod layers;
 mod mine;
+mod missed;
 mod plugin;
 mod released;
 mod rules;

@@ -1,20 +1,15 @@
 //! One way to optimize, as `--config` describes it.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use crate::api::Options;
 use crate::api::plugin_options;
+use crate::api::{Options, Weights};
 use crate::rules::RuleSet;
-use crate::workbench::compare::Weights;
 
-const MAX_WEIGHTS_MIB: u64 = 1;
-
+/// What runs, in this order. With neither, the input is measured as it is.
 #[derive(Clone)]
-pub enum Method {
-    Eqopt(Options, Option<Arc<Weights>>),
+pub struct Method {
     /// A pipeline for LLVM's `opt`.
-    Opt(String),
+    pub pipeline: Option<String>,
+    pub eqopt: Option<Options>,
 }
 
 #[derive(Clone)]
@@ -24,10 +19,17 @@ pub struct Configuration {
     pub method: Method,
 }
 
-fn read_weights(path: &str) -> Result<Arc<Weights>, String> {
-    let read = crate::bounded::read_file(Path::new(path), MAX_WEIGHTS_MIB);
-    let weights = read.map_err(|error| error.to_string()).and_then(|bytes| Weights::from_json(&bytes));
-    weights.map(Arc::new).map_err(|error| format!("{path}: {error}"))
+/// Splits `opt=PIPELINE;REST` at the first `;` that no pass has among its parameters.
+fn split_pipeline(options: &str) -> (Option<&str>, Option<&str>) {
+    let Some(rest) = options.strip_prefix("opt=") else {
+        return (None, Some(options).filter(|&options| options != "none"));
+    };
+    let mut depth = 0i32;
+    let is_end = |character: char| {
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        character == ';' && depth == 0
+    };
+    rest.split_once(is_end).map_or((Some(rest), None), |(pipeline, rest)| (Some(pipeline), Some(rest)))
 }
 
 impl Configuration {
@@ -36,21 +38,19 @@ impl Configuration {
         if name.is_empty() || name.contains('=') {
             return Err("a name without `=` comes first, as in `max:effort=max`".into());
         }
-        let method = match options.strip_prefix("opt=") {
-            Some(pipeline) => Method::Opt(pipeline.into()),
-            None => {
-                let (weights, others): (Vec<&str>, Vec<&str>) =
-                    options.split(';').map(str::trim).partition(|word| word.starts_with("weights="));
-                let weights = weights.last().and_then(|word| word.strip_prefix("weights=")).map(read_weights);
-                Method::Eqopt(plugin_options::parse(&others.join(";"))?.options(), weights.transpose()?)
-            }
+        let (pipeline, rest) = split_pipeline(options);
+        let parse = |rest: &str| {
+            let words: Vec<&str> = rest.split(';').filter(|word| word.trim() != "eqopt").collect();
+            let options = plugin_options::parse(&words.join(";"))?.options();
+            options.weights.as_deref().map(Weights::read).transpose().map(|_| options.clone())
         };
+        let method = Method { pipeline: pipeline.map(str::to_owned), eqopt: rest.map(parse).transpose()? };
         Ok(Self { name: name.into(), options: options.into(), method })
     }
 
     /// This configuration without each of its rule sets in turn.
     pub fn ablations(&self) -> Result<Vec<Self>, String> {
-        let Method::Eqopt(options, _) = &self.method else {
+        let Some(options) = &self.method.eqopt else {
             return Err("--ablate needs a baseline with rules, not an `opt` pipeline".into());
         };
         let rules = RuleSet::load(&options.selection()).map_err(|error| error.to_string())?;

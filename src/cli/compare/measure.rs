@@ -12,12 +12,12 @@ use std::time::Instant;
 
 use super::Args;
 use super::configuration::{Configuration, Method};
-use crate::api::{self, CostKind, Module, Optimizer, Options};
+use crate::api::{self, Module, Optimizer, Options, Weights};
 use crate::cli::input::load_module;
 use crate::egraph::{CostModel, InstructionCount};
 use crate::passes::Engine;
 use crate::workbench::compare::{
-    Change, FileResult, Run, Size, Weights, diff, function_cost, function_texts, rule_uses,
+    Change, FileResult, Run, Size, diff, function_cost, function_texts, rule_uses,
 };
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -50,16 +50,12 @@ fn code_bytes(module: &Module) -> Fallible<u64> {
     Ok(code.filter_map(|line| line.split_whitespace().nth(1)?.parse::<u64>().ok()).sum())
 }
 
-fn model(
-    kind: CostKind,
-    weights: &Option<Arc<Weights>>,
-    module: &mut Module,
-) -> Fallible<Arc<dyn CostModel>> {
+fn model(options: &Options, module: &mut Module) -> Fallible<Arc<dyn CostModel>> {
     let functions = module.functions();
-    Ok(match weights {
-        Some(weights) => weights.clone(),
+    Ok(match &options.weights {
+        Some(path) => Arc::new(Weights::read(path)?),
         None if functions.definitions().is_empty() => Arc::new(InstructionCount),
-        None => kind.model(&functions).ok_or(api::Error::NoTarget)?,
+        None => options.cost.model(&functions).ok_or(api::Error::NoTarget)?,
     })
 }
 
@@ -81,35 +77,41 @@ fn optimize(
     bitcode: &[u8],
     warnings: &mut Vec<String>,
 ) -> Fallible<(Module, Run)> {
-    let (options, weights) = match method {
-        Method::Eqopt(options, weights) => (options, weights),
-        Method::Opt(pipeline) => {
-            let started = Instant::now();
-            let output = filter(&args.opt, &[&format!("-passes={pipeline}")], bitcode)?;
-            let run = Run { microseconds: started.elapsed().as_micros() as u64, ..Run::default() };
-            return Ok((Module::parse(&output, "the output of opt")?, run));
-        }
+    let started = Instant::now();
+    let output = method
+        .pipeline
+        .as_ref()
+        .map(|pipeline| filter(&args.opt, &[&format!("-passes={pipeline}")], bitcode))
+        .transpose()?;
+    let mut run = Run {
+        microseconds: output.as_ref().map_or(0, |_| started.elapsed().as_micros() as u64),
+        ..Run::default()
     };
+    let mut module = match &output {
+        Some(output) => Module::parse(output, "the output of opt")?,
+        None => Module::parse(bitcode, "the input")?,
+    };
+    let Some(options) = &method.eqopt else { return Ok((module, run)) };
     // The parent process has checked the rules, and has chosen the number of threads. A cache would falsify times.
     let jobs = NonZeroUsize::new(rayon::current_num_threads());
     let optimizer = Optimizer::new(Options { trust_rules: true, jobs, cache: None, ..options.clone() })?;
-    let mut module = Module::parse(bitcode, "the input")?;
-    let (cost, mut functions) = (model(options.cost, weights, &mut module)?, module.functions());
+    let (cost, mut functions) = (model(options, &mut module)?, module.functions());
     let settings = optimizer.settings_with(cost);
-    let (definitions, mut run) = (functions.definitions(), Run::default());
+    let definitions = functions.definitions();
     if args.per_rule {
         let chosen = definitions.iter().filter(|&&each| options.admits(each));
         run.rules = rule_uses(settings.clone(), chosen.map(|&each| functions.read(each).0).collect());
     }
     let started = Instant::now();
-    let report = if weights.is_none() && options.search().is_some() {
+    let report = if options.search().is_some() {
         optimizer.optimize(&mut module)?
     } else {
         optimizer.run(&Engine::new(settings), &mut functions, definitions.into_iter(), |_, _| {})?
     };
     let credits = report.measured.iter().flat_map(|measured| measured.credits()).filter(|_| args.code_size);
     run.bytes_saved = credits.map(|credit| (credit.source, credit.saved.bytes)).collect();
-    (run.microseconds, run.nodes) = (started.elapsed().as_micros() as u64, report.stats.nodes);
+    (run.microseconds, run.nodes) =
+        (run.microseconds + started.elapsed().as_micros() as u64, report.stats.nodes);
     run.limits_hit = report.stats.limits_hit.iter().map(|(&name, &hits)| (name.into(), hits)).collect();
     warnings.extend(report.warnings);
     module.verify().map_err(api::Error::InvalidOutput)?;
@@ -118,10 +120,7 @@ fn optimize(
 
 pub fn measure(args: &Args, configurations: &[Configuration], path: &Path) -> Fallible<FileResult> {
     let mut input = load_module(path)?;
-    let model = match &configurations[0].method {
-        Method::Eqopt(options, weights) => model(options.cost, weights, &mut input)?,
-        Method::Opt(_) => Arc::new(InstructionCount),
-    };
+    let model = model(&configurations[0].method.eqopt.clone().unwrap_or_default(), &mut input)?;
     let mut result = FileResult { file: path.display().to_string(), ..FileResult::default() };
     sizes(&*model, &mut input).values().for_each(|&(_, size)| result.input += size);
     let bitcode = input.to_bitcode();

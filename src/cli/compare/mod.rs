@@ -9,11 +9,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use configuration::{Configuration, Method};
+use configuration::Configuration;
 
 use super::corpus::{self, CorpusArgs};
 use super::output::write_output;
-use crate::api::Optimizer;
+use crate::api::{Optimizer, Options};
 use crate::workbench::compare::{self, Comparison, Job};
 
 const REGRESSION_STATUS: u8 = 3;
@@ -71,12 +71,14 @@ fn configurations(args: &Args) -> Result<Vec<Configuration>, Box<dyn Error>> {
     let mut all =
         if args.config.is_empty() { vec![Configuration::parse("default")?] } else { args.config.clone() };
     for Configuration { name, method, .. } in &all {
-        let checked = match method {
-            Method::Eqopt(options, _) => Optimizer::new(options.clone()).map(drop).map_err(Box::from),
-            Method::Opt(pipeline) => {
-                measure::filter(&args.opt, &[&format!("-passes={pipeline}")], b"").map(drop)
-            }
-        };
+        let run_opt =
+            |pipeline: &String| measure::filter(&args.opt, &[&format!("-passes={pipeline}")], b"").map(drop);
+        let load = |options: &Options| Optimizer::new(options.clone()).map(drop).map_err(Box::from);
+        let checked = method
+            .pipeline
+            .iter()
+            .try_for_each(run_opt)
+            .and_then(|()| method.eqopt.iter().try_for_each(load));
         checked.map_err(|error| format!("configuration `{name}`: {error}"))?;
     }
     if args.ablate {

@@ -1,6 +1,5 @@
 //! `eqopt mine`: proved rules from what synthesis finds in a corpus.
 
-mod progress;
 mod report;
 
 use std::error::Error;
@@ -9,19 +8,20 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use progress::Progress;
 use rayon::prelude::*;
 use report::Attempt;
 
 use super::corpus::{self, CorpusArgs};
 use super::counter::Counter;
 use super::input::load_module;
+use super::progress::Progress;
 use crate::api::arguments::EngineArgs;
 use crate::api::{Optimizer, Options};
 use crate::passes::Settings;
 use crate::verify::Solver;
 use crate::verify::rules::checker_stamp;
-use crate::workbench::mine::{FORMAT_VERSION, Findings, Selector, Survey, collect};
+use crate::workbench::mine::{FORMAT_VERSION, Findings, Selector, collect};
+use crate::workbench::shards::{self, Survey};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,35 +63,14 @@ fn search_file(optimizer: &Optimizer, options: &Options, path: &Path) -> Result<
     Ok(collect(optimizer.plain_settings(), synthesizer, bodies))
 }
 
-/// Stands for all that a finding depends on, beside its file.
-fn settings_digest(options: &Options, settings: &Settings) -> String {
-    let rules: Vec<&str> = settings.rules.rules().iter().map(|rule| rule.text.as_str()).collect();
-    let Options { effort, strategy, disabled, functions, .. } = options;
-    corpus::digest(&(env!("CARGO_PKG_VERSION"), effort, strategy, disabled, functions, rules))
-}
-
-fn survey_shard(args: &Args, settings: String, progress: &Progress) -> Result<Survey, String> {
-    let (files, corpus) = args.corpus.own_files()?;
-    let (results, failures) = args.corpus.for_each_file(&files, |path, threads| {
-        let key =
-            (&settings, progress::file_digest(path).map_err(|error| format!("cannot read it: {error}"))?);
-        let search = || {
-            let mut arguments = vec!["mine".into(), "--worker".into(), path.into()];
-            arguments.extend(std::env::args_os().skip(2));
-            corpus::in_child::<Findings>(arguments, threads)
-        };
-        // A warning means that the solver failed somewhere, so another run may find more.
-        progress.remembered(&key, search, |findings| findings.warnings.is_empty())
-    });
-    let mut findings = Findings::default();
-    results.into_iter().for_each(|more| findings += more);
-    Ok(Survey {
-        version: FORMAT_VERSION,
-        job: (settings, corpus),
-        shard: args.corpus.shard,
-        findings,
-        failures,
-    })
+fn survey_shard(args: &Args, settings: String, progress: &Progress) -> Result<Survey<Findings>, String> {
+    // A warning means that the solver failed somewhere, so another run may find more.
+    let search = |path: &Path, threads| {
+        progress.searched_in_child("mine", &settings, path, threads, |findings: &Findings| {
+            findings.warnings.is_empty()
+        })
+    };
+    Ok(args.corpus.survey(FORMAT_VERSION, &settings, corpus::corpus_files(&args.corpus.paths)?, search))
 }
 
 fn make_rules(
@@ -121,19 +100,7 @@ fn make_rules(
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let mut options = Options { synthesize: true, ..args.engine.options() };
-    if args.engine.cost.is_some()
-        || options.verify
-        || options.rewrite_limit.is_some()
-        || options.jobs.is_some()
-    {
-        return Err(
-            "mining takes no --cost, --verify, --rewrite-limit or --jobs; RAYON_NUM_THREADS sets its threads"
-                .into(),
-        );
-    }
-    if args.corpus.shard != (1, 1) && !args.json {
-        return Err("a shard makes no rules: give --json, and then --merge the outputs of all shards".into());
-    }
+    args.corpus.check_survey("mine", &options, args.engine.cost.is_some(), args.json)?;
     // The parent has checked them.
     options.trust_rules |= args.worker.is_some();
     let optimizer = Optimizer::new(options.clone())?;
@@ -141,10 +108,12 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         io::stdout().write_all(&serde_json::to_vec(&search_file(&optimizer, &options, path)?)?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (settings, progress) = (optimizer.plain_settings(), Progress::open(&args.output)?);
+    let (settings, progress) = (optimizer.plain_settings(), Progress::open(&args.output, FORMAT_VERSION)?);
     let survey = match args.corpus.merge {
-        true => Survey::merge(args.corpus.read_shards(Survey::from_json)?)?,
-        false => survey_shard(&args, settings_digest(&options, &settings), &progress)?,
+        true => {
+            Survey::merge(args.corpus.read_shards(|bytes| shards::from_json(bytes, "mine", FORMAT_VERSION))?)?
+        }
+        false => survey_shard(&args, corpus::settings_digest(&options, &settings), &progress)?,
     };
     survey.findings.warnings.iter().for_each(super::warn);
     corpus::complain_of(&survey.failures);

@@ -152,7 +152,11 @@ impl Gathered {
                 let is_shared = under_root && function[operand].use_count() > 1;
                 let left = if is_phi { ARM_DEPTH } else { left - 1 };
                 let left = match is_shared {
-                    true if !lowering.limits.opens_lasting && !may_lose_its_uses(function, operand) => 0,
+                    true if !lowering.limits.looks_into_survivors
+                        && !may_lose_its_uses(function, operand) =>
+                    {
+                        0
+                    }
                     true => left.min(lowering.limits.shared_depth),
                     false => left,
                 };

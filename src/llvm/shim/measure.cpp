@@ -318,7 +318,7 @@ DISubprogram *eqopt_new_line_scope(Module *M) {
 }
 
 void eqopt_number_lines(Function *F, DISubprogram *Scope, Instruction **Numbered, size_t Count) {
-  F->setSubprogram(Scope);
+  // The function itself gets no subprogram, which would make the back end track variables.
   for (size_t Index = 0; Index < Count; ++Index) {
     DebugLoc Line = DILocation::get(F->getContext(), Index + 1, 0, Scope);
     // One of ours may have been written as several of LLVM's.

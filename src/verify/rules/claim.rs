@@ -165,7 +165,7 @@ impl Meaning<'_> {
                     (self.terms.differ(premise, expected), self.is_true(conclusion));
                 self.terms.or(&elsewhere, &conclusion)
             }
-            Guard::IsConstant(..) | Guard::MayResize(..) => Term::TRUE,
+            Guard::IsConstant(..) | Guard::MayResize(..) | Guard::OneUse(_) => Term::TRUE,
         }
     }
 

@@ -27,8 +27,14 @@ fn without_numbers(line: &str) -> String {
     line.chars().filter(is_kept).collect()
 }
 
+fn without_debug_information(function: &str) -> Vec<&str> {
+    let lines = function.lines().filter(|line| !line.trim_start().starts_with("#dbg_"));
+    // LLVM prints `!dbg` before other attachments, which say little in a diff either.
+    lines.map(|line| line.split_once(", !dbg !").map_or(line, |(instruction, _)| instruction)).collect()
+}
+
 pub fn diff(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    let [old, new] = [old, new].map(without_debug_information);
     if old.len().max(new.len()) > MAX_FUNCTION_LINES {
         return format!("(no diff for a function of over {MAX_FUNCTION_LINES} lines)");
     }

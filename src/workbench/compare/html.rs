@@ -2,13 +2,10 @@
 
 use super::tables::{Cell, Table};
 use super::{Comparison, Run};
+use crate::workbench::html::escape;
 
 const MAX_ROWS: usize = 2000;
 const MAX_DIFFS: usize = 200;
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
 
 fn table(mut table: Table) -> String {
     let mut html = format!("<h2>{}</h2>\n<div class=scroll><table><thead><tr>", table.cut(MAX_ROWS));
@@ -25,17 +22,24 @@ fn table(mut table: Table) -> String {
     html + "</tbody></table></div>\n"
 }
 
-/// One bar for each configuration, from zero. A negative value has a colour of its own.
-fn plot(comparison: &Comparison, title: &str, measure: impl Fn(&Run) -> i128) -> String {
+/// One bar for each configuration, from zero. A negative value has a colour of its own. Percentages are of `whole`,
+/// or else of the baseline's value.
+fn plot(comparison: &Comparison, title: &str, whole: Option<i128>, measure: impl Fn(&Run) -> i128) -> String {
     let values: Vec<i128> = comparison.totals.iter().map(measure).collect();
     let (low, high) = values.iter().fold((0, 0), |(low, high), &value| (value.min(low), value.max(high)));
     let percent = |length: i128| 100.0 * length as f64 / (high - low).max(1) as f64;
     let bar = |(which, &value): (usize, &i128)| {
         let (start, length) = (percent(value.min(0) - low), percent(value.abs()));
+        let whole = whole.unwrap_or(values[0]);
+        let share = if whole == 0 {
+            String::new()
+        } else {
+            format!(" ({:.2}%)", 100.0 * value as f64 / whole as f64)
+        };
         let (name, class) = (escape(comparison.name(which)), if value < 0 { "bar loss" } else { "bar" });
         format!(
             "<span>{name}</span><div><div class=\"{class}\" style=\"margin-left:{start:.1}%;width:{length:.1}%\">\
-             </div></div><span class=number>{value}</span>\n"
+             </div></div><span class=number>{value}{share}</span>\n"
         )
     };
     let bars: String = values.iter().enumerate().map(bar).collect();
@@ -70,10 +74,14 @@ fn diffs(comparison: &Comparison) -> String {
 pub fn html(comparison: &Comparison) -> String {
     let input: i128 = comparison.files.iter().map(|file| i128::from(file.input.cost)).sum();
     let plots = [
-        plot(comparison, "Cost removed from the input", |run| input - i128::from(run.size.cost)),
-        plot(comparison, "Time in milliseconds", |run| (run.microseconds / 1000).into()),
-        plot(comparison, "E-nodes", |run| run.nodes.into()),
+        plot(comparison, "Cost removed from the input", Some(input), |run| input - i128::from(run.size.cost)),
+        plot(comparison, "Time in milliseconds", None, |run| (run.microseconds / 1000).into()),
+        plot(comparison, "E-nodes", None, |run| run.nodes.into()),
     ];
+    let code = comparison
+        .job
+        .code_size
+        .then(|| plot(comparison, "Code bytes", None, |run| run.code_bytes.unwrap_or(0).into()));
     let option =
         |(name, options): &(String, String)| vec![Cell::Text(name.clone()), Cell::Text(options.clone())];
     let rows = comparison.job.configurations.iter().map(option).collect();
@@ -82,7 +90,7 @@ pub fn html(comparison: &Comparison) -> String {
     let body = format!(
         "<p>{}</p>\n<div class=plots>{}</div>\n{}{}{}{}",
         escape(&comparison.headline()),
-        plots.concat(),
+        plots.concat() + &code.unwrap_or_default(),
         table(comparison.totals_table()),
         comparison.detail_tables().into_iter().map(table).collect::<String>(),
         diffs(comparison),

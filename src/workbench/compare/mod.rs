@@ -9,7 +9,7 @@ mod tables;
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-pub use cost::{Weights, function_cost};
+pub use cost::function_cost;
 pub use diff::{diff, function_texts};
 pub use html::html;
 pub use rule_use::{RuleUse, rule_uses};

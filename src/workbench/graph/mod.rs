@@ -226,8 +226,14 @@ pub fn picture(
             visit.name(visit.region.root).strip_prefix('%') == Some(value.trim_start_matches('%'))
         })
     };
-    let rank = |visit: &&Visit| {
-        (visit.edit.is_some() && matches!(visit.outcome.verdict, Verdict::Replace(_)), visit.outcome.nodes)
+    // A region that the facts settle at once has no iteration to show.
+    let rank = |visit: &&Visit| match &visit.outcome.verdict {
+        Verdict::Replace(plan) if visit.edit.is_some() => (
+            1 + u8::from(visit.outcome.cause != Some(Cause::Facts) && visit.outcome.cause.is_some()),
+            plan.before.0.main.saturating_sub(plan.after.0.main),
+            visit.outcome.nodes,
+        ),
+        _ => (0, 0, visit.outcome.nodes),
     };
     let place = value.map_or(format!("in @{}", function.name), |value| format!("at `{value}`"));
     let visit =

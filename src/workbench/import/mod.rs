@@ -9,7 +9,7 @@ use std::sync::Arc;
 use draft::Draft;
 use pair::Pair;
 
-use crate::ir::{Flags, Function};
+use crate::ir::{Flags, Function, Op};
 use crate::passes::{Engine, Settings};
 use crate::rules::RuleSet;
 use crate::verify::Solver;
@@ -131,4 +131,31 @@ pub fn generalize(
         }
     }
     Ok(best)
+}
+
+/// A sentence for each way in which a rule says less than its pair might.
+pub fn left_out(pair: [&Function; 2], imported: &Imported) -> Vec<String> {
+    let mut notes = Vec::new();
+    for function in pair {
+        for id in function.all_instructions().filter(|&id| function[id].op == Op::Opaque) {
+            let operands: Vec<String> = function[id]
+                .operands()
+                .iter()
+                .map(|&each| format!("`{}`", function.operand_text(each)))
+                .collect();
+            let of =
+                if operands.is_empty() { String::new() } else { format!(" of {}", operands.join(" and ")) };
+            notes.push(format!("the rule leaves out a call or another use{of} in @{}, since it describes only the returned value", function.name));
+        }
+    }
+    if !imported.any_width {
+        notes.push("the rule keeps the pair's widths, since no form for any width was proved".to_owned());
+    }
+    let is_number = |word: &str| word.parse::<i128>().is_ok_and(|number| !(-1..=1).contains(&number));
+    if !imported.any_constants && imported.rule.split([' ', '(', ')', '\n']).skip(3).any(is_number) {
+        notes.push(
+            "the rule keeps the pair's constants, since no form with names for them was proved".to_owned(),
+        );
+    }
+    notes
 }

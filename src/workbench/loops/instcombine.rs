@@ -1,19 +1,61 @@
-//! Asks a real InstCombine which form of a loop it picks.
+//! Asks a real InstCombine which form of a loop it picks, and which rules it undoes.
 
-use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::Command;
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::{fmt, io};
 
 use serde::Serialize;
 
 use super::{Loop, Reader};
+use crate::egraph::RuleIndex;
+use crate::llvm::parse_functions;
 use crate::workbench::explain::terms::Terms;
+use crate::workbench::opt::{self, INSTCOMBINE, Outcome};
+use crate::workbench::shape::{Detail, shape};
+use crate::workbench::witness::{Probe, witnesses};
 
-const PASSES: &str = "-passes=instcombine<max-iterations=32;verify-fixpoint>";
-const TIME_LIMIT: Duration = Duration::from_secs(10);
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// Instances of each rule that InstCombine is shown.
+const WITNESSES: usize = 3;
+
+/// A rule whose result InstCombine turns back into what the rule matches. As a fold in InstCombine, it would loop.
+#[derive(Serialize)]
+pub struct Undone {
+    pub rule: String,
+    /// The rule's result, and what InstCombine makes of it.
+    pub forms: [String; 2],
+    pub witness: String,
+}
+
+/// One for each name among the rules with these numbers.
+pub fn undone(opt: &Path, index: &RuleIndex, rules: &[usize]) -> io::Result<Vec<Undone>> {
+    let of_rule = |&rule: &usize| {
+        witnesses(index.set.rule(rule)).take(WITNESSES).map(move |witness| (rule, witness.text))
+    };
+    let all: Vec<(usize, String)> = rules.iter().flat_map(of_rule).collect();
+    let results =
+        opt::run_on_pairs(opt, INSTCOMBINE, &all.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>())?;
+    let undone = |((rule, witness), result): ((usize, String), Result<[_; 2], String>)| {
+        let (written, [source, target]) = (parse_functions(&witness).ok()?.pop()?, result.ok()?);
+        let [written_form, source_form, form] =
+            [&written, &source, &target].map(|function| shape(function, Detail::Exact));
+        let is_back =
+            form == source_form && form != written_form && Probe::of_function(index, &target).fired(rule);
+        is_back.then(|| Undone {
+            rule: index.set.rule(rule).name.clone(),
+            forms: [written_form, form],
+            witness,
+        })
+    };
+    let mut found: Vec<Undone> = all.into_iter().zip(results).filter_map(undone).collect();
+    found.dedup_by(|a, b| a.rule == b.rule);
+    Ok(found)
+}
+
+impl fmt::Display for Undone {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { rule, forms: [result, back], .. } = self;
+        write!(f, "{rule} loops with InstCombine, which turns {result} back into {back}")
+    }
+}
 
 #[derive(Serialize)]
 #[serde(tag = "outcome", rename_all = "kebab-case")]
@@ -31,29 +73,8 @@ pub enum Choice {
 
 impl Choice {
     pub fn ask(opt: &Path, reader: &Reader, found: &Loop) -> io::Result<Self> {
-        let (mut input, mut output, mut errors) =
-            (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-        input.write_all(found.witness.as_bytes())?;
-        input.rewind()?;
-        let mut command = Command::new(opt);
-        command.args([PASSES, "-S"]).stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?);
-        let (mut child, started) = (command.spawn()?, Instant::now());
-        let status = loop {
-            if let Some(status) = child.try_wait()? {
-                break status;
-            }
-            if started.elapsed() > TIME_LIMIT {
-                child.kill()?;
-                return child.wait().map(|_| Self::DoesNotSettle);
-            }
-            thread::sleep(POLL_INTERVAL);
-        };
-        let (file, mut bytes) = (if status.success() { &mut output } else { &mut errors }, Vec::new());
-        file.rewind()?;
-        file.read_to_end(&mut bytes)?;
-        let text = String::from_utf8_lossy(&bytes);
-        Ok(match status.success() {
-            true if text.contains("@src(") => {
+        Ok(match opt::run(opt, INSTCOMBINE, &found.witness)? {
+            Outcome::Printed(text) if text.contains("@src(") => {
                 let form = reader.result(&text).map_or_else(
                     |plain| plain,
                     |visit| {
@@ -63,9 +84,9 @@ impl Choice {
                 );
                 Self::Picks { position: found.forms.iter().position(|known| *known == form), form }
             }
-            true => Self::Fails { message: "it printed no function named `src`".to_owned() },
-            false if text.contains("reach a fixpoint") => Self::DoesNotSettle,
-            false => Self::Fails { message: text.lines().next().map_or(status.to_string(), str::to_owned) },
+            Outcome::Printed(_) => Self::Fails { message: "it printed no function named `src`".to_owned() },
+            Outcome::Unsettled => Self::DoesNotSettle,
+            Outcome::Failed(message) => Self::Fails { message },
         })
     }
 }

@@ -4,7 +4,7 @@
 mod instcombine;
 
 use egg::Id;
-pub use instcombine::Choice;
+pub use instcombine::{Choice, Undone, undone};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::{Findings, Gain, pair};
+use super::{Findings, Gain};
 use crate::egraph::Verdict;
 use crate::egraph::plan::{Piece, Plan};
 use crate::egraph::region::Region;
@@ -12,6 +12,7 @@ use crate::hash::HashMap;
 use crate::ir::Function;
 use crate::passes::synthesis::{Example, Synthesizer};
 use crate::passes::{Engine, Fallback, Settings};
+use crate::workbench::pair;
 
 struct Collector {
     synthesis: Arc<dyn Fallback>,

@@ -1,7 +1,6 @@
 //! From what synthesis finds in a corpus to proved rules. `docs/mining.md` describes the steps.
 
 mod collect;
-mod pair;
 mod select;
 
 use std::collections::BTreeMap;
@@ -9,8 +8,6 @@ use std::collections::BTreeMap;
 pub use collect::collect;
 pub use select::{Candidate, Mined, Selector};
 use serde::{Deserialize, Serialize};
-
-use super::shards::{self, Failure, Shard};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -41,32 +38,5 @@ impl std::ops::AddAssign for Findings {
         other.pairs.into_iter().for_each(|(text, gain)| *self.pairs.entry(text).or_default() += gain);
         self.unpaired += other.unpaired;
         self.warnings.extend(other.warnings);
-    }
-}
-
-/// The findings in one shard of a corpus, or in all of it.
-#[derive(Serialize, Deserialize)]
-pub struct Survey {
-    pub version: u32,
-    /// Digests of the settings, and of the names of all files in every shard.
-    pub job: (String, String),
-    pub shard: Shard,
-    pub findings: Findings,
-    pub failures: Vec<Failure>,
-}
-
-impl Survey {
-    pub fn from_json(bytes: &[u8]) -> Result<Self, String> {
-        shards::from_json(bytes, "mine", FORMAT_VERSION)
-    }
-
-    pub fn merge(mut parts: Vec<Self>) -> Result<Self, String> {
-        shards::check_complete(&parts.iter().map(|part| (&part.job, part.shard)).collect::<Vec<_>>())?;
-        let mut whole = Self { shard: (1, 1), ..parts.remove(0) };
-        for part in parts {
-            whole.findings += part.findings;
-            whole.failures.extend(part.failures);
-        }
-        Ok(whole)
     }
 }

@@ -29,6 +29,7 @@ pub enum Confinement {
     Near(u32),
 }
 
+#[derive(Clone)]
 pub struct Instance<'r> {
     pub rule: &'r Rule,
     pub types: Vec<Type>,
@@ -38,6 +39,10 @@ pub struct Instance<'r> {
     pub broken: Option<usize>,
     /// By variable.
     pub confinements: Vec<Confinement>,
+    /// Whether no constant may be 0, 1, -1 or equal to another. LLVM folds such special cases for other reasons.
+    is_ordinary: bool,
+    /// Whether the rule's constants are written as arguments.
+    is_symbolic: bool,
 }
 
 fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Type>> {
@@ -86,6 +91,7 @@ impl<'r> Instance<'r> {
         rule: &'r Rule,
         attempt: u64,
         broken: Option<usize>,
+        is_ordinary: bool,
         random: &mut impl Rng,
     ) -> Option<Self> {
         let pool = |draw: usize| &WIDTHS[..WIDTHS.len().min(1 + attempt as usize / 4 + draw / 8)];
@@ -94,7 +100,7 @@ impl<'r> Instance<'r> {
             rule.variables.iter().map(|variable| draw(types[variable.ty].width(), &[], random)).collect()
         });
         let style = match attempt % 4 {
-            _ if broken.is_some() => Confinement::Free,
+            _ if broken.is_some() || is_ordinary => Confinement::Free,
             0 => Confinement::Free,
             1 => Confinement::Masked,
             2 => Confinement::UpTo,
@@ -102,7 +108,8 @@ impl<'r> Instance<'r> {
         };
         let confine = |_| if random.random_ratio(2, 3) { style } else { Confinement::Free };
         let confinements = rule.variables.iter().map(confine).collect();
-        let mut instance = Self { rule, types, values, broken, confinements };
+        let mut instance =
+            Self { rule, types, values, broken, confinements, is_ordinary, is_symbolic: false };
         let mut faults = instance.faults();
         for _ in 0..STEPS {
             if faults == 0 || rule.variables.is_empty() {
@@ -119,6 +126,18 @@ impl<'r> Instance<'r> {
             }
         }
         (faults == 0).then_some(instance)
+    }
+
+    /// The same types and values, for a rule that differs only in flags or in the order of operands.
+    pub fn of_rule<'other>(&self, rule: &'other Rule) -> Instance<'other> {
+        let Self { types, values, broken, confinements, is_ordinary, is_symbolic, .. } = self.clone();
+        Instance { rule, types, values, broken, confinements, is_ordinary, is_symbolic }
+    }
+
+    /// Only the types stay fixed.
+    pub fn symbolic(mut self) -> Self {
+        self.confinements.fill(Confinement::Free);
+        Self { is_symbolic: true, ..self }
     }
 
     fn arm_of(&self, variable: usize, arm: usize) -> usize {
@@ -156,8 +175,18 @@ impl<'r> Instance<'r> {
     }
 
     pub fn is_constant(&self, variable: usize) -> bool {
-        self.rule.variables[variable].is_constant
-            || self.rule.guards.contains(&Guard::IsConstant(variable, true))
+        !self.is_symbolic && self.rule.needs_constant(variable)
+    }
+
+    fn special_constants(&self) -> usize {
+        let constants =
+            (0..self.rule.variables.len()).filter(|&variable| self.is_ordinary && self.is_constant(variable));
+        let values: Vec<&Int> =
+            constants.map(|variable| self.value(variable, 0)).filter(|int| int.width() > 1).collect();
+        let is_special = |&(position, int): &(usize, &&Int)| {
+            int.is_zero() || int.is_one() || int.is_ones() || values[..position].contains(int)
+        };
+        values.iter().enumerate().filter(is_special).count()
     }
 
     /// Whether the term is the same for all arguments.
@@ -176,7 +205,8 @@ impl<'r> Instance<'r> {
             arms.clone().all(|arm| self.holds(guard, arm)) == (self.broken == Some(position))
         });
         let poisoned = arms.clone().filter(|&arm| self.evaluate(&self.rule.pattern, arm).is_none());
-        guards.count() + poisoned.count() + self.rule.pattern.walk().filter(|term| self.is_odd(term)).count()
+        let odd = self.rule.pattern.walk().filter(|term| self.is_odd(term));
+        guards.count() + poisoned.count() + odd.count() + self.special_constants()
     }
 
     /// A term that real code would not hold.
@@ -203,6 +233,7 @@ impl<'r> Instance<'r> {
             Guard::Safe(term) | Guard::Defined(term) => self.evaluate(term, arm).is_some(),
             Guard::Implies(premise, expected, conclusion) => is(premise, !expected) || is(conclusion, true),
             Guard::IsConstant(variable, wanted) => self.is_constant(*variable) == *wanted,
+            Guard::OneUse(_) => true,
             Guard::MayResize(from, to) => Layout { legal_widths: LEGAL_WIDTHS.into(), big_endian: false }
                 .may_resize(self.types[*from].width(), self.types[*to].width()),
         }

@@ -61,6 +61,13 @@ impl Probe {
         probe
     }
 
+    /// One iteration on what a function returns.
+    pub fn of_function(index: &RuleIndex, function: &Function) -> Self {
+        let mut probe = Self::default();
+        probe.search(index, &ONE_STEP, function);
+        probe
+    }
+
     pub fn fired(&self, rule: usize) -> bool {
         self.firings.iter().any(|firing| firing.rule == rule)
     }

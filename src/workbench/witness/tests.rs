@@ -14,9 +14,7 @@ const PREEMPTED: [&str; 4] =
 /// A family may have a member such as `(sub x C)`, which the e-graph holds in another spelling.
 fn is_respelled(rule: &Rule) -> bool {
     let is_constant = |term: &Term| match term.kind {
-        Kind::Variable(variable) => {
-            rule.variables[variable].is_constant || rule.guards.contains(&Guard::IsConstant(variable, true))
-        }
+        Kind::Variable(variable) => rule.needs_constant(variable),
         kind => matches!(kind, Kind::Literal(_)),
     };
     rule.pattern.walk().any(|term| match term.kind {

@@ -10,15 +10,26 @@ use crate::workbench::listing::{self, Listing, Value};
 /// Blocks are numbered by arm, and the one where the arms meet comes last.
 const JOIN: usize = ARMS;
 
-pub fn module(instance: &Instance) -> String {
+/// How an instance is written.
+#[derive(Clone, Copy, Default)]
+pub struct Style<'t> {
+    /// Zero for scalars.
+    pub lanes: u32,
+    /// A part of the pattern that a call uses too.
+    pub extra_use: Option<&'t Term>,
+    pub is_all_noundef: bool,
+}
+
+pub fn module(instance: &Instance, style: Style) -> String {
     let mut declarations = BTreeSet::new();
     let [source, target] = [("src", &instance.rule.pattern), ("tgt", &instance.rule.result)]
-        .map(|(name, term)| Writer::new(instance, &mut declarations).function(name, term));
+        .map(|(name, term)| Writer::new(instance, style, &mut declarations).function(name, term));
     listing::module([source, target], declarations)
 }
 
 struct Writer<'w> {
     instance: &'w Instance<'w>,
+    style: Style<'w>,
     listing: Listing<'w>,
     /// What stands for a variable that a guard makes a premise.
     premises: Vec<(usize, Value)>,
@@ -26,10 +37,10 @@ struct Writer<'w> {
 }
 
 impl<'w> Writer<'w> {
-    fn new(instance: &'w Instance, declarations: &'w mut BTreeSet<String>) -> Self {
+    fn new(instance: &'w Instance, style: Style<'w>, declarations: &'w mut BTreeSet<String>) -> Self {
         let mut listing = Listing::new(declarations);
         listing.block = JOIN;
-        Self { instance, listing, premises: Vec::new(), arm: 0 }
+        Self { instance, style, listing, premises: Vec::new(), arm: 0 }
     }
 
     fn function(mut self, name: &str, term: &Term) -> String {
@@ -41,6 +52,11 @@ impl<'w> Writer<'w> {
                     self.assume(guard);
                 }
             }
+        }
+        if let Some(used) = self.style.extra_use {
+            self.arm = 0;
+            let value = self.term(used);
+            self.listing.call_void(&format!("use.{}", listing::mangled(value.ty)), "", &value, "");
         }
         let result = self.term(term);
         let block = |block: usize| self.listing.block_text(block);
@@ -76,8 +92,12 @@ impl<'w> Writer<'w> {
                 |term: &Term| term.walk().filter(|term| term.kind == Kind::Variable(number)).count();
             let is_guarded = rule.guards.iter().flat_map(Guard::terms).any(|term| mentions(term) > 0);
             // An undef could differ from one read to the next.
-            let noundef = if is_guarded || mentions(&rule.result) > 1 { " noundef" } else { "" };
-            let ty = instance.types[variable.ty];
+            let is_defined = is_guarded
+                || mentions(&rule.result) > 1
+                || rule.needs_constant(number)
+                || self.style.is_all_noundef;
+            let noundef = if is_defined { " noundef" } else { "" };
+            let ty = instance.types[variable.ty].with_lanes(self.style.lanes);
             for arm in 0..if variable.per_arm { ARMS } else { 1 } {
                 let (value, int) = (instance.value(number, arm), |number| Int::new(ty.width(), number));
                 let ends = match instance.confinements[number] {
@@ -86,7 +106,7 @@ impl<'w> Writer<'w> {
                     Confinement::Free | Confinement::Masked => None,
                 };
                 let ends = ends.filter(|(low, high)| ty.is_int() && !ty.is_bool() && low != high);
-                let range = ends.map(|(low, high)| format!(" range({ty} {low}, {high})"));
+                let range = ends.map(|(low, high)| format!(" range({} {low}, {high})", ty.element()));
                 parameters.push(format!(
                     "{ty}{noundef}{} {}",
                     range.unwrap_or_default(),
@@ -120,14 +140,14 @@ impl<'w> Writer<'w> {
                 let callee = format!("defined.{}", value.ty);
                 return self.listing.call_void(&callee, " noundef", &value, " willreturn nounwind");
             }
-            Guard::IsConstant(..) | Guard::MayResize(..) => return,
+            Guard::IsConstant(..) | Guard::MayResize(..) | Guard::OneUse(_) => return,
         };
         self.listing.assume(&test);
     }
 
     fn term(&mut self, term: &Term) -> Value {
         let (instance, arm) = (self.instance, self.arm);
-        let ty = instance.types[term.ty];
+        let ty = instance.types[term.ty].with_lanes(self.style.lanes);
         if instance.is_fixed(term) && (ty.is_int() || matches!(term.kind, Kind::Literal(_))) {
             return Value::constant(ty, instance.evaluate(term, arm));
         }

@@ -6,10 +6,26 @@ use crate::analysis::Facts;
 use crate::egraph::plan::{Piece, reread_leaves};
 use crate::egraph::region::{Assumption, Content, ItemId};
 use crate::ir::{Int, Op, Pred, Type};
+use crate::llvm::Module;
 use crate::passes::synthesis::{Example, tighter_range};
+use crate::verify::{Solver, SolverMissing, Verdict, verify_pair};
 use crate::workbench::listing::{self, Listing, Value};
 
+/// Decides whether the second function of a module refines the first.
+pub fn verdict(text: &str, solver: &Solver) -> Result<Verdict, SolverMissing> {
+    match Module::parse(text.as_bytes(), "a pair").map(|mut module| module.read_described().0).as_deref() {
+        Ok([source, target]) => verify_pair([source, target], solver),
+        Ok(_) => Ok(Verdict::Undecided("a pair is not two functions".to_owned())),
+        Err(error) => Ok(Verdict::Undecided(error.to_string())),
+    }
+}
+
 pub fn module(example: &Example) -> String {
+    module_and_leaves(example).0
+}
+
+/// Also gives the item that each parameter stands for.
+pub fn module_and_leaves(example: &Example) -> (String, Vec<ItemId>) {
     let (mut declarations, mut leaves) = (BTreeSet::new(), Vec::new());
     let mut source = Writer { example, leaves: &mut leaves, listing: Listing::new(&mut declarations) };
     let result = source.item(example.region.root);
@@ -32,7 +48,7 @@ pub fn module(example: &Example) -> String {
         });
     }
     let target = target.function("tgt", &values[values.len() - 1]);
-    listing::module([source, target], declarations)
+    (listing::module([source, target], declarations), leaves)
 }
 
 struct Writer<'w> {

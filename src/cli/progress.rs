@@ -9,15 +9,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::cli::corpus::digest;
+use crate::cli::corpus::{digest, in_child};
 use crate::cli::output::write_output;
-use crate::workbench::mine::FORMAT_VERSION;
 
 pub struct Progress {
     folder: PathBuf,
 }
 
-pub fn file_digest(path: &Path) -> io::Result<u128> {
+fn file_digest(path: &Path) -> io::Result<u128> {
     // A device or a pipe might never end.
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("not a regular file"));
@@ -30,10 +29,28 @@ pub fn file_digest(path: &Path) -> io::Result<u128> {
 }
 
 impl Progress {
-    pub fn open(output: &Path) -> Result<Self, String> {
-        let folder = output.join(format!("progress-{FORMAT_VERSION}"));
+    pub fn open(output: &Path, version: u32) -> Result<Self, String> {
+        let folder = output.join(format!("progress-{version}"));
         fs::create_dir_all(&folder).map_err(|error| format!("cannot make {}: {error}", folder.display()))?;
         Ok(Self { folder })
+    }
+
+    /// What `command --worker PATH` prints, with this process's other arguments.
+    pub fn searched_in_child<T: Serialize + DeserializeOwned>(
+        &self,
+        command: &str,
+        settings: &str,
+        path: &Path,
+        threads: usize,
+        is_final: impl FnOnce(&T) -> bool,
+    ) -> Result<T, String> {
+        let key = (settings, file_digest(path).map_err(|error| format!("cannot read it: {error}"))?);
+        let search = || {
+            let mut arguments = vec![command.into(), "--worker".into(), path.into()];
+            arguments.extend(std::env::args_os().skip(2));
+            in_child(arguments, threads)
+        };
+        self.remembered(&key, search, is_final)
     }
 
     /// A damaged entry is worked out again.
