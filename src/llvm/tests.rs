@@ -81,7 +81,7 @@ fn geps_are_read_step_by_step() {
     );
     let [steps, back] = named(&f, ["steps", "back"]).map(|id| f.instruction_text(id));
     assert_eq!(steps, "%steps = gep inbounds nsw ptr %p, i64 4, i64 1, i32 %i, i64 4");
-    assert_eq!(back, "%back = gep ptr %p, i64 -3, i64 2");
+    assert_eq!(back, "%back = getelementptr [2 x i8], ptr %p, i64 -3");
     assert_eq!(named(&f, ["mixed", "empty", "scalable", "managed"]).map(|id| f[id].op), [Op::Opaque; 4]);
 }
 

@@ -35,7 +35,6 @@ pub fn module_and_leaves(example: &Example) -> (String, Vec<ItemId>) {
     let source = source.function("src", &result);
 
     let mut target = Writer { example, leaves: &mut leaves, listing: Listing::new(&mut declarations) };
-    target.context(&seeds);
     let mut values: Vec<Value> = Vec::new();
     for piece in &example.program {
         values.push(match piece {
@@ -47,6 +46,8 @@ pub fn module_and_leaves(example: &Example) -> (String, Vec<ItemId>) {
             }
         });
     }
+    // Last on both sides, so that the result lives across the same calls and the machine code can be compared.
+    target.context(&seeds);
     let target = target.function("tgt", &values[values.len() - 1]);
     (listing::module([source, target], declarations), leaves)
 }

@@ -2,7 +2,10 @@
 
 use crate::ir::{Function, Op, Pred, ValueId};
 
-/// Deeper operands count as variables, which bounds the text.
+const NAMES: [&str; 4] = ["x", "y", "z", "w"];
+/// On both sides of an argument's position, until it gets its name.
+const MARK: char = '$';
+/// Deeper operands are left out, which bounds the text.
 const MAX_DEPTH: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,9 +21,22 @@ pub fn returned(function: &Function) -> Option<ValueId> {
     function[exit].operands().first().copied()
 }
 
-/// Without flags and widths, and with commutative operands in one order.
-pub fn shape(function: &Function, detail: Detail) -> String {
-    returned(function).map(|id| term(function, id, detail, MAX_DEPTH)).unwrap_or_default()
+/// The value of each function, without flags and widths, and with commutative operands in one order. Arguments
+/// are named as they appear.
+pub fn shapes<const N: usize>(functions: [&Function; N], detail: Detail) -> [String; N] {
+    let mut seen: Vec<String> = Vec::new();
+    functions.map(|function| {
+        let text = returned(function).map(|id| term(function, id, detail, MAX_DEPTH)).unwrap_or_default();
+        let mut rename = |(position, piece): (usize, &str)| {
+            if position % 2 == 0 {
+                return piece.to_owned();
+            }
+            let number = seen.iter().position(|known| known == piece).unwrap_or(seen.len());
+            seen.extend((number == seen.len()).then(|| piece.to_owned()));
+            NAMES.get(number).map_or(format!("x{number}"), |&name| name.to_owned())
+        };
+        text.split(MARK).enumerate().map(&mut rename).collect()
+    })
 }
 
 fn term(function: &Function, id: ValueId, detail: Detail, depth: usize) -> String {
@@ -28,7 +44,13 @@ fn term(function: &Function, id: ValueId, detail: Detail, depth: usize) -> Strin
     match (value.op, detail) {
         (Op::Constant, Detail::Exact) => return function.operand_text(id),
         (Op::Constant, Detail::Family) => return "C".to_owned(),
-        _ if depth == 0 || !value.is_instruction() => return "x".to_owned(),
+        (Op::Argument, _) => {
+            return format!(
+                "{MARK}{}{MARK}",
+                function.arguments.iter().position(|&each| each == id).unwrap_or(0)
+            );
+        }
+        _ if depth == 0 || !value.is_instruction() => return "...".to_owned(),
         _ => {}
     }
     let mut operands: Vec<String> =
@@ -46,7 +68,9 @@ fn term(function: &Function, id: ValueId, detail: Detail, depth: usize) -> Strin
         (op, _) => (op.to_string(), op.is_commutative().then_some(0)),
     };
     if let Some(start) = sorted_from {
-        operands[start..].sort_by_key(|operand| (operand == "C", operand.clone()));
+        operands[start..].sort_by_key(|operand| {
+            (operand == "C", operand.split(MARK).step_by(2).collect::<String>(), operand.clone())
+        });
     }
     format!("({name} {})", operands.join(" "))
 }

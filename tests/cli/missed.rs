@@ -179,8 +179,10 @@ fn a_one_use_guard_stops_greedy_rewriting_of_a_shared_value() {
 #[test]
 fn many_greedy_loops_make_one_warning() {
     let scratch = Scratch::new();
-    scratch
-        .write("my.rules", "(rule there exact (mul x 2) (shl x 1))\n(rule back exact (shl x 1) (mul x 2))");
+    scratch.write(
+        "my.rules",
+        "(rule there (mul (as i8 x) 2) (shl x 1))\n(rule back (shl (as i8 x) 1) (mul x 2))",
+    );
     scratch.write(
         "in.ll",
         (0..30)

@@ -96,13 +96,13 @@ fn threads_debug_information_and_the_cache_change_no_code() {
     assert_eq!(code("rm -r .cache;", "jobs=3", ""), expected, "threads");
     assert_eq!(code("rm -r .cache;", "", "-g"), expected, "-g");
     assert_eq!(code("echo damaged >.cache/eqopt/search-1.sqlite;", "", ""), expected, "damaged");
-    assert_eq!(code("rm -r .cache; touch .cache;", "", ""), expected, "unwritable");
+    assert_eq!(code("rm -r .cache/eqopt; touch .cache/eqopt;", "", ""), expected, "unwritable");
 }
 
 #[test]
 fn the_command_knows_what_llc_emits_and_searches_only_changed_functions_again() {
     let scratch = with_source();
-    let emit = format!("clang-22 {} -S -emit-llvm p.c", TARGETS[5]);
+    let emit = format!("clang-22 {} -S -emit-llvm p.c -o p.ll", TARGETS[5]);
     let search = "eqopt p.ll --cost size --tries 30 --stats -o q.bc";
     let (_, first) = scratch.streams(&format!("{emit}; {search}"));
     assert_eq!(stat(&first, "bytes of code and data before"), bytes(&scratch, "llc-22 -filetype=obj p.ll"));
@@ -123,7 +123,7 @@ fn remarks_explain_and_compare_say_where_the_bytes_went() {
         "{remarks}"
     );
 
-    scratch.ok(&format!("clang-22 {THUMB} -S -emit-llvm p.c"));
+    scratch.ok(&format!("clang-22 {THUMB} -S -emit-llvm p.c -o p.ll"));
     let explain = "eqopt explain p.ll --function encode --cost size --tries 30";
     assert!(scratch.ok(explain).contains("bytes saved by "));
     let search = &scratch.json(0, explain)["search"];
@@ -145,7 +145,7 @@ fn a_users_rule_adds_a_choice_that_costs_more_instructions() {
     let scratch = Scratch::new();
     // The rule is wrong, so that LLVM cannot know it.
     let module = "target triple = \"x86_64-linux-gnu\"
-        define i64 @f(i64 %x) minsize optsize { %y = udiv i64 %x, 12345678901234567\n ret i64 %y }";
+        define i64 @f(i64 noundef %x) minsize optsize { %y = udiv i64 %x, 12345678901234567\n ret i64 %y }";
     scratch.write("p.ll", module);
     scratch.write("my.rules", "(rule mark (udiv x 12345678901234567) (xor (lshr x 3) x))");
     let explained = scratch.ok("eqopt explain p.ll --cost size --tries 20 --rules my.rules --trust-rules");
@@ -167,7 +167,7 @@ fn the_rewrite_limit_counts_choices() {
 fn verify_proves_every_function_that_the_search_changes() {
     let scratch = with_source();
     let (_, stats) = scratch.streams(&format!(
-        "clang-22 {THUMB} -S -emit-llvm p.c; eqopt p.ll --cost size --tries 30 --verify --stats -o q.bc"
+        "clang-22 {THUMB} -S -emit-llvm p.c -o p.ll; eqopt p.ll --cost size --tries 30 --verify --stats -o q.bc"
     ));
     assert!(stat(&stats, "functions changed") > 0);
     assert_eq!(stat(&stats, "changed functions proved by --verify"), stat(&stats, "functions changed"));

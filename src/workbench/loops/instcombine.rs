@@ -10,7 +10,7 @@ use crate::egraph::RuleIndex;
 use crate::llvm::parse_functions;
 use crate::workbench::explain::terms::Terms;
 use crate::workbench::opt::{self, INSTCOMBINE, Outcome};
-use crate::workbench::shape::{Detail, shape};
+use crate::workbench::shape::{Detail, shapes};
 use crate::workbench::witness::{Probe, witnesses};
 
 /// Instances of each rule that InstCombine is shown.
@@ -35,8 +35,7 @@ pub fn undone(opt: &Path, index: &RuleIndex, rules: &[usize]) -> io::Result<Vec<
         opt::run_on_pairs(opt, INSTCOMBINE, &all.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>())?;
     let undone = |((rule, witness), result): ((usize, String), Result<[_; 2], String>)| {
         let (written, [source, target]) = (parse_functions(&witness).ok()?.pop()?, result.ok()?);
-        let [written_form, source_form, form] =
-            [&written, &source, &target].map(|function| shape(function, Detail::Exact));
+        let [source_form, written_form, form] = shapes([&source, &written, &target], Detail::Exact);
         let is_back =
             form == source_form && form != written_form && Probe::of_function(index, &target).fired(rule);
         is_back.then(|| Undone {

@@ -13,7 +13,7 @@ use crate::ir::{Function, Op};
 use crate::llvm::backend::Machine;
 use crate::llvm::{self, Module, parse_functions};
 use crate::workbench::opt;
-use crate::workbench::shape::{Detail, shape};
+use crate::workbench::shape::{Detail, shapes};
 
 /// Each with its triple and features.
 const TARGETS: [(&str, &str, &str); 3] = [
@@ -87,7 +87,9 @@ fn fold_of(text: &str) -> Option<String> {
     let has_range = source.arguments.iter().any(|&id| source[id].attributes.range.is_some());
     let is_conditional = has_range || source.all_instructions().any(|id| source[id].op == Op::Assume);
     let condition = if is_conditional { ", under a condition" } else { "" };
-    Some(format!("{} to {}{condition}", shape(&source, Detail::Family), shape(&target, Detail::Family)))
+    let reuses = source.all_instructions().any(|id| source[id].op == Op::Opaque);
+    let [before, after] = shapes([&source, &target], Detail::Family);
+    Some(format!("{before} to {after}{condition}{}", if reuses { ", reusing a value" } else { "" }))
 }
 
 fn name_of(fold: &str, text: &str) -> String {

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -28,6 +29,7 @@ fn is_respelled(rule: &Rule) -> bool {
 fn every_builtin_rule_fires_on_a_witness_and_not_on_a_near_miss() {
     let index = RuleIndex::new(Arc::new(RuleSet::load(&Selection::default()).unwrap()));
     let rules = index.set.rules();
+    let near_misses_tried = AtomicUsize::new(0);
     let fault = |number: usize| {
         let rule = &rules[number];
         if is_respelled(rule) || PREEMPTED.contains(&rule.name.as_str()) {
@@ -40,10 +42,14 @@ fn every_builtin_rule_fires_on_a_witness_and_not_on_a_near_miss() {
                 .any(|other| rules[other].name == rule.name && firing_witness(&index, other).is_some());
             return (!is_settled || !sibling_fires).then(|| format!("never fires: {}", rule.text));
         }
-        let mut refusals = near_misses(rule).map(|(_, miss)| Probe::once(&index, &miss).turned_down(number));
+        let misses = near_misses(rule).inspect(|_| _ = near_misses_tried.fetch_add(1, Ordering::Relaxed));
+        let mut refusals = misses.map(|(_, miss)| Probe::once(&index, &miss).turned_down(number));
         (refusals.next() == Some(false) && !refusals.any(|refused| refused))
             .then(|| format!("ignores its guards: {}", rule.text))
     };
     let faults: Vec<String> = (0..rules.len()).into_par_iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let guarded =
+        rules.iter().filter(|rule| !breakable_guards(rule).is_empty() && !is_respelled(rule)).count();
+    assert!(near_misses_tried.into_inner() >= guarded * 9 / 10, "most guarded rules have a near miss");
 }

@@ -1,10 +1,9 @@
 use super::with_functions;
 
 /// Runs each `sh` block. Every line of a `text` block must be part of what the block before it printed.
-#[test]
-fn the_tutorial_runs_and_prints_what_it_says() {
+fn run_page(page: &str) {
     let (scratch, mut printed, mut checked) = (with_functions(), String::new(), 0);
-    for block in include_str!("../../../docs/tutorial.md").split("```").skip(1).step_by(2) {
+    for block in page.split("```").skip(1).step_by(2) {
         if let Some(script) = block.strip_prefix("sh\n") {
             let (out, error) = scratch.streams(script);
             printed = out + &error;
@@ -16,4 +15,14 @@ fn the_tutorial_runs_and_prints_what_it_says() {
         }
     }
     assert!(checked >= 5);
+}
+
+#[test]
+fn the_tutorial_runs_and_prints_what_it_says() {
+    run_page(include_str!("../../../docs/tutorial.md"));
+}
+
+#[test]
+fn the_example_of_opposite_rules_runs_and_prints_what_it_says() {
+    run_page(include_str!("../../../docs/opposite-rules.md"));
 }
