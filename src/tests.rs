@@ -104,7 +104,7 @@ fn try_module(text: &str) -> Result<(), String> {
     let narrow = input::prepare(text.as_bytes())?;
     let lines = |bytes: &[u8]| bytes.split(|&byte| byte == b'\n').count();
     assert_eq!(lines(&input::without_debug_records(&narrow)), lines(&narrow));
-    input::prepare(&wide).map(drop).map_err(String::from)
+    input::prepare(&wide).map(drop)
 }
 
 fn try_model(text: &str) -> Result<(), String> {

@@ -217,7 +217,13 @@ fn explosive_rules_end_at_the_node_limit() {
     let chain: String =
         (1..12).map(|step| format!("  %s{step} = add i32 %s{}, %a{step}\n", step - 1)).collect();
     let arguments: String = (1..12).map(|step| format!(", i32 %a{step}")).collect();
-    let (after, _) =
-        with_rules(rules, &format!("define i32 @f(i32 %s0{arguments}) {{\n{chain}  ret i32 %s11\n}}\n"));
-    assert_eq!(size(&functions(&after)["f"].0), 11);
+    let text = format!("define i32 @f(i32 %s0{arguments}) {{\n{chain}  ret i32 %s11\n}}\n");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.rules");
+    fs::write(&path, rules).unwrap();
+    let optimizer = optimizer(|options| (options.rules, options.trust_rules) = (vec![path], true));
+    let mut module = Module::parse(text.as_bytes(), "test").unwrap();
+    let report = optimizer.optimize(&mut module).unwrap();
+    assert!(report.to_string().contains("hits of the limit on nodes"), "{report}");
+    assert_eq!(report.instructions_after(), 11);
 }

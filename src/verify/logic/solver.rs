@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -41,6 +41,7 @@ pub enum Patience {
     Brief,
     Full,
 }
+const PATIENCE: u32 = 15;
 
 /// Threads may share one. Children start when they are needed, and end when this is dropped.
 pub struct Solver {
@@ -48,13 +49,22 @@ pub struct Solver {
     time_limit: Duration,
     work_limit: Option<u64>,
     idle: Mutex<Vec<Process>>,
+    patient: OnceLock<Box<Self>>,
 }
 
 impl Solver {
     /// `time_limit` is for each question.
     pub fn new(time_limit: Duration) -> Self {
         let program = env::var_os(PROGRAM_VARIABLE).unwrap_or_else(|| "z3".into());
-        Self { program, time_limit: time_limit.min(MAX_TIME_LIMIT), work_limit: None, idle: Mutex::default() }
+        let (idle, patient) = Default::default();
+        Self { program, time_limit: time_limit.min(MAX_TIME_LIMIT), work_limit: None, idle, patient }
+    }
+
+    /// One with a longer time limit, for the few questions that must have an answer.
+    pub fn patient(&self) -> &Self {
+        self.patient.get_or_init(|| {
+            Box::new(Self { work_limit: self.work_limit, ..Self::new(self.time_limit * PATIENCE) })
+        })
     }
 
     /// Gives up after `work` of z3's resource units. One child starts now, to show that it can.

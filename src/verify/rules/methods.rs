@@ -144,7 +144,8 @@ impl<'a> Methods<'a> {
     }
 
     fn apply(&self, method: Method, terms: &mut Terms, fault: Term) -> Result<Answer, SolverMissing> {
-        match (method, self.solver) {
+        let is_required = self.width == super::ALWAYS_PROVED_WIDTH && self.width < self.hopeless_width;
+        match (method, self.solver.map(|solver| if is_required { solver.patient() } else { solver })) {
             (Method::Cases { work, asks_solver: false }, _) => {
                 Cases { work, solver: None }.decide(terms, fault)
             }
