@@ -270,7 +270,9 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
 impl Graph {
     /// The node of an operation on these operands, and its class, if the graph has it.
     fn find_node(&self, op: Op, ty: Type, operands: &[&Operand]) -> Option<(Node, Id)> {
-        self.nodes_since(0).iter().any(|node| node.op == op).then_some(())?;
+        if !self.nodes_since(0).iter().any(|node| node.op == op) {
+            return None;
+        }
         let lanes =
             operands.iter().filter_map(|operand| operand.class()).map(|id| self[id].ty.lanes).max()?;
         let mut children = SmallVec::<[Id; 3]>::new();

@@ -270,7 +270,8 @@ impl<'s> Matcher<'s> {
         for (variable, column) in columns {
             self.state.values[variable] = None;
             match self.state.arms.iter().find(|(known, _)| *known == variable) {
-                Some((_, known)) => (**known == column[..]).then_some(())?,
+                Some((_, known)) if **known != column[..] => return None,
+                Some(_) => {}
                 None => self.state.arms.push((variable, column.into())),
             }
         }

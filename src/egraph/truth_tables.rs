@@ -228,7 +228,9 @@ impl Cone {
         let (set, clear) = (target & ATOMS[atom], target & !ATOMS[atom]);
         let cases = [set | set >> (1 << atom), clear | clear << (1 << atom)];
         let is_near = |case: Table| self.known.iter().any(|(_, table)| [case, !case].contains(table));
-        (cases[0] != cases[1] && cases.into_iter().all(is_near)).then_some(())?;
+        if cases[0] == cases[1] || !cases.into_iter().all(is_near) {
+            return None;
+        }
         let [chosen, other] = cases.map(|case| {
             let known = self.known.iter().find(|(_, table)| *table == case);
             known.map(|(id, _)| *id).or_else(|| self.shortest(graph, case))

@@ -30,7 +30,9 @@ impl Stream {
     /// `None` also for text, and for bitcode with debug information, which LLVM would verify again
     /// for each function.
     pub fn open(bytes: &[u8], name: &str, last_words: &str) -> Option<Self> {
-        input::is_bitcode(bytes).then_some(())?;
+        if !input::is_bitcode(bytes) {
+            return None;
+        }
         let (context, name) = (Context::create(), CString::new(name).unwrap_or_default());
         super::module::configure_parser();
         // SAFETY: the bytes are copied.

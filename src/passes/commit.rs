@@ -116,19 +116,29 @@ impl Commit<'_> {
                     let value = self.existing(number)?;
                     // A phi may take an invoke's result on its own edge.
                     let is_direct = value == point && arm.is_some() && self.only_feeds_phis(number);
-                    (is_direct || cfg.is_available(function, value, point)).then_some(())?;
-                    (value != self.site.root || arm.is_some()).then_some(())?;
+                    if !is_direct && !cfg.is_available(function, value, point) {
+                        return None;
+                    }
+                    if value == self.site.root && arm.is_none() {
+                        return None;
+                    }
                 }
                 Piece::New { op, ty, operands, .. } => {
                     if *op == Op::Phi {
                         point = function.first(self.lowered.phi_block?);
-                        self.agrees_on_twin_edges(function, operands).then_some(())?;
+                        if !self.agrees_on_twin_edges(function, operands) {
+                            return None;
+                        }
                     } else {
-                        (function[point].op != Op::Phi && !function[point].attributes.is_pad).then_some(())?;
+                        if function[point].op == Op::Phi || function[point].attributes.is_pad {
+                            return None;
+                        }
                     }
                     if op.is_division() {
                         divisions += 1;
-                        self.is_safe_division(function, cfg, *op, operands, point).then_some(())?;
+                        if !self.is_safe_division(function, cfg, *op, operands, point) {
+                            return None;
+                        }
                     }
                     let by_constant =
                         operands.iter().any(|&operand| matches!(pieces[operand].0, Piece::Constant(..)));

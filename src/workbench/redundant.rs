@@ -47,7 +47,9 @@ fn stand_ins(all: &RuleIndex, others: &RuleIndex, members: &[usize]) -> Option<B
         sample.first()?;
         for witness in &sample {
             let [with, without] = [all, others].map(|index| Probe::run(index, &Limits::DEFAULT, witness));
-            (without.improved? <= with.improved?).then_some(())?;
+            if without.improved? > with.improved? {
+                return None;
+            }
             let useful = without.firings.iter().filter(|firing| firing.is_new);
             names.extend(useful.map(|firing| others.set.rules()[firing.rule].name.clone()));
         }

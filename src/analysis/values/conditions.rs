@@ -71,12 +71,16 @@ impl Query<'_> {
     /// What every edge into a block adds to a value's own facts, if anything. The value is then not poison.
     pub(super) fn on_entering(&mut self, id: ValueId, block: BlockId, depth: u32) -> Option<Facts> {
         let (function, cfg) = (self.function, self.cfg);
-        cfg.is_available(function, id, function.first(block)).then_some(())?;
+        if !cfg.is_available(function, id, function.first(block)) {
+            return None;
+        }
         let (own, mut agreed) = (self.facts(id, depth), None);
         for from in cfg.entering(function, block) {
             let narrowed = self.on_edge((id, own), (from, block), cfg.immediate_dominator(block), depth);
             agreed = super::join([agreed, narrowed]);
-            (agreed != Some(own)).then_some(())?;
+            if agreed == Some(own) {
+                return None;
+            }
         }
         agreed
     }

@@ -75,7 +75,9 @@ pub(super) fn class(egraph: &EGraph<Node, Knowledge>, id: Id) -> &Class {
 
 pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Constant> {
     let operands = node.children.iter().map(|&child| class(egraph, child).constant.as_ref());
-    (node.op.is_lanewise() && operands.clone().all(|operand| operand.is_some())).then_some(())?;
+    if !node.op.is_lanewise() || !operands.clone().all(|operand| operand.is_some()) {
+        return None;
+    }
     Constant::fold(node.op, Flags::empty(), node.ty, &operands.flatten().collect::<SmallVec<[_; 3]>>())
 }
 

@@ -229,7 +229,9 @@ impl Builder<'_, '_> {
     }
 
     fn known_facts(&mut self, id: ValueId) -> Option<Facts> {
-        self.lowering.limits.leaf_facts.then_some(())?;
+        if !self.lowering.limits.leaf_facts {
+            return None;
+        }
         let facts = self.lowering.facts.facts(self.lowering.function, self.lowering.cfg, id);
         (facts != Facts::unknown(facts.width)).then_some(facts)
     }

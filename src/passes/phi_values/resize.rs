@@ -52,12 +52,16 @@ impl Web {
         let (mut members, mut next, mut exit): (Members, _, _) = (smallvec![phi], 0, None);
         while let Some(&member) = members.get(next) {
             next += 1;
-            (function[member].use_count() <= MAX_USES).then_some(())?;
+            if function[member].use_count() > MAX_USES {
+                return None;
+            }
             for user in function.users(member) {
                 let value = &function[user];
                 match value.op {
                     Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt => {
-                        (*exit.get_or_insert((value.op, value.ty)) == (value.op, value.ty)).then_some(())?;
+                        if *exit.get_or_insert((value.op, value.ty)) != (value.op, value.ty) {
+                            return None;
+                        }
                     }
                     Op::Select if value.operands()[0] == member => return None,
                     Op::Phi | Op::Select | Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
@@ -85,13 +89,17 @@ impl Web {
         let (mut members, mut next, mut entry): (Members, _, _) = (smallvec![phi], 0, None);
         while let Some(&member) = members.get(next) {
             next += 1;
-            (function[member].use_count() <= MAX_USES).then_some(())?;
+            if function[member].use_count() > MAX_USES {
+                return None;
+            }
             for &arm in function[member].operands() {
                 match (function[arm].op, function[arm].operands()) {
                     (Op::Phi, _) => add(&mut members, arm)?,
                     (op @ (Op::ZExt | Op::SExt), &[narrow]) => {
                         let own = (op, function[narrow].ty);
-                        (*entry.get_or_insert(own) == own).then_some(())?;
+                        if *entry.get_or_insert(own) != own {
+                            return None;
+                        }
                     }
                     (Op::Constant, _) => {}
                     _ => return None,
@@ -157,12 +165,16 @@ impl Web {
     fn is_worthwhile(&self, editor: &Editor) -> Option<()> {
         let (function, cfg) = (&*editor.function, editor.cfg);
         let old = function[self.members[0]].ty;
-        (old.is_vector() || function.layout.may_resize(old.width(), self.ty.width())).then_some(())?;
+        if !old.is_vector() && !function.layout.may_resize(old.width(), self.ty.width()) {
+            return None;
+        }
         let (mut added, mut removed): (Vec<(ValueId, ValueId)>, Vec<ValueId>) = Default::default();
         // By cast from outside: its uses that the new web does without.
         let mut bypassed: HashMap<ValueId, u32> = HashMap::default();
         for &member in &self.members {
-            cfg.is_reachable(function.block_of(member)).then_some(())?;
+            if !cfg.is_reachable(function.block_of(member)) {
+                return None;
+            }
             for position in data_positions(function, member) {
                 let operand = function[member].operands()[position];
                 if self.members.contains(&operand) {
@@ -173,8 +185,9 @@ impl Web {
                     Input::Existing(source) => source,
                     Input::Cast(_, source) => {
                         let point = Self::reading_point(function, member, position);
-                        (!function[point].attributes.is_pad && cfg.is_available(function, source, point))
-                            .then_some(())?;
+                        if function[point].attributes.is_pad || !cfg.is_available(function, source, point) {
+                            return None;
+                        }
                         added.push((point, operand));
                         source
                     }
@@ -197,7 +210,9 @@ impl Web {
         removed.sort_unstable();
         removed.dedup();
         // A cast that only moves above the phis widens every copy between them, which grows machine code.
-        (added.is_empty() || self.ty.width() <= old.width()).then_some(())?;
+        if !added.is_empty() && self.ty.width() > old.width() {
+            return None;
+        }
         let depth = |id: ValueId| cfg.loop_depth(function.block_of(id));
         let deepest = removed.iter().map(|&id| depth(id)).max()?;
         (added.len() < removed.len() && added.iter().all(|&(point, _)| depth(point) <= deepest)).then_some(())

@@ -81,7 +81,9 @@ impl<'a> Enumeration<'a> {
         let only =
             ty.is_int().then(|| self.bank.constant(ty, self.wanted.first().copied().flatten().unwrap_or(0)));
         only.iter().chain(&old).try_for_each(|&form| self.offer(form))?;
-        (self.found.is_empty() && problem.price > 1).then_some(())?;
+        if !self.found.is_empty() || problem.price <= 1 {
+            return None;
+        }
 
         old.retain(|&form| self.has_room(&[form], 1));
         old.truncate(MAX_OPERANDS);
@@ -94,13 +96,17 @@ impl<'a> Enumeration<'a> {
         self.finish(&old, &old)?;
         self.select(&old)?;
         self.substitute(&ready)?;
-        self.found.is_empty().then_some(())?;
+        if !self.found.is_empty() {
+            return None;
+        }
 
         let single = self.grow(&old, &ready)?;
         self.finish(&single, &old)?;
         self.select(&[&old[..], &single].concat())?;
         self.substitute(&single)?;
-        self.found.is_empty().then_some(())?;
+        if !self.found.is_empty() {
+            return None;
+        }
 
         let mut roomy: Vec<FormId> = single.into_iter().filter(|&form| self.has_room(&[form], 2)).collect();
         roomy.sort_by_key(|&form| self.bank.cost(&[form]));
@@ -108,7 +114,9 @@ impl<'a> Enumeration<'a> {
             let double = self.grow(chunk, &ready)?;
             self.finish(&double, &old)?;
             self.finish(chunk, &roomy)?;
-            self.found.is_empty().then_some(())?;
+            if !self.found.is_empty() {
+                return None;
+            }
         }
         Some(())
     }
@@ -345,7 +353,9 @@ fn copied_above(problem: &Problem, victim: ItemId) -> Option<Vec<(ItemId, Instru
         }
         _ => None,
     };
-    problem.feeds(victim, root).then_some(())?;
+    if !problem.feeds(victim, root) {
+        return None;
+    }
     (victim + 1..=root).filter(|&id| problem.feeds(victim, id) && problem.feeds(id, root)).map(copy).collect()
 }
 

@@ -47,7 +47,9 @@ impl<'r> Problem<'r> {
     /// `None` if the region is too large, its lanes differ, or it holds an undef literal.
     pub fn new(region: &'r Region) -> Option<Self> {
         let fits = region.items.len() <= ItemSet::BITS as usize && region.items.iter().all(is_modelled);
-        (fits && !matches!(region.items[region.root].content, Content::Constant { .. })).then_some(())?;
+        if !fits || matches!(region.items[region.root].content, Content::Constant { .. }) {
+            return None;
+        }
         let mut cones: Vec<ItemSet> = Vec::with_capacity(region.items.len());
         for (id, item) in region.items.iter().enumerate() {
             cones.push(item.operands.iter().fold(1 << id, |cone, &operand| cone | cones[operand]));

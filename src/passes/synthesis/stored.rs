@@ -47,7 +47,9 @@ pub fn decode(problem: &Problem, bytes: &[u8]) -> Option<Option<Program>> {
         }
         Stored::New(name, flags, ty, operands) => {
             let (_, op) = Op::LANEWISE.into_iter().find(|(each, _)| *each == name)?;
-            (operands.len() == op.arity() && operands.iter().all(|&each| each < position)).then_some(())?;
+            if operands.len() != op.arity() || !operands.iter().all(|&each| each < position) {
+                return None;
+            }
             Some(Piece::New {
                 op,
                 ty: known(ty)?,

@@ -195,8 +195,9 @@ impl Planner<'_> {
                 let source = self.tracer.step(&source, unit(ty))?;
                 if source != POISON {
                     let (holder, lane) = self.tracer.whole_lane(&source, ty)?;
-                    (*input.get_or_insert(holder) == holder && *pick.get_or_insert(lane) == lane)
-                        .then_some(())?;
+                    if *input.get_or_insert(holder) != holder || *pick.get_or_insert(lane) != lane {
+                        return None;
+                    }
                 }
             }
         }
@@ -230,7 +231,9 @@ fn unshuffle(constant: &Constant, picks: &[Option<u32>], count: u32) -> Option<C
     let mut lanes = vec![Lane::Poison; count as usize];
     for (at, pick) in picks.iter().enumerate().filter(|&(at, _)| *constant.lane(at) != Lane::Poison) {
         if let Some(slot) = pick.map(|pick| &mut lanes[pick as usize]) {
-            (*slot == Lane::Poison || slot == constant.lane(at)).then_some(())?;
+            if *slot != Lane::Poison && slot != constant.lane(at) {
+                return None;
+            }
             *slot = constant.lane(at).clone();
         }
     }

@@ -77,7 +77,9 @@ impl Planner<'_> {
                     self.tracer.origin(vector, lane) == first
                         && bound.lshr(lane * width).resize(width) == bound.resize(width)
                 };
-                (first != POISON && value.ty.is_vector() && (1..value.ty.lanes).all(repeats)).then_some(())?;
+                if first == POISON || !value.ty.is_vector() || !(1..value.ty.lanes).all(repeats) {
+                    return None;
+                }
                 (self.assemble(&[first], value.ty.element())?, bound.clone())
             }
         };

@@ -294,7 +294,9 @@ impl<'f> Finder<'f, '_> {
     /// The operands of a node that has only constants beside `inner`, which is `depth` levels down at most.
     fn around(&mut self, inner: &Term, node: &Node, arm: usize, depth: usize) -> Option<Vec<TermId>> {
         let varying = node.children.iter().filter(|&&child| self.graph[child].constant.is_none());
-        (depth > 0 && varying.count() == 1).then_some(())?;
+        if depth == 0 || varying.count() != 1 {
+            return None;
+        }
         let operand = |&child: &Id| {
             self.constant(child).or_else(|| self.find(inner, child, arm, None)).or_else(|| {
                 self.nodes(child).iter().filter(|node| matches!(node.op, Op::Add | Op::And)).find_map(

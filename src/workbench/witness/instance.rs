@@ -42,7 +42,7 @@ pub struct Instance<'r> {
     /// Whether no constant may be 0, 1, -1 or equal to another. LLVM folds such special cases for other reasons.
     is_ordinary: bool,
     /// Whether the rule's constants are written as arguments.
-    is_symbolic: bool,
+    pub is_symbolic: bool,
 }
 
 fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Type>> {

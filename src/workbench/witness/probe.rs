@@ -80,7 +80,9 @@ impl Probe {
     fn search(&mut self, index: &RuleIndex, limits: &Limits, function: &Function) -> Option<()> {
         let (cfg, last) = (Cfg::new(function), function.blocks().next_back()?);
         let root = *function[function.terminator(last)].operands().first()?;
-        function[root].is_instruction().then_some(())?;
+        if !function[root].is_instruction() {
+            return None;
+        }
         let mut conditions = Conditions::default();
         function.instructions(last).for_each(|id| conditions.push_passed(function, id));
         let site = Site { root, point: function.terminator(last), only_use: None };

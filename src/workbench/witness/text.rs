@@ -95,7 +95,9 @@ impl<'w> Writer<'w> {
             let is_defined = is_guarded
                 || mentions(&rule.result) > 1
                 || rule.needs_constant(number)
-                || self.style.is_all_noundef;
+                || self.style.is_all_noundef
+                // Alive2 runs out of time on a general proof that reads an undef twice.
+                || (instance.is_symbolic && mentions(&rule.pattern) > 1);
             let noundef = if is_defined { " noundef" } else { "" };
             let ty = instance.types[variable.ty].with_lanes(self.style.lanes);
             for arm in 0..if variable.per_arm { ARMS } else { 1 } {
