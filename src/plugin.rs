@@ -109,8 +109,15 @@ impl Pass {
                 Place::Named => (host.machine().or_else(|| Machine::of_module(functions)), None),
                 Place::Last => (host.machine().or_else(|| Machine::of_module(functions)), Some(LAST_PASSES)),
             };
-            let back_end =
-                machine.map(|machine| BackEnd { machine, goal, tries, last_passes, progress: &|_, _| {} });
+            let is_frugal = self.place == Place::Last && !loaded.chooses_search;
+            let back_end = machine.map(|machine| BackEnd {
+                machine,
+                goal,
+                tries,
+                is_frugal,
+                last_passes,
+                progress: &|_, _| {},
+            });
             let note = |definition, stats: &Stats, measured: &MeasuredFunction| {
                 host.note_change(definition, true, &format!("{}; {measured}", remark(definition, stats)));
             };

@@ -1,12 +1,13 @@
 //! Optimizes a module with the back end's search.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::attempt::{Failure, Success, guarded};
 use super::report::{Measured, MeasuredFunction};
 use super::validate::{self, Finished, Validation};
 use super::{Error, Optimizer, Report};
-use crate::egraph::InstructionCount;
+use crate::egraph::{InstructionCount, Limits};
 use crate::llvm::backend::Machine;
 use crate::llvm::{Definition, Described, Functions};
 use crate::passes::{Engine, Settings, Stats};
@@ -18,6 +19,8 @@ pub struct BackEnd<'p> {
     pub machine: Machine,
     pub goal: Goal,
     pub tries: u32,
+    /// Whether regions get the limits of an ordinary build, in place of the effort's.
+    pub is_frugal: bool,
     /// LLVM's module passes that run between eqopt and the back end. `None` where the user gets the IR itself.
     pub last_passes: Option<&'static str>,
     pub progress: Progress<'p>,
@@ -29,11 +32,14 @@ impl Optimizer {
     pub(crate) fn run_measured<'m>(
         &self,
         functions: &mut Functions<'m>,
-        BackEnd { machine, goal, tries, last_passes, progress }: BackEnd,
+        BackEnd { machine, goal, tries, is_frugal, last_passes, progress }: BackEnd,
         mut on_change: impl FnMut(Definition<'m>, &Stats, &MeasuredFunction),
     ) -> Option<Result<Report, Error>> {
         let (started, options, definitions) = (Instant::now(), self.options(), functions.definitions());
-        let settings = self.settings_with(std::sync::Arc::new(InstructionCount));
+        let mut settings = self.settings_with(Arc::new(InstructionCount));
+        if is_frugal {
+            settings.stages = vec![Limits::FRUGAL].into();
+        }
         let engine = Engine::new(Settings { rewrite_limit: None, ..settings.clone() });
         let budget = Budget { goal, tries, is_provable: self.is_provable, keeps_ties: last_passes.is_none() };
         let mut search = Search::new(&engine, functions, machine.clone(), budget, options.cache.as_deref());

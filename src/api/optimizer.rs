@@ -99,6 +99,7 @@ impl Optimizer {
                 machine: Machine::of_module(&functions)?,
                 goal,
                 tries,
+                is_frugal: false,
                 last_passes: None,
                 progress,
             })

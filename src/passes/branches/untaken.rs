@@ -1,6 +1,6 @@
 //! Code that constant conditions cut off. Its pure instructions, and the phi arms that leave it, become poison.
 
-use crate::ir::{BlockId, Constant, Function, Op, Type, ValueId};
+use crate::ir::{BlockId, Constant, Function, Op, Scalar, Type, ValueId};
 use crate::passes::{Editor, Step};
 
 /// The one successor that a constant condition picks.
@@ -47,7 +47,11 @@ pub fn run(editor: &mut Editor) {
             for id in function.instructions(block).filter(|&id| function[id].op.is_pure()).collect::<Vec<_>>()
             {
                 let ty = editor.function[id].ty;
-                if !editor.function[id].is_erased() && ty != Type::VOID {
+                // A pair dies with its fields, and a field of a constant pair would be read back as opaque.
+                if !editor.function[id].is_erased()
+                    && ty != Type::VOID
+                    && !matches!(ty.scalar, Scalar::Checked(_))
+                {
                     let poison = editor.constant(ty, Constant::POISON);
                     editor.replace(Step::Branches, id, poison);
                 }
