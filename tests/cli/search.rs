@@ -210,6 +210,16 @@ fn a_trial_prints_no_diagnostic_and_a_module_that_cannot_compile_is_still_optimi
 }
 
 #[test]
+fn choices_leave_a_function_with_unused_phis_valid() {
+    let scratch = Scratch::new();
+    let body = "e:\n%t = trunc i32 %x to i16\n%z = zext i16 %t to i32\nbr label %l\nl:\n\
+        %same = phi i16 [ %t, %e ], [ %t, %l ]\n%wide = phi i32 [ %z, %e ], [ %z, %l ]\nbr i1 %c, label %l, label %out\nout:\nret i16 %t";
+    scratch.write("p.ll", format!("define i16 @f(i32 %x, i1 %c) {{\n{body}\n}}"));
+    scratch
+        .ok("for seed in $(seq 40); do eqopt p.ll -o q.bc --random-choices $seed --disable dead-code; done");
+}
+
+#[test]
 fn random_choices_agree_on_random_functions() {
     let output = Scratch::new().ok("eqopt fuzz --random-choices 1 --count 300");
     assert!(output.ends_with(" 0 wrong\n") && !output.contains(": 0 changed"), "{output}");

@@ -42,6 +42,8 @@ impl<'f> Edit<'f> {
     pub(super) fn close(mut self) -> (Vec<Change>, bool) {
         let released = self.journal().iter().filter_map(|change| match *change {
             Change::AddUse(id, _) => Some(id),
+            // Behind a gate, dead code may still be there. A phi that had no use to lose must not stay without arms.
+            Change::Operands(id, _) if self[id].op == Op::Phi => Some(id),
             _ => None,
         });
         for id in distinct(released.chain(added(self.function, self.first_new))) {
