@@ -220,6 +220,27 @@ fn choices_leave_a_function_with_unused_phis_valid() {
 }
 
 #[test]
+fn a_load_passes_only_what_cannot_write_its_memory() {
+    let scratch = Scratch::new();
+    let obstacles = [
+        ("store i8 1, ptr %apart", true),
+        ("store i8 1, ptr %q", false),
+        ("call void @g()", false),
+        ("fence seq_cst", false),
+    ];
+    for (obstacle, may_pass) in obstacles {
+        let body = format!("%v = load i8, ptr %p\n{obstacle}\nret i8 %v");
+        scratch.write(
+            "p.ll",
+            format!("declare void @g()\ndefine i8 @f(ptr %p, ptr %q, ptr noalias %apart) {{\n{body}\n}}"),
+        );
+        let outputs = scratch.ok("for seed in $(seq 20); do eqopt p.ll -S --random-choices $seed; done");
+        let has_passed = |module: &str| module.find(obstacle).unwrap() < module.find("load i8").unwrap();
+        assert_eq!(outputs.split("; ModuleID").skip(1).any(has_passed), may_pass, "{obstacle}");
+    }
+}
+
+#[test]
 fn random_choices_agree_on_random_functions() {
     let output = Scratch::new().ok("eqopt fuzz --random-choices 1 --count 300");
     assert!(output.ends_with(" 0 wrong\n") && !output.contains(": 0 changed"), "{output}");
