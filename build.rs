@@ -32,7 +32,7 @@ use parser::rules::packed::Packed;
 use parser::{bounded, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
-const RULE_SETS: [&str; 15] = [
+const RULE_SETS: [&str; 19] = [
     "arithmetic",
     "bitwise",
     "shifts",
@@ -48,6 +48,10 @@ const RULE_SETS: [&str; 15] = [
     "counts",
     "overflow",
     "mined",
+    "float-signs",
+    "float-arithmetic",
+    "float-tests",
+    "float-conversions",
 ];
 const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 const SHIM: &str = "src/llvm/shim";

@@ -44,7 +44,7 @@ fn equate(facts: &mut Facts, op: Op, flags: Flags, a: &Facts, b: &Facts) -> Opti
 
 fn tighten(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) -> Option<()> {
     if op == Op::Select {
-        return select(result, operands);
+        return select(&result.under(flags), operands);
     }
     if !operands.iter().all(Facts::is_tracked) {
         return Some(());
@@ -54,10 +54,13 @@ fn tighten(op: Op, flags: Flags, result: &Facts, operands: &mut [Facts]) -> Opti
             if flags.contains(Flags::NNEG) { a.signed_in(0, i128::MAX) } else { a }
         });
     }
+    if let Op::Float(op, short) = op {
+        return super::float::tighten(op, short, flags, result, operands);
+    }
     let possible = transfer(op, flags, result.width, operands)?;
     let result = &result.meet(&possible)?;
     // Then any operands will do.
-    if *result == possible && flags.is_empty() && is_total(op, operands) {
+    if *result == possible && flags.is_empty() && is_total(op, result.width, operands) {
         return Some(());
     }
     let wrap = flags & (Flags::NUW | Flags::NSW);

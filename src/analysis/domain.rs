@@ -1,9 +1,11 @@
 //! Known bits with an unsigned and a signed range, each tightening the others.
 
+use std::hash::{Hash, Hasher};
+
 use crate::ir::{Constant, Int, Lane, Type};
 
-/// In every lane, the value is poison or satisfies all of this. Pointers are their addresses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// In every lane, the value is poison or satisfies all of this. Pointers are their addresses, and floats their bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {
     pub width: u32,
     pub zeros: u128,
@@ -14,6 +16,23 @@ pub struct Facts {
     pub smax: i128,
     /// Zero or a power of two.
     pub at_most_one_bit: bool,
+    /// The classes that a float is not in.
+    pub excluded: u16,
+    /// For a positive and a negative float that is no NaN: the most that the top 32 bits of its magnitude can be,
+    /// inverted, so that zero says nothing. The ranges cannot say so if the float may be a NaN.
+    pub ceilings: [u32; 2],
+}
+
+/// The synthesis cache holds hashes of integers' facts, so what only floats have adds nothing to those.
+impl Hash for Facts {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.width, self.zeros, self.ones, self.umin, self.umax, self.smin, self.smax, self.at_most_one_bit)
+            .hash(state);
+        if self.excluded != 0 || self.ceilings != [0; 2] {
+            (self.excluded, self.ceilings).hash(state);
+        }
+    }
 }
 
 /// The low `count` bits, or all 128.
@@ -45,7 +64,18 @@ impl Facts {
     pub fn unknown(width: u32) -> Self {
         let umax = low_bits(if width == 0 { 128 } else { width });
         let smax = (umax >> 1) as i128;
-        Self { width, zeros: 0, ones: 0, umin: 0, umax, smin: !smax, smax, at_most_one_bit: width == 1 }
+        Self {
+            width,
+            zeros: 0,
+            ones: 0,
+            umin: 0,
+            umax,
+            smin: !smax,
+            smax,
+            at_most_one_bit: width == 1,
+            excluded: 0,
+            ceilings: [0; 2],
+        }
     }
 
     /// The low `width` bits of `value`, for a tracked width.
@@ -62,6 +92,7 @@ impl Facts {
             smin: signed,
             smax: signed,
             at_most_one_bit: value & value.wrapping_sub(1) == 0,
+            ..all
         }
     }
 
@@ -74,12 +105,15 @@ impl Facts {
 
     /// Poison lanes are ignored, and an undef lane may be anything.
     pub fn of_constant(ty: Type, constant: &Constant) -> Self {
+        let of_int = |int: &Int| {
+            ty.format().map_or_else(|| Self::of_int(int), |format| Self::of_int(int).classified(format))
+        };
         if let (Some(int), 1..) = (constant.as_int(), ty.width()) {
-            return Self::of_int(int);
+            return of_int(int);
         }
         let unknown = Self::unknown(ty.width());
         let of_lane = |lane: &Lane| match lane {
-            Lane::Int(int) if unknown.is_tracked() => Some(Self::of_int(int)),
+            Lane::Int(int) if unknown.is_tracked() => Some(of_int(int)),
             Lane::Poison => None,
             _ => Some(unknown),
         };
@@ -141,6 +175,8 @@ impl Facts {
             smin: self.smin.min(other.smin),
             smax: self.smax.max(other.smax),
             at_most_one_bit: self.at_most_one_bit && other.at_most_one_bit,
+            excluded: self.excluded & other.excluded,
+            ceilings: [0, 1].map(|sign| self.ceilings[sign].min(other.ceilings[sign])),
         }
     }
 
@@ -222,7 +258,9 @@ impl Facts {
     #[inline]
     pub(super) fn and(self, other: &Self) -> Self {
         let ranges = self.unsigned_in(other.umin, other.umax).signed_in(other.smin, other.smax);
-        ranges.with_bits(other.zeros, other.ones).one_bit_if(other.at_most_one_bit)
+        let ceilings = [0, 1].map(|sign| self.ceilings[sign].max(other.ceilings[sign]));
+        let bits = ranges.with_bits(other.zeros, other.ones).one_bit_if(other.at_most_one_bit);
+        Self { excluded: self.excluded | other.excluded, ceilings, ..bits }
     }
 
     #[inline]
@@ -346,6 +384,7 @@ impl Facts {
             smin,
             smax,
             at_most_one_bit,
+            ..*self
         })
     }
 }

@@ -46,6 +46,7 @@ pub fn proven_flags(op: Op, width: u32, operands: &[Facts]) -> Flags {
         Op::Icmp(_) => flag(Flags::SAMESIGN, (a.zeros & b.zeros | a.ones & b.ones) & a.sign_bit() != 0),
         Op::Abs => flag(Flags::EDGE_POISON, a.smin != result.smin),
         Op::Ctlz | Op::Cttz => flag(Flags::EDGE_POISON, a.is_non_zero()),
+        Op::Float(op, short) => super::float::proven_flags(op, short, width, operands),
         Op::Gep => address_flags(operands).unwrap_or_default(),
         _ => Flags::empty(),
     }
@@ -78,13 +79,14 @@ fn address_flags(operands: &[Facts]) -> Option<Flags> {
 }
 
 /// Whether `op` without flags, on operands that are not poison, is never poison or undefined behaviour.
-pub fn is_total(op: Op, operands: &[Facts]) -> bool {
+pub fn is_total(op: Op, width: u32, operands: &[Facts]) -> bool {
     match (op, operands) {
         (Op::Shl | Op::LShr | Op::AShr, [_, amount]) => amount.umax < amount.width.into(),
         (Op::UDiv | Op::URem, [_, divisor]) => divisor.is_non_zero(),
         (Op::SDiv | Op::SRem, [dividend, divisor]) => {
             divisor.is_non_zero() && !(divisor.may_be(divisor.mask()) && dividend.may_be(dividend.sign_bit()))
         }
+        (_, [float]) if op.is_partial() => super::float::fits(op, width, float),
         _ => true,
     }
 }

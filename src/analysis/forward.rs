@@ -47,8 +47,10 @@ pub(super) fn transfer(op: Op, flags: Flags, width: u32, operands: &[Facts]) -> 
             return answer(decide(pred, a, b).or_else(|| decide(pred.other_signedness(), a, b)));
         }
         Op::Icmp(pred) => return answer(decide(pred, a, b)),
+        Op::Float(op, short) => return super::float::transfer(op, short, flags, width, operands),
         Op::Select => {
-            return Some(a.single().map_or_else(|| b.join(&operands[2]), |set| operands[2 - set as usize]));
+            let chosen = a.single().map_or_else(|| b.join(&operands[2]), |set| operands[2 - set as usize]);
+            return Some(chosen.under(flags));
         }
         Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt | Op::IntToPtr => {
             return resize(a, width, op == Op::SExt, flags);

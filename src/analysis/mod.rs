@@ -1,10 +1,12 @@
-//! What is known about values: bits, ranges and linear constraints.
+//! What is known about values: bits, ranges, classes of floats and linear constraints.
 
 mod backward;
 mod domain;
 mod flags;
+pub mod float;
 mod forward;
 pub mod linear;
+pub mod memory;
 #[cfg(test)]
 mod tests;
 mod values;

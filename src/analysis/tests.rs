@@ -65,7 +65,7 @@ fn shape(random: &mut ChaCha8Rng, op: Op, width: u32) -> Option<(u32, Vec<u32>)>
 fn evaluate(op: Op, flags: Flags, width: u32, operands: &[Facts], values: &[u128]) -> Option<u128> {
     let words: Vec<_> =
         operands.iter().zip(values).map(|(facts, &v)| Word::int(Int::new(facts.width, v))).collect();
-    let (word, undefined) = apply(&mut Concrete, op, flags, width, &words);
+    let (word, undefined) = apply(&mut Concrete, op, flags, crate::ir::Type::int(width), &words);
     word.bits.to_u128().filter(|_| !word.poison && !undefined)
 }
 
@@ -101,7 +101,7 @@ fn check_operation(random: &mut ChaCha8Rng, op: Op, width: u32) {
         let case = || format!("{op} {flags:?} {input:?} of {operands:?}");
         let flagless = evaluate(op, Flags::empty(), width, &operands, input);
         assert_eq!(evaluate(op, proven, width, &operands, input), flagless, "{proven:?} on {}", case());
-        assert!(flagless.is_some() || !is_total(op, &operands), "totality of {}", case());
+        assert!(flagless.is_some() || !is_total(op, width, &operands), "totality of {}", case());
         let Some(value) = evaluate(op, flags, width, &operands, input) else { continue };
         assert!(result.may_be(value), "forward {} gave {result:?}", case());
         let is_kept = is_possible && tightened.iter().zip(input).all(|(facts, &each)| facts.may_be(each));
@@ -111,7 +111,7 @@ fn check_operation(random: &mut ChaCha8Rng, op: Op, width: u32) {
 
 fn check_every_operation(seed: u64, widths: &[u32], rounds: usize) {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    for (_, op) in Op::LANEWISE {
+    for op in Op::integral() {
         for &width in widths {
             (0..rounds).for_each(|_| check_operation(&mut random, op, width));
         }
@@ -149,7 +149,7 @@ fn reduction_is_the_join_of_the_values_that_remain() {
 
 #[test]
 fn untracked_widths_know_nothing() {
-    for (_, op) in Op::LANEWISE {
+    for op in Op::integral() {
         let mut operands = vec![Facts::of_int(&Int::zero(200)); op.arity()];
         if op == Op::Select {
             operands[0] = Facts::unknown(1);
@@ -158,7 +158,7 @@ fn untracked_widths_know_nothing() {
         assert_eq!(forward(op, op.allowed_flags(), width, &operands), Facts::unknown(width));
         assert_eq!(proven_flags(op, width, &operands), Flags::empty());
         assert!(backward(op, op.allowed_flags(), &Facts::unknown(width), &mut operands));
-        assert_eq!(is_total(op, &operands), !op.is_shift() && !op.is_division());
+        assert_eq!(is_total(op, width, &operands), !op.is_shift() && !op.is_division());
     }
     assert_eq!(decide(Pred::Eq, &Facts::unknown(0), &Facts::unknown(0)), None);
 }

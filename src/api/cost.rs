@@ -80,7 +80,7 @@ impl CostTable {
         let types = lanes.iter().flat_map(|&lanes| WIDTHS.map(|width| Type::int(width).with_lanes(lanes)));
         let mut table = HashMap::default();
         for operand in types {
-            for op in Op::LANEWISE.map(|(_, op)| op.as_instruction()) {
+            for op in Op::integral().map(Op::as_instruction) {
                 for (ty, by_constant) in
                     forms(op, operand).into_iter().flat_map(|ty| [(ty, false), (ty, true)])
                 {
@@ -120,6 +120,8 @@ impl CostModel for CostTable {
             {
                 self.look_up(operation).unwrap_or(1) + 1
             }
+            // The table holds integers alone.
+            op if op.is_float() => op.row().weight.div_ceil(Op::Add.row().weight),
             _ => self.look_up(operation).unwrap_or(1),
         };
         Cost { main: units.saturating_mul(UNIT_WEIGHT).saturating_add(1), ..InstructionCount.cost(operation) }
@@ -171,7 +173,7 @@ mod tests {
         assert_eq!(has_vectors, [false, true]);
         let [full, scalar] = [CostKind::model, CostKind::scalar_model]
             .map(|make| make(CostKind::Latency, &functions).unwrap());
-        for (_, op) in Op::LANEWISE {
+        for op in Op::integral() {
             let ty = Type::int(64);
             assert_eq!(cost(&*full, op, ty, ty), cost(&*scalar, op, ty, ty), "{op}");
         }

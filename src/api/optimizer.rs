@@ -16,6 +16,9 @@ use crate::rules::RuleSet;
 use crate::search::{Progress, take_at_random};
 use crate::verify;
 
+/// How often a function that has lost edges is optimized again.
+const MAX_PRUNINGS: usize = 4;
+
 const UNMEASURED: &str = "LLVM's back end cannot compile this module, so a table of costs chose the edits";
 
 /// Why nothing was optimized.
@@ -205,6 +208,30 @@ impl Optimizer {
         definitions: impl Iterator<Item = Definition<'m>>,
         mut on_change: impl FnMut(Definition<'m>, &Stats),
     ) -> Result<Report, Error> {
+        let mut pruned = Vec::new();
+        let mut report = self.run_once(engine, functions, definitions, &mut on_change, &mut pruned)?;
+        // With fewer edges, a function has other dominators and fewer phis.
+        for _ in 0..MAX_PRUNINGS {
+            if pruned.is_empty() {
+                break;
+            }
+            let (definitions, sizes): (Vec<_>, Vec<u64>) = std::mem::take(&mut pruned).into_iter().unzip();
+            let again =
+                self.run_once(engine, functions, definitions.into_iter(), &mut on_change, &mut pruned)?;
+            report.add_rerun(again, sizes.into_iter().sum());
+        }
+        Ok(report)
+    }
+
+    /// Lists the functions that lost edges, each with the size that the report gives it.
+    fn run_once<'m>(
+        &self,
+        engine: &Engine,
+        functions: &mut Functions<'m>,
+        definitions: impl Iterator<Item = Definition<'m>>,
+        on_change: &mut impl FnMut(Definition<'m>, &Stats),
+        pruned: &mut Vec<(Definition<'m>, u64)>,
+    ) -> Result<Report, Error> {
         let (started, mut writing) = (Instant::now(), Duration::ZERO);
         let (mut report, mut skipped) = (Report::default(), 0);
         let definitions = definitions
@@ -224,7 +251,6 @@ impl Optimizer {
                         writing += started.elapsed();
                         report.changed += 1;
                         report.proved += u64::from(proved.is_some());
-                        on_change(definition, &stats);
                     }
                     if proved.is_some_and(|proved| {
                         !verify::is_unchanged([&proved, &functions.describe(definition)])
@@ -233,6 +259,12 @@ impl Optimizer {
                             "`{}` is not what was proved",
                             definition.name()
                         )));
+                    }
+                    if stats.has_dead_edges && functions.prune(definition) {
+                        pruned.push((definition, stats.instructions_after));
+                    }
+                    if stats.changed() {
+                        on_change(definition, &stats);
                     }
                     report.warnings.append(&mut stats.warnings);
                     return report.stats += stats;

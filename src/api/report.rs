@@ -98,6 +98,15 @@ pub struct Report {
 }
 
 impl Report {
+    /// Adds a further run on some of the functions, whose sizes added up to `old_size` here.
+    pub(super) fn add_rerun(&mut self, again: Self, old_size: u64) {
+        self.stats.instructions_after -= old_size;
+        self.stats += Stats { functions: 0, instructions_before: 0, ..again.stats };
+        let news: Vec<String> =
+            again.warnings.into_iter().filter(|warning| !self.warnings.contains(warning)).collect();
+        self.warnings.extend(news);
+    }
+
     /// Counts a function that stays as it was.
     pub(super) fn note_failure(&mut self, name: String, failure: Failure) -> Result<(), Error> {
         match failure {

@@ -37,7 +37,7 @@ impl Weights {
         let mut weights = HashMap::default();
         for (name, weight) in written.weights {
             let is_named = |op: &Op| name == opcode(*op);
-            let all = Op::LANEWISE.into_iter().map(|(_, op)| op).chain([Op::Phi]);
+            let all = Op::lanewise().chain([Op::Phi]);
             let named: Vec<Op> = all.filter(is_named).collect();
             named.first().ok_or_else(|| format!("unknown operation `{name}`"))?;
             weights.extend(named.into_iter().map(|op| (op.as_instruction(), weight)));
@@ -49,7 +49,7 @@ impl Weights {
 impl CostModel for Weights {
     fn cost(&self, operation: Operation) -> Cost {
         Cost {
-            main: self.0.get(&operation.op).map_or(1, |&weight| weight.into()),
+            main: self.0.get(&operation.op.generic()).map_or(1, |&weight| weight.into()),
             ..InstructionCount.cost(operation)
         }
     }

@@ -121,8 +121,9 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     } else {
         print(&mut out, &reports)?;
     }
-    let news = reports.iter().filter(|report| !(builtin && is_known_undecided(report)));
-    Ok(match news.map(|report| report.status).max() {
+    let news =
+        rules.iter().zip(&reports).filter(|(rule, report)| !(builtin && is_known_undecided(rule, report)));
+    Ok(match news.map(|(_, report)| report.status).max() {
         Some(status) if status.is_error() => ExitCode::from(1),
         Some(Status::Undecided) => ExitCode::from(3),
         _ => ExitCode::SUCCESS,

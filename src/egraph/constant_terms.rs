@@ -10,7 +10,7 @@ use crate::rules::{Kind, Literal, Term};
 pub fn fixed_value(term: &Term, bindings: &impl Assignment) -> Option<Operand> {
     let ty = bindings.ty(term.ty);
     let constant = match term.kind {
-        Kind::Literal(literal) => Constant::Splat(literal.value(ty.width())),
+        Kind::Literal(literal) => Constant::Splat(literal.value(ty)),
         Kind::WidthOf(of) => Int::new(ty.width(), bindings.ty(of).width().into()).into(),
         _ => return None,
     };
@@ -36,7 +36,7 @@ fn computed_bits(term: &Term, bindings: &impl Assignment, arm: usize) -> Option<
     let inner = || bindings.ty(term.operands[0].ty);
     let bits = match term.kind {
         Kind::Literal(Literal::Number(number)) => number as u128,
-        Kind::Literal(literal) => literal.value(ty.width()).as_int()?.to_u128()?,
+        Kind::Literal(literal) => literal.value(ty).as_int()?.to_u128()?,
         Kind::WidthOf(of) => bindings.ty(of).width().into(),
         Kind::Resize { signed: false } => operand(0)?,
         Kind::Resize { signed: true } => operand(0).map(|bits| signed(inner().width(), bits) as u128)?,

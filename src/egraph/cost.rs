@@ -65,23 +65,9 @@ pub struct InstructionCount;
 
 impl CostModel for InstructionCount {
     fn cost(&self, operation: Operation) -> Cost {
-        use Op::*;
-        let weight = match operation.op {
-            // Logic is the spelling that other passes read.
-            Add | Sub | Shl | LShr | Icmp(_) if operation.operand.is_bool() => 12,
-            ExtractValue(_) | BitCast | Freeze => 1,
-            Trunc | ZExt | PtrToInt | IntToPtr => 6,
-            SExt => 7,
-            And | Or | Xor | Add | Shl | LShr | Icmp(_) | Gep | Phi => 8,
-            Sub | AShr => 9,
-            UMin | UMax | SMin | SMax | Abs | Select | ExtractElement | InsertElement | Shuffle => 11,
-            Bswap | Fshl | Fshr | UAddSat | USubSat | Ctlz | Cttz | Ctpop | WithOverflow(_)
-            | Overflows(_) => 13,
-            Mul | UCmp | SCmp | SAddSat | SSubSat | BitReverse => 16,
-            UDiv | URem => 60,
-            SDiv | SRem => 64,
-            Assume | Branch | Switch | Return | Opaque | Argument | Constant | Symbol => 8,
-        };
+        // Logic is the spelling that other passes read.
+        let hides_logic = matches!(operation.op, Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::Icmp(_));
+        let weight = if hides_logic && operation.operand.is_bool() { 12 } else { operation.op.row().weight };
         Cost { main: 1, tie_break: weight }
     }
 }

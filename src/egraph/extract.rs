@@ -90,7 +90,7 @@ pub fn cost_of(model: &dyn CostModel, op: Op, ty: Type, operand: Type, by_consta
     let cost = |op: Op| model.cost(Operation { op, ty, operand, by_constant });
     match op {
         Op::Overflows(checked) => cost(Op::WithOverflow(checked)) + cost(Op::ExtractValue(1)),
-        _ => cost(op),
+        _ => cost(op.as_instruction()),
     }
 }
 
@@ -164,7 +164,6 @@ impl<'g> Extraction<'g> {
         parts.members().map(|part| self.part_costs[part]).fold(Price::default(), add)
     }
 
-    /// Keeps a form unless another is as good in every way.
     fn offer(&mut self, class: Id, choice: Choice<'g>, parts: BitSet, safe: BitSet, places: Places) {
         let of_forms = |op: Op, forms: &[FormId]| {
             Reads::of_operation(op, forms.iter().map(|&form| self.forms[form].reads))
@@ -176,6 +175,11 @@ impl<'g> Extraction<'g> {
             Choice::Logical(node, operands) => of_forms(node.op, operands),
         };
         let form = Form { class, choice, price: self.price(&parts), parts, safe, places, reads };
+        self.keep(class, form);
+    }
+
+    /// Keeps a form unless another is as good in every way.
+    fn keep(&mut self, class: Id, form: Form<'g>) {
         if let Some((_, met)) = self.kept_class.as_mut().filter(|(kept, _)| *kept == class) {
             met.push(self.forms.len());
             self.forms.push(form.clone());
@@ -187,7 +191,7 @@ impl<'g> Extraction<'g> {
                 && b.safe.is_subset(&a.safe)
         };
         let (forms, kept) = (&self.forms, &mut self.by_class[usize::from(class)]);
-        if places.0 == 0 || kept.iter().any(|&old| covers(&forms[old], &form)) {
+        if form.places.0 == 0 || kept.iter().any(|&old| covers(&forms[old], &form)) {
             return;
         }
         kept.retain(|old| !covers(&form, &forms[*old]));
@@ -278,6 +282,10 @@ impl<'g> Extraction<'g> {
             .iter()
             .map(|&child| SmallVec::from_slice(&self.by_class[usize::from(child)]))
             .collect();
+        // See `Graph::offer_for`.
+        if node.op == Op::Freeze {
+            return choices[0].iter().for_each(|&form| self.keep(class, self.forms[form].clone()));
+        }
         if node.op == Op::Phi {
             let pick = |(arm, forms): (usize, &SmallVec<[FormId; MAX_FORMS]>)| {
                 let edge = self.worlds.reaching(Op::Phi, arm, None)?;

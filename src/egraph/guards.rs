@@ -194,6 +194,14 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
         let inner = self.bindings.ty(term.operands[0].ty);
         let none = Flags::empty();
         match term.kind {
+            Kind::Apply(op, flags) if op.is_float() => {
+                let mut op = op.typed(ty, inner);
+                if op.parameter().is_some() {
+                    let Known::Operand(parameter) = operands.pop()? else { return None };
+                    op = op.with_parameter(parameter.constant()?.as_int()?.saturating_u32());
+                }
+                self.apply(op, flags, ty, &operands.iter().collect::<SmallVec<[_; 3]>>())
+            }
             Kind::Apply(op, flags) => match &operands[..] {
                 [a] => self.apply(op, flags, ty, &[a]),
                 [a, b] => self.apply(op, flags, ty, &[a, b]),
@@ -244,7 +252,9 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
         let named = (named.len() == operands.len()).then_some(&named[..]);
         let node = named.and_then(|named| self.graph.find_node(op, ty, named));
         let class = node.as_ref().map(|(_, class)| *class);
-        if !analysis::is_total(op, &known) && !class.is_some_and(|class| self.graph[class].defined) {
+        if !analysis::is_total(op, ty.width(), &known)
+            && !class.is_some_and(|class| self.graph[class].defined)
+        {
             return None;
         }
         let proven = match (&node, named) {

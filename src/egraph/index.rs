@@ -10,15 +10,15 @@ use crate::rules::{Head, Outline, RuleSet};
 struct Group {
     rules: Vec<(usize, Outline)>,
     /// For the first two operands and each head, a bit for each rule that needs it there.
-    needing: [[u64; Head::COUNT]; 2],
+    needing: [[u64; 64]; 2],
 }
 
 impl Group {
     fn new(rules: &[(usize, Outline)]) -> Self {
-        let mut needing = [[0; Head::COUNT]; 2];
+        let mut needing = [[0; 64]; 2];
         for (bit, (_, outline)) in rules.iter().enumerate() {
             for (needing, head) in needing.iter_mut().zip(outline.operand_heads) {
-                needing[usize::from(head.0)] |= 1 << bit;
+                needing[head.place()] |= 1 << bit;
             }
         }
         Self { rules: rules.to_vec(), needing }

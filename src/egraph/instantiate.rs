@@ -70,8 +70,12 @@ impl Instance<'_> {
                 Some(Operand::of(self.graph, select))
             }
             Kind::Apply(op, flags) => {
-                let operands = operands(self)?;
-                self.apply(op, if at.defined { flags } else { Flags::empty() }, ty, operands, at)
+                let (mut operands, mut op) =
+                    (operands(self)?, op.typed(ty, self.bindings.ty(term.operands[0].ty)));
+                if op.parameter().is_some() {
+                    op = op.with_parameter(operands.pop()?.constant()?.as_int()?.saturating_u32());
+                }
+                self.apply(op, if at.defined { flags - Flags::NSZ } else { Flags::empty() }, ty, operands, at)
             }
             Kind::Resize { signed } => {
                 let mut operands = operands(self)?;

@@ -22,6 +22,8 @@ pub struct Limits {
     /// Whether leaves come with their known bits and ranges. Without them far more regions are alike.
     pub leaf_facts: bool,
     pub conditions: usize,
+    /// Whether loop invariants are guessed and proved.
+    pub invariants: bool,
     /// Dominating users of the region's values, which a result may reuse.
     pub seeds: usize,
     /// New nodes, for each instruction that a rewrite could remove, and in all.
@@ -56,6 +58,7 @@ impl Limits {
         looks_into_survivors: false,
         leaf_facts: false,
         conditions: 0,
+        invariants: false,
         seeds: 0,
         nodes_per_removable: 8,
         nodes: 24,
@@ -72,6 +75,7 @@ impl Limits {
         instructions: 7,
         shared_depth: 1,
         conditions: 3,
+        invariants: false,
         seeds: 0,
         nodes: 40,
         iterations: 3,
@@ -89,6 +93,7 @@ impl Limits {
         shared_levels: 1,
         leaf_facts: true,
         conditions: 12,
+        invariants: true,
         seeds: 6,
         nodes_per_removable: 14,
         nodes: 200,
@@ -114,6 +119,7 @@ impl Limits {
         shared_levels: 5,
         leaf_facts: true,
         conditions: 24,
+        invariants: true,
         seeds: 16,
         nodes_per_removable: 200,
         nodes: 1000,
@@ -133,6 +139,7 @@ impl Limits {
         instructions: 6,
         depth: 3,
         conditions: 4,
+        invariants: false,
         lone_iterations: 2,
         iterations: 3,
         screened_operations: 0,

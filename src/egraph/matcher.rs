@@ -177,7 +177,7 @@ impl<'s> Matcher<'s> {
             }
             (Kind::Literal(literal), Operand::Constant(ty, Constant::Splat(lane))) => {
                 (ty.width() > 0 || literal == Literal::Poison)
-                    && *lane == literal.value(ty.width())
+                    && *lane == literal.value(*ty)
                     && self.solve(rule, found)
             }
             (kind, Operand::Class(id)) => {

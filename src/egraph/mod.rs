@@ -31,6 +31,7 @@ mod worlds;
 
 pub use cost::{Cost, CostModel, InstructionCount, Operation};
 pub use index::RuleIndex;
+pub use interval::Interval;
 pub use limits::Limits;
 pub use search::{LimitsHit, Outcome, Search, Stepper, Verdict};
 pub use watch::Watcher;

@@ -58,10 +58,7 @@ impl Plan {
                 if operands.len() == item.operands.len() =>
             {
                 let spells = |(&piece, &item): (&usize, &ItemId)| self.spells(region, piece, item);
-                let is_mirrored = match (*op, old) {
-                    (Op::Icmp(new), Op::Icmp(old)) => new == old.swapped(),
-                    (new, old) => new == old && old.is_commutative(),
-                };
+                let is_mirrored = old.swapped() == Some(*op);
                 (*op == old && operands.iter().zip(&item.operands).all(spells))
                     || (is_mirrored && operands.iter().rev().zip(&item.operands).all(spells))
             }
@@ -209,12 +206,9 @@ impl<'p, 'g> Planner<'p, 'g> {
     fn instruction(&mut self, node: &Node, mut operands: SmallVec<[usize; 3]>) -> Piece {
         let is_constant = |piece: usize| matches!(self.pieces[piece].0, Piece::Constant(..));
         let mut op = node.op;
-        if operands.len() == 2
-            && is_constant(operands[0])
-            && (op.is_commutative() || matches!(op, Op::Icmp(_)))
-        {
+        if let Some(swapped) = op.swapped().filter(|_| is_constant(operands[0])) {
             operands.swap(0, 1);
-            op = if let Op::Icmp(pred) = op { Op::Icmp(pred.swapped()) } else { op };
+            op = swapped;
         }
         Piece::New { op, ty: node.ty, flags: self.reasoner.node_flags(node, worthwhile_flags(op)), operands }
     }
@@ -250,7 +244,8 @@ impl<'p, 'g> Planner<'p, 'g> {
 pub fn worthwhile_flags(op: Op) -> Flags {
     match op {
         Op::Icmp(pred) if pred.is_equality() || pred.is_signed() => Flags::empty(),
-        _ => op.allowed_flags(),
+        Op::Phi => Flags::empty(),
+        _ => op.allowed_flags() - Flags::NSZ,
     }
 }
 

@@ -172,6 +172,13 @@ impl Decider {
             .filter(|&id| graph[id].ty.is_bool() && graph[id].defined && graph[id].constant.is_none())
         {
             for node in graph.nodes(id) {
+                if node.op.is_float()
+                    && let Some(value) =
+                        reasoner.get_or_insert_with(|| Reasoner::new(graph)).compare_floats(node)
+                {
+                    decided.push((id, value));
+                    break;
+                }
                 if let Op::Icmp(pred) = node.op
                     && self.asked.insert(node.clone())
                     && let [a, b] = [0, 1].map(|position| Operand::of(graph, node.children[position]))

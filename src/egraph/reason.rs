@@ -12,7 +12,7 @@ use super::propagate::{operand_facts, truth};
 use super::shapes::Operand;
 use crate::analysis::{self, Facts};
 use crate::hash::HashMap;
-use crate::ir::{Flags, Int, Op, Pred};
+use crate::ir::{Flags, FloatOp, Int, Op, Pred, outcome};
 
 /// How far a supposition is carried down, and its consequences up again.
 const MAX_DEPTH: usize = 5;
@@ -29,6 +29,8 @@ pub struct Relation {
 pub struct Reasoner<'g> {
     graph: &'g Graph,
     relations: Vec<Relation>,
+    /// Pairs of floats, with the ways in which they can still compare.
+    orders: Vec<([Id; 2], u8)>,
     /// What the supposition adds to the classes' own facts.
     supposed: Vec<(Id, Facts)>,
     derived: HashMap<Id, Facts>,
@@ -60,6 +62,7 @@ impl<'g> Reasoner<'g> {
         Self {
             graph,
             relations,
+            orders: Vec::new(),
             supposed: Vec::new(),
             derived: HashMap::default(),
             impossible: false,
@@ -71,7 +74,11 @@ impl<'g> Reasoner<'g> {
     }
 
     pub fn supposing(&self, condition: Id, value: bool) -> Self {
-        let mut reasoner = Self { solves: self.solves, ..Self::empty(self.graph, self.relations.clone()) };
+        let mut reasoner = Self {
+            solves: self.solves,
+            orders: self.orders.clone(),
+            ..Self::empty(self.graph, self.relations.clone())
+        };
         let mut pending = vec![(condition, truth(value))];
         for _ in 0..MAX_STEPS {
             let Some((id, facts)) = pending.pop() else { break };
@@ -98,6 +105,10 @@ impl<'g> Reasoner<'g> {
     }
 
     fn relate(&mut self, node: &Node, value: bool) {
+        if let (Op::Float(FloatOp::Compare(outcomes), _), &[a, b]) = (node.op, &node.children[..]) {
+            let outcomes = if value { outcomes } else { outcomes ^ outcome::ALL };
+            self.orders.extend([([a, b], outcomes), ([b, a], outcome::swapped(outcomes))]);
+        }
         if let Op::Icmp(pred) = node.op {
             let [left, right] = [0, 1].map(|position| Operand::of(self.graph, node.children[position]));
             if left != right && (left.class().is_some() || right.class().is_some()) {
@@ -167,6 +178,7 @@ impl<'g> Reasoner<'g> {
                 let [a, b] = [0, 1].map(|position| Operand::of(graph, node.children[position]));
                 facts = self.compare_by_relations(pred, &a, &b).map_or(facts, truth);
             }
+            facts = self.compare_floats(node).map_or(facts, truth);
         }
         self.derived.insert(id, facts);
         facts
@@ -182,6 +194,18 @@ impl<'g> Reasoner<'g> {
     pub fn compare(&mut self, pred: Pred, a: &Operand, b: &Operand) -> Option<bool> {
         analysis::decide(pred, &self.operand_facts(a), &self.operand_facts(b))
             .or_else(|| self.compare_by_relations(pred, a, b))
+    }
+
+    /// Decides an `fcmp` by the others of the same operands.
+    pub fn compare_floats(&self, node: &Node) -> Option<bool> {
+        let (Op::Float(FloatOp::Compare(wanted), _), &[a, b]) = (node.op, &node.children[..]) else {
+            return None;
+        };
+        let by_facts =
+            analysis::float::outcomes(self.graph[a].ty.format()?, &self.stated(a), &self.stated(b));
+        let possible =
+            self.orders.iter().filter(|known| known.0 == [a, b]).fold(by_facts, |all, known| all & known.1);
+        analysis::float::decide(possible.into(), wanted.into())
     }
 
     /// Whether the solver's answers about two operands rest on a contradiction.

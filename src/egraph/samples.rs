@@ -34,12 +34,12 @@ pub struct Sampler<'r> {
 }
 
 impl<'r> Sampler<'r> {
-    /// `None` if the region's lanes differ, or it has undef, poison or a value of over 128 bits.
+    /// `None` if the region's lanes differ, or it has undef, poison, a float or a value of over 128 bits.
     pub fn new(region: &'r Region) -> Option<Self> {
         let mut values = Vec::with_capacity(region.items.len());
         for item in &region.items {
             values.push(Some(match &item.content {
-                _ if !(1..=u128::BITS).contains(&item.ty.width()) => return None,
+                _ if !(1..=u128::BITS).contains(&item.ty.width()) || item.ty.is_float() => return None,
                 Content::Constant { constant, refined: false } => constant.as_int()?.to_u128()?,
                 Content::Constant { .. } | Content::ChosenUndef => return None,
                 Content::Leaf { .. } | Content::Apply(..) => item.facts.map_or(0, |facts| facts.umin),

@@ -19,17 +19,17 @@ use super::guards::Judge;
 use super::index::RuleIndex;
 use super::instantiate::{Instance, Position};
 use super::matcher::{Bindings, Matcher};
-use super::plan::Plan;
+use super::plan::{Piece, Plan, reread_leaves};
 use super::propagate::{Decider, Propagator, truth};
 
-use super::region::{Assumption, Content, Region};
+use super::region::{Assumption, Content, Item, Region};
 use super::shapes::Shapes;
 use super::sums::Sums;
 use super::watch::Watcher;
-use super::{CostModel, Limits, chains, screen, truth_tables};
+use super::{Cost, CostModel, Limits, chains, screen, truth_tables};
 use crate::analysis::Facts;
 use crate::hash::HashSet;
-use crate::ir::Flags;
+use crate::ir::{Flags, Op};
 
 pub type LimitsHit = SmallVec<[&'static str; 2]>;
 
@@ -78,6 +78,21 @@ struct Saturation<'a> {
 }
 
 impl Search<'_> {
+    /// Whether the facts alone make the root true, for every reading of each undef.
+    pub fn confirms(self) -> bool {
+        let region = self.region;
+        let is_as_written = region.items.iter().all(|item| {
+            !matches!(item.content, Content::ChosenUndef | Content::Constant { refined: true, .. })
+        });
+        if !is_as_written || !reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty() {
+            return false;
+        }
+        let mut saturation = Saturation::new(self);
+        saturation.load();
+        saturation.settle();
+        saturation.graph.conflict().is_none() && saturation.graph[saturation.root()].facts == truth(true)
+    }
+
     pub fn run(self) -> Outcome {
         let is_hopeless = screen::is_hopeless(self.region, self.limits, self.model);
         let users_rules = self.index.set.users_rules();
@@ -251,6 +266,19 @@ impl<'a> Saturation<'a> {
         }
     }
 
+    /// The classes that a rule may replace by one of the values that they choose among: the root and what already
+    /// stands for it, if no instruction with a choice outlives the root.
+    fn narrowable(&self) -> SmallVec<[Id; 4]> {
+        let (region, root) = (self.input.region, self.root());
+        let is_ours = |item: &Item| {
+            !matches!(item.content, Content::Apply(op, flags) if op.chooses_nan() || flags.contains(Flags::NSZ))
+                || item.saving != Cost::default()
+        };
+        let links =
+            self.graph.nodes(root).iter().filter(|node| node.op == Op::Freeze).map(|node| node.children[0]);
+        links.chain([root]).filter(|_| region.items.iter().all(is_ours)).collect()
+    }
+
     fn focus(&self) -> Focus<'_> {
         Focus { region: self.input.region, graph: &self.graph, classes: &self.classes }
     }
@@ -274,7 +302,10 @@ impl<'a> Saturation<'a> {
                 break;
             }
             if let Some(result) = self.instantiate(&found) {
-                let merged = self.graph.union(found.class, result, Cause::Rule(found.rule));
+                let merged = match self.input.index.set.outlines()[found.rule].narrows_choice {
+                    true => self.graph.offer_for(self.root(), result, Cause::Rule(found.rule)),
+                    false => self.graph.union(found.class, result, Cause::Rule(found.rule)),
+                };
                 if let Some(watcher) = &mut self.input.watcher {
                     watcher.applied(&self.graph, found.rule, &found.bindings, [found.class, result], merged);
                 }
@@ -320,6 +351,7 @@ impl<'a> Saturation<'a> {
     }
 
     fn find_matches(&mut self, reachable: &[Id], roots: &[Id], iteration: usize) -> Vec<Match> {
+        let narrowable = self.narrowable();
         let (graph, Search { region, index, limits, watcher, .. }) = (&self.graph, &mut self.input);
         let shapes = Shapes::new(graph, reachable.iter().copied());
         let mut matcher = Matcher::new(&shapes, limits.match_steps);
@@ -334,6 +366,7 @@ impl<'a> Saturation<'a> {
                     || (outline.is_symmetric && shape.is_mirrored)
                     || (outline.grows && iteration >= limits.growing_iterations)
                     || !(defined || outline.exact)
+                    || (outline.narrows_choice && !narrowable.contains(&class))
                     || (outline.costly && !limits.costly_rules)
                 {
                     continue;

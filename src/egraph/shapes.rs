@@ -159,7 +159,12 @@ impl<'g> Shapes<'g> {
     fn add_node(&mut self, node: &'g Node) {
         let (graph, head) = (self.graph, Head::of_op(node.op));
         let operands = || node.children.iter().map(|&child| Operand::of(graph, child));
-        self.push(head, node, operands());
+        let parameter =
+            |op: Op| op.parameter().map(|int| Operand::Constant(Type::int(int.width()), int.into()));
+        self.push(head, node, operands().chain(parameter(node.op)));
+        if let Some(swapped) = node.op.swapped().filter(|op| op.parameter().is_some()) {
+            self.push(head, node, operands().rev().chain(parameter(swapped)));
+        }
         if node.op.is_commutative() && node.children[0] != node.children[1] {
             self.push(head, node, operands().rev());
             self.shapes.last_mut().into_iter().for_each(|shape| shape.is_mirrored = true);

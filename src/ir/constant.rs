@@ -10,7 +10,7 @@ use super::{Flags, Int, Op, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Lane {
-    /// In a pointer type only zero, which is null.
+    /// In a pointer type only zero, which is null. In a floating-point type, the bits.
     Int(Int),
     Poison,
     Undef,
@@ -51,6 +51,22 @@ impl Constant {
         } else {
             Self::Lanes(lanes.into_iter().collect())
         }
+    }
+
+    /// What a load of these bytes gives. Only zeros make a pointer, which is null.
+    pub fn from_bytes(ty: Type, bytes: &[u8], big_endian: bool) -> Option<Self> {
+        let fits =
+            ty.bytes() == Some(bytes.len() as u64) && (!ty.is_ptr() || bytes.iter().all(|&byte| byte == 0));
+        let lanes =
+            || bytes.chunks(ty.width() as usize / 8).map(|lane| Lane::Int(Int::from_bytes(lane, big_endian)));
+        fits.then(|| Self::from_lanes(lanes()))
+    }
+
+    /// What a store of the constant writes, if it is well defined.
+    pub fn to_bytes(&self, ty: Type, big_endian: bool) -> Option<Vec<u8>> {
+        ty.bytes()?;
+        let lanes = (0..ty.lane_count()).map(|index| Some(self.lane(index).as_int()?.to_bytes(big_endian)));
+        Some(lanes.collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// The lanes as stored: one for a splat.
@@ -103,10 +119,11 @@ impl Constant {
         Self::from_lanes(lanes.iter().map(|lane| Lane::Int(lane.as_int().unwrap_or(filler).clone())))
     }
 
-    /// Folds a lane-wise operation with an integer result. Undefined behaviour gives poison.
+    /// Folds a lane-wise operation with an integer or float result. Undefined behaviour gives poison, and a
+    /// NaN is the preferred one.
     /// `None` if a lane is undef, since that takes a choice.
     pub fn fold(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {
-        if !ty.is_int() || operands.iter().any(|operand| operand.has_undef()) {
+        if !(ty.is_int() || ty.is_float()) || operands.iter().any(|operand| operand.has_undef()) {
             return None;
         }
         let fold_lane = |index: usize| {
@@ -119,7 +136,7 @@ impl Constant {
             let words: Option<SmallVec<[Word<Concrete>; 3]>> =
                 lanes.map(|lane| lane.as_int().cloned().map(Word::int)).collect();
             let Some(words) = words else { return Lane::Poison };
-            let (word, undefined) = semantics::apply(&mut Concrete, op, flags, ty.width(), &words);
+            let (word, undefined) = semantics::apply(&mut Concrete, op, flags, ty, &words);
             if word.poison || undefined { Lane::Poison } else { Lane::Int(word.bits) }
         };
         match operands.iter().map(|operand| operand.stored_lanes().len()).max() {
@@ -132,6 +149,7 @@ impl Constant {
     pub fn display(&self, ty: Type) -> impl fmt::Display {
         let lane = move |lane: &Lane| match lane {
             Lane::Int(_) if ty.is_ptr() => "null".to_owned(),
+            Lane::Int(int) if let Some(format) = ty.format() => semantics::float_text(format, int),
             Lane::Int(int) => int.to_string(),
             Lane::Poison => "poison".to_owned(),
             Lane::Undef => "undef".to_owned(),

@@ -122,11 +122,12 @@ impl Instruction {
         (!is_poison).then_some(base.wrapping_add(offset as u128) & all)
     }
 
+    /// For operands of one width.
     fn run_in_full(self, operands: &[Value]) -> Value {
         let words: SmallVec<[Word<Concrete>; 3]> =
             operands.iter().map(|&operand| word(self.width, operand)).collect();
         let (word, traps) =
-            semantics::apply(&mut Concrete, self.op, self.flags - Flags::ANNOTATED, self.ty.width(), &words);
+            semantics::apply(&mut Concrete, self.op, self.flags - Flags::ANNOTATED, self.ty, &words);
         value(&word).filter(|_| !traps)
     }
 }
@@ -137,7 +138,7 @@ mod tests {
 
     #[test]
     fn the_shortcuts_agree_with_the_semantics() {
-        for (_, op) in Op::LANEWISE {
+        for op in Op::integral() {
             let ty = match op {
                 Op::Icmp(_) | Op::Overflows(_) => Type::BOOL,
                 Op::Trunc | Op::PtrToInt => Type::int(2),

@@ -1,5 +1,6 @@
 //! A function as values in blocks.
 
+mod attributes;
 mod changes;
 mod notes;
 
@@ -8,9 +9,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub use self::attributes::{Attributes, Pointee, Role};
 pub use self::changes::Change;
 pub use self::notes::{Location, Notes, Profile};
-use super::{Constant, Flags, Int, Layout, Op, Type};
+use super::{Constant, Flags, Int, Layout, Op, Scalar, Type};
 use crate::hash::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -33,43 +35,6 @@ impl BlockId {
 }
 
 pub type Operands = SmallVec<[ValueId; 4]>;
-
-/// What an opaque value is, as far as moving it or what it reads goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(u8)]
-#[allow(dead_code, reason = "the C++ shim makes the values")]
-pub enum Role {
-    #[default]
-    Fixed,
-    Call,
-    /// Floating-point arithmetic, which neither traps nor touches memory.
-    Arithmetic,
-    CommutativeArithmetic,
-    /// Neither volatile nor atomic.
-    Load,
-    Store,
-    /// An `alloca` or the like, whose users may need this very value.
-    Slot,
-}
-
-/// What attributes, metadata and the kind of an instruction promise.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Attributes {
-    /// Neither poison nor undef.
-    pub noundef: bool,
-    /// Poison, or within this inclusive range, which may wrap. `nonnull` is the range from 1 to -1.
-    pub range: Option<Box<(Int, Int)>>,
-    /// Poison, or has this many low zero bits.
-    pub align_log2: u8,
-    /// A bit for each of the first 32 operands where poison or undef is undefined behaviour.
-    pub noundef_operands: u32,
-    /// Execution may not reach the next instruction.
-    pub may_not_return: bool,
-    /// An exception pad: only phis may come before it.
-    pub is_pad: bool,
-    /// `Fixed` unless the function was read for the back end's search.
-    pub role: Role,
-}
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -136,7 +101,12 @@ impl Value {
     }
 
     pub fn is_instruction(&self) -> bool {
-        self.op < Op::Argument
+        self.op.is_instruction()
+    }
+
+    /// Whether two runs on the same operands could give different bits.
+    pub fn has_latitude(&self) -> bool {
+        self.op.chooses_nan() || self.flags.contains(Flags::NSZ)
     }
 
     pub fn is_erased(&self) -> bool {
@@ -161,6 +131,8 @@ pub struct Function {
     pub name: String,
     pub layout: Arc<Layout>,
     pub arguments: Vec<ValueId>,
+    /// `null_pointer_is_valid`. In address spaces but the first, it always is.
+    pub may_access_null: bool,
     /// Names for people to read. Empty unless the reader was asked for them.
     pub value_names: HashMap<ValueId, String>,
     /// Pairs of memory accesses of one block that may change places, the lower id first.
@@ -381,6 +353,11 @@ impl Function {
     /// The two parts of each `Location::Merged`, which come before it.
     pub fn merged_locations(&self) -> &[[Location; 2]] {
         &self.merged_locations
+    }
+
+    /// Whether an access to null through a pointer of this type is undefined behaviour.
+    pub fn forbids_null(&self, pointer: Type) -> bool {
+        !self.may_access_null && matches!(pointer.scalar, Scalar::Ptr { space: 0, .. })
     }
 
     /// For two instructions of one block.

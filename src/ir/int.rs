@@ -56,6 +56,18 @@ impl Int {
         }
     }
 
+    /// From bytes in the order of memory.
+    pub fn from_bytes(bytes: &[u8], big_endian: bool) -> Self {
+        let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let int = Self::from_words(8 * bytes.len() as u32, &bytes.chunks(8).map(word).collect::<Vec<_>>());
+        if big_endian { int.reverse(8) } else { int }
+    }
+
+    pub fn to_bytes(&self, big_endian: bool) -> Vec<u8> {
+        let words = if big_endian { self.reverse(8).words() } else { self.words() };
+        words.into_iter().flat_map(u64::to_le_bytes).take(self.width() as usize / 8).collect()
+    }
+
     pub fn from_bool(value: bool) -> Self {
         Self::new(1, value.into())
     }

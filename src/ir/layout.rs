@@ -12,6 +12,11 @@ impl Layout {
         width == 1 || self.legal_widths.contains(&width)
     }
 
+    /// Whether one register holds an integer of this width. A layout that names no widths allows up to 64 bits.
+    pub fn fits_register(&self, width: u32) -> bool {
+        width <= self.legal_widths.iter().copied().max().unwrap_or(64)
+    }
+
     /// Whether a phi may change width. Back ends split illegal phis, which costs more than a cast saves.
     pub fn may_resize(&self, from: u32, to: u32) -> bool {
         let narrows_to_common = to < from && matches!(to, 8 | 16 | 32);

@@ -3,18 +3,25 @@
 mod cfg;
 mod constant;
 pub mod evaluate;
+mod float;
 mod function;
 mod int;
 mod layout;
 mod op;
 mod print;
 pub mod semantics;
+mod table;
 mod types;
 
 pub use cfg::Cfg;
 pub use constant::{Constant, Lane};
-pub use function::{BlockId, Change, Function, Location, Operands, Profile, Role, ValueId};
+pub use float::{FloatOp, Format, Short, class, outcome};
+pub use function::{
+    Attributes, BlockId, Change, Function, Location, Operands, Pointee, Profile, Role, ValueId,
+};
 pub use int::Int;
 pub use layout::Layout;
 pub use op::{Checked, Flags, Op, Pred};
+pub use print::{mangled, spell};
+pub use table::{Kinds, Slot, Spelling, Widths};
 pub use types::{Scalar, Type};

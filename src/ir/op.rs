@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{FloatOp, Format, Int, Short, Type};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Pred {
     Eq,
@@ -100,14 +102,19 @@ bitflags::bitflags! {
         /// The `i1` argument of `abs`, `ctlz` and `cttz`: the minimum, or zero, gives poison.
         const EDGE_POISON = 1 << 7;
         /// Anything else that can make a pure instruction poison or undefined behaviour: call
-        /// attributes, metadata, fast-math flags. It can be dropped but never set.
+        /// attributes and metadata. It can be dropped but never set.
         const ANNOTATED = 1 << 8;
+        const NNAN = 1 << 9;
+        const NINF = 1 << 10;
+        /// No promise but a licence: the instruction may flip the sign of a zero operand.
+        const NSZ = 1 << 11;
     }
 }
 
 impl Flags {
+    pub const FAST_MATH: Self = Self::NNAN.union(Self::NINF).union(Self::NSZ);
     /// The spelling of each flag in rule files.
-    pub const NAMES: [(&'static str, Self); 8] = [
+    pub const NAMES: [(&'static str, Self); 11] = [
         ("inbounds", Self::INBOUNDS),
         ("nuw", Self::NUW),
         ("nsw", Self::NSW),
@@ -116,6 +123,9 @@ impl Flags {
         ("nneg", Self::NNEG),
         ("samesign", Self::SAMESIGN),
         ("edge-poison", Self::EDGE_POISON),
+        ("nnan", Self::NNAN),
+        ("ninf", Self::NINF),
+        ("nsz", Self::NSZ),
     ];
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
@@ -124,6 +134,8 @@ impl Flags {
 }
 
 /// What a value is. Operands come in LLVM's order unless a variant says otherwise.
+///
+/// The synthesis cache hashes it, so new variants go last. `table.rs` has the properties of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Op {
     Add,
@@ -191,82 +203,81 @@ pub enum Op {
     Opaque,
     Argument,
     Constant,
-    /// A constant that `Constant` cannot hold: a global, a float, a constant expression.
+    /// A constant that `Constant` cannot hold: a global or a constant expression.
     Symbol,
+    Float(FloatOp, Short),
 }
 
 impl Op {
-    /// The operations that work lane by lane, with their spelling in rule files.
-    pub const LANEWISE: [(&'static str, Self); 54] = [
-        ("add", Self::Add),
-        ("sub", Self::Sub),
-        ("mul", Self::Mul),
-        ("udiv", Self::UDiv),
-        ("sdiv", Self::SDiv),
-        ("urem", Self::URem),
-        ("srem", Self::SRem),
-        ("shl", Self::Shl),
-        ("lshr", Self::LShr),
-        ("ashr", Self::AShr),
-        ("and", Self::And),
-        ("or", Self::Or),
-        ("xor", Self::Xor),
-        ("eq", Self::Icmp(Pred::Eq)),
-        ("ne", Self::Icmp(Pred::Ne)),
-        ("ult", Self::Icmp(Pred::Ult)),
-        ("ule", Self::Icmp(Pred::Ule)),
-        ("ugt", Self::Icmp(Pred::Ugt)),
-        ("uge", Self::Icmp(Pred::Uge)),
-        ("slt", Self::Icmp(Pred::Slt)),
-        ("sle", Self::Icmp(Pred::Sle)),
-        ("sgt", Self::Icmp(Pred::Sgt)),
-        ("sge", Self::Icmp(Pred::Sge)),
-        ("select", Self::Select),
-        ("trunc", Self::Trunc),
-        ("zext", Self::ZExt),
-        ("sext", Self::SExt),
-        ("ptrtoint", Self::PtrToInt),
-        ("inttoptr", Self::IntToPtr),
-        ("gep", Self::Gep),
-        ("umin", Self::UMin),
-        ("umax", Self::UMax),
-        ("smin", Self::SMin),
-        ("smax", Self::SMax),
-        ("abs", Self::Abs),
-        ("ucmp", Self::UCmp),
-        ("scmp", Self::SCmp),
-        ("ctpop", Self::Ctpop),
-        ("ctlz", Self::Ctlz),
-        ("cttz", Self::Cttz),
-        ("bswap", Self::Bswap),
-        ("bitreverse", Self::BitReverse),
-        ("fshl", Self::Fshl),
-        ("fshr", Self::Fshr),
-        ("uadd.sat", Self::UAddSat),
-        ("usub.sat", Self::USubSat),
-        ("sadd.sat", Self::SAddSat),
-        ("ssub.sat", Self::SSubSat),
-        ("uadd.overflow", Self::Overflows(Checked::UAdd)),
-        ("sadd.overflow", Self::Overflows(Checked::SAdd)),
-        ("usub.overflow", Self::Overflows(Checked::USub)),
-        ("ssub.overflow", Self::Overflows(Checked::SSub)),
-        ("umul.overflow", Self::Overflows(Checked::UMul)),
-        ("smul.overflow", Self::Overflows(Checked::SMul)),
-    ];
-
-    /// Each lane of the result depends on that lane of the operands alone.
-    pub fn is_lanewise(self) -> bool {
-        self < Self::WithOverflow(Checked::UAdd)
+    pub const fn float(op: FloatOp) -> Self {
+        Self::Float(op, Short::Half)
     }
 
-    /// An instruction without side effects, which may go when nothing uses it.
-    pub fn is_pure(self) -> bool {
-        self < Self::Assume
+    /// The operation as the table and rules have it: for any format, and without its parameter.
+    #[inline]
+    pub fn generic(self) -> Self {
+        match self {
+            Self::Float(FloatOp::Compare(_), _) => Self::float(FloatOp::Compare(0)),
+            Self::Float(FloatOp::IsClass(_), _) => Self::float(FloatOp::IsClass(0)),
+            Self::Float(op, _) => Self::float(op),
+            Self::ExtractValue(_) => Self::ExtractValue(0),
+            _ => self,
+        }
+    }
+
+    /// The operation for a result and a first operand of these types.
+    pub fn typed(self, result: Type, operand: Type) -> Self {
+        let is_bfloat = [result, operand].iter().any(|ty| ty.format() == Some(Format::BFloat));
+        match self {
+            Self::Float(op, _) => Self::Float(op, if is_bfloat { Short::BFloat } else { Short::Half }),
+            _ => self,
+        }
+    }
+
+    /// The predicate of an `fcmp` or the mask of an `is.fpclass`. A rule has it as a last, constant operand.
+    pub fn parameter(self) -> Option<Int> {
+        match self {
+            Self::Float(FloatOp::Compare(outcomes), _) => Some(Int::new(4, outcomes.into())),
+            Self::Float(FloatOp::IsClass(classes), _) => Some(Int::new(10, classes.into())),
+            _ => None,
+        }
+    }
+
+    pub fn with_parameter(self, bits: u32) -> Self {
+        match self {
+            Self::Float(FloatOp::Compare(_), short) => Self::Float(FloatOp::Compare(bits as u8), short),
+            Self::Float(FloatOp::IsClass(_), short) => Self::Float(FloatOp::IsClass(bits as u16), short),
+            _ => self,
+        }
+    }
+
+    /// The operation that gives the same result with its first two operands exchanged.
+    pub fn swapped(self) -> Option<Self> {
+        match self {
+            Self::Icmp(pred) => Some(Self::Icmp(pred.swapped())),
+            Self::Float(FloatOp::Compare(outcomes), _) => {
+                Some(self.with_parameter(super::outcome::swapped(outcomes).into()))
+            }
+            _ => self.is_commutative().then_some(self),
+        }
     }
 
     /// The operation that a function holds for it.
     pub fn as_instruction(self) -> Self {
-        if let Self::Overflows(checked) = self { Self::WithOverflow(checked) } else { self }
+        match self {
+            Self::Overflows(checked) => Self::WithOverflow(checked),
+            Self::Float(FloatOp::ToBits | FloatOp::FromBits, _) => Self::BitCast,
+            _ => self,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float(..))
+    }
+
+    /// It chooses the sign and payload of a NaN result, so two runs of it need not agree.
+    pub fn chooses_nan(self) -> bool {
+        matches!(self, Self::Float(op, _) if op.chooses_nan())
     }
 
     pub fn is_division(self) -> bool {
@@ -277,63 +288,26 @@ impl Op {
         matches!(self, Self::Shl | Self::LShr | Self::AShr)
     }
 
+    /// Even without flags, some operands make it poison or undefined behaviour.
+    pub fn is_partial(self) -> bool {
+        self.is_shift()
+            || self.is_division()
+            || matches!(self, Self::Float(FloatOp::ToSigned | FloatOp::ToUnsigned, _))
+    }
+
     pub fn is_bitwise(self) -> bool {
         matches!(self, Self::And | Self::Or | Self::Xor)
     }
 
+    /// Between integers and pointers.
     pub fn is_cast(self) -> bool {
         matches!(self, Self::Trunc | Self::ZExt | Self::SExt | Self::PtrToInt | Self::IntToPtr)
     }
-
-    pub fn is_commutative(self) -> bool {
-        use Op::*;
-        match self {
-            Icmp(pred) => pred.is_equality(),
-            Overflows(checked) | WithOverflow(checked) => checked.parts().0 != Sub,
-            _ => matches!(self, Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | UAddSat | SAddSat),
-        }
-    }
-
-    /// The operand count of a lane-wise operation; a GEP of one step has three.
-    pub fn arity(self) -> usize {
-        use Op::*;
-        match self {
-            Select | Gep | Fshl | Fshr => 3,
-            Abs | Ctpop | Ctlz | Cttz | Bswap | BitReverse => 1,
-            _ if self.is_cast() => 1,
-            _ => 2,
-        }
-    }
-
-    /// The flags that the operation can carry, `ANNOTATED` aside.
-    pub fn allowed_flags(self) -> Flags {
-        use Op::*;
-        match self {
-            Add | Sub | Mul | Shl | Trunc => Flags::NUW | Flags::NSW,
-            UDiv | SDiv | LShr | AShr => Flags::EXACT,
-            Or => Flags::DISJOINT,
-            ZExt => Flags::NNEG,
-            Icmp(_) => Flags::SAMESIGN,
-            Gep => Flags::NUW | Flags::NSW | Flags::INBOUNDS,
-            Abs | Ctlz | Cttz => Flags::EDGE_POISON,
-            _ => Flags::empty(),
-        }
-    }
 }
 
-/// The rule-file spelling of a lane-wise operation, and LLVM's of the rest.
+/// The spelling in rule files, which for most is LLVM's.
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (Self::LANEWISE.iter().find(|(_, op)| op == self), self) {
-            (Some((name, _)), _) => f.write_str(name),
-            (_, Self::WithOverflow(checked)) => {
-                write!(f, "{}.with.overflow", format!("{checked:?}").to_lowercase())
-            }
-            (_, Self::ExtractValue(_)) => f.write_str("extractvalue"),
-            (_, Self::Shuffle) => f.write_str("shufflevector"),
-            (_, Self::Branch) => f.write_str("br"),
-            (_, Self::Return) => f.write_str("ret"),
-            _ => f.write_str(&format!("{self:?}").to_lowercase()),
-        }
+        f.write_str(self.row().name)
     }
 }

@@ -2,7 +2,49 @@
 
 use std::fmt;
 
-use super::{BlockId, Flags, Function, Op, Type, ValueId};
+use super::{BlockId, Flags, FloatOp, Format, Function, Op, Slot, Spelling, Type, ValueId, outcome};
+
+/// As in the name of an intrinsic.
+pub fn mangled(ty: Type) -> String {
+    let lane = match ty.format() {
+        Some(Format::BFloat) => "bf16".to_owned(),
+        Some(format) => format!("f{}", format.width()),
+        None => ty.element().to_string(),
+    };
+    if ty.is_vector() { format!("v{}{lane}", ty.lanes) } else { lane }
+}
+
+/// An instruction that needs no more than its operands, each given as a type and a text.
+pub fn spell(op: Op, flags: Flags, ty: Type, operands: &[(Type, String)]) -> String {
+    let words: String = (flags - Flags::EDGE_POISON).names().flat_map(|name| [" ", name]).collect();
+    let list = operands.iter().map(|(ty, text)| format!("{ty} {text}")).collect::<Vec<_>>().join(", ");
+    let (op, name) = (op.as_instruction(), op.as_instruction().llvm_name().unwrap_or(op.to_string()));
+    match (op, op.row().spelling, operands) {
+        (Op::Icmp(_), _, [(ty, a), (_, b)]) => format!("icmp{words} {op} {ty} {a}, {b}"),
+        (Op::Float(FloatOp::Compare(outcomes), _), _, [(ty, a), (_, b)]) => {
+            format!("fcmp{words} {} {ty} {a}, {b}", outcome::NAMES[usize::from(outcomes)])
+        }
+        (_, Spelling::Binary, [(ty, a), (_, b)]) => format!("{op}{words} {ty} {a}, {b}"),
+        (_, Spelling::Cast, _) => format!("{op}{words} {list} to {ty}"),
+        (_, Spelling::Intrinsic | Spelling::NamedIntrinsic(_), _) => {
+            let mut overloads = Vec::new();
+            overloads.extend(op.typing().filter(|typing| typing.result.is_some()).map(|_| ty));
+            let slots = op.typing().map_or(&[Slot::Other][..], |typing| typing.operands);
+            let other = slots.iter().position(|&slot| slot == Slot::Other).filter(|_| op != Op::Assume);
+            overloads.extend(other.map(|position| operands[position].0));
+            let suffix: String = overloads.into_iter().map(|ty| format!(".{}", mangled(ty))).collect();
+            let immediate = match op {
+                Op::Float(FloatOp::IsClass(classes), _) => format!(", i32 {classes}"),
+                _ if op.allowed_flags() == Flags::EDGE_POISON => {
+                    format!(", i1 {}", flags.contains(Flags::EDGE_POISON))
+                }
+                _ => String::new(),
+            };
+            format!("call{words} {ty} @{name}{suffix}({list}{immediate})")
+        }
+        _ => format!("{op}{words} {list}").trim_end().to_owned(),
+    }
+}
 
 impl Function {
     /// A value as an operand: its name or number, or the constant.
@@ -23,7 +65,6 @@ impl Function {
     pub fn instruction_text(&self, id: ValueId) -> String {
         let (value, op, ty) = (&self[id], self[id].op, self[id].ty);
         let typed = |&each: &ValueId| format!("{} {}", self[each].ty, self.operand_text(each));
-        let list = |operands: &[ValueId]| operands.iter().map(typed).collect::<Vec<_>>().join(", ");
         let block = value.block().map(|block| &self[block]);
         let label = |edge: usize| {
             block
@@ -33,9 +74,6 @@ impl Function {
         };
         let flags: String = value.flags.names().flat_map(|name| [" ", name]).collect();
         let text = match (op, value.operands()) {
-            (Op::Icmp(_), [a, b]) => format!("icmp{flags} {op} {}, {}", typed(a), self.operand_text(*b)),
-            (_, [a, b]) if op <= Op::Xor => format!("{op}{flags} {}, {}", typed(a), self.operand_text(*b)),
-            (_, [a]) if op.is_cast() || op == Op::BitCast => format!("{op}{flags} {} to {ty}", typed(a)),
             (Op::ExtractValue(field), [whole]) => format!("{op} {}, {field}", typed(whole)),
             (Op::Gep, [base, index, scale]) => {
                 let flags = if value.flags.contains(Flags::INBOUNDS) {
@@ -55,7 +93,7 @@ impl Function {
                     format!("[ {}, %b{} ]", self.operand_text(arm), from.0)
                 };
                 format!(
-                    "phi {ty} {}",
+                    "phi{flags} {ty} {}",
                     arms.iter().zip(&block.predecessors).map(arm).collect::<Vec<_>>().join(", ")
                 )
             }
@@ -69,14 +107,11 @@ impl Function {
                 format!("switch {}, {} [{cases} ]", typed(tested), label(0))
             }
             (Op::Return, []) => "ret void".to_owned(),
-            (Op::Abs | Op::Ctlz | Op::Cttz, [a]) => {
-                format!("call {ty} @llvm.{op}({}, i1 {})", typed(a), value.flags.contains(Flags::EDGE_POISON))
+            (_, operands) => {
+                let operands: Vec<_> =
+                    operands.iter().map(|&each| (self[each].ty, self.operand_text(each))).collect();
+                spell(op, value.flags, ty, &operands)
             }
-            (Op::Select | Op::Gep, operands) => format!("{op}{flags} {}", list(operands)),
-            (_, operands) if op.is_lanewise() || matches!(op, Op::WithOverflow(_) | Op::Assume) => {
-                format!("call {ty} @llvm.{op}({})", list(operands))
-            }
-            (_, operands) => format!("{op}{flags} {}", list(operands)).trim_end().to_owned(),
         };
         if ty == Type::VOID { text } else { format!("{} = {text}", self.operand_text(id)) }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Format;
+
 /// The type of one lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
@@ -17,6 +19,8 @@ pub enum Scalar {
     Other(u32),
     /// No value, or one that cannot pass through a phi or select, such as a token.
     Void,
+    /// In a function with the usual floating-point environment. Elsewhere a float is `Other`.
+    Float(Format),
 }
 
 /// A scalar, or a fixed vector of scalars.
@@ -35,13 +39,24 @@ impl Type {
         Self { scalar: Scalar::Int(width), lanes: 0 }
     }
 
-    /// The bits in one integer or address; zero for other types.
+    pub const fn float(format: Format) -> Self {
+        Self { scalar: Scalar::Float(format), lanes: 0 }
+    }
+
+    /// The bits in one integer, address or float; zero for other types.
     pub fn width(self) -> u32 {
         match self.scalar {
             Scalar::Int(width) => width,
             Scalar::Ptr { bits, .. } => bits.into(),
+            Scalar::Float(format) => format.width(),
             Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => 0,
         }
+    }
+
+    /// What a load or store of the type covers, if its lanes are whole bytes.
+    pub fn bytes(self) -> Option<u64> {
+        (self.width() != 0 && self.width().is_multiple_of(8))
+            .then(|| u64::from(self.width() / 8) * self.lane_count() as u64)
     }
 
     pub fn is_int(self) -> bool {
@@ -54,6 +69,14 @@ impl Type {
 
     pub fn is_ptr(self) -> bool {
         matches!(self.scalar, Scalar::Ptr { .. })
+    }
+
+    pub fn format(self) -> Option<Format> {
+        if let Scalar::Float(format) = self.scalar { Some(format) } else { None }
+    }
+
+    pub fn is_float(self) -> bool {
+        self.format().is_some()
     }
 
     pub fn is_vector(self) -> bool {
@@ -87,6 +110,7 @@ impl fmt::Display for Type {
             Scalar::Int(width) => write!(f, "i{width}"),
             Scalar::Ptr { space: 0, .. } => write!(f, "ptr"),
             Scalar::Ptr { space, .. } => write!(f, "ptr addrspace({space})"),
+            Scalar::Float(format) => f.write_str(format.name()),
             Scalar::Other(number) => write!(f, "%type{number}"),
             Scalar::Void => write!(f, "void"),
         }

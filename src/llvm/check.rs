@@ -66,18 +66,10 @@ fn is_well_typed(function: &Function, id: ValueId) -> bool {
             types.len() == function[function.block_of(id)].predecessors.len()
                 && types.iter().all(|&each| each == ty)
         }
-        (Op::Icmp(_), &[a, b]) => a == b && a.width() != 0 && ty == a.with_width(1),
-        (Op::Select, &[c, a, b]) => a == ty && b == ty && (c == Type::BOOL || c == ty.with_width(1)),
-        (Op::Trunc, &[a]) => is_like(a) && ty.is_int() && ty.width() < a.width(),
-        (Op::ZExt | Op::SExt, &[a]) => is_like(a) && ty.is_int() && ty.width() > a.width(),
-        (Op::PtrToInt, &[a]) => a.is_ptr() && ty.is_int() && a.lanes == ty.lanes,
-        (Op::IntToPtr, &[a]) => is_like(a) && ty.is_ptr(),
         (Op::Gep, &[base, ref steps @ ..]) => {
             let is_step = |step: &[Type]| matches!(*step, [index, scale] if is_like(index) && scale == ty.with_width(ty.width()));
             base == ty && ty.is_ptr() && steps.chunks(2).all(is_step)
         }
-        (Op::UCmp | Op::SCmp, &[a, b]) => a == b && is_like(a) && ty.is_int() && ty.width() >= 2,
-        (Op::Bswap, &[a]) => a == ty && ty.is_int() && ty.width().is_multiple_of(16),
         (Op::WithOverflow(_), &[a, b]) => a == b && is_like(a) && ty.scalar == Scalar::Checked(a.width()),
         (Op::ExtractValue(field), &[a]) => {
             matches!(a.scalar, Scalar::Checked(width) if ty == a.with_width(if field == 0 { width } else { 1 }))
@@ -113,12 +105,15 @@ fn is_well_typed(function: &Function, id: ValueId) -> bool {
                 && operands.len() == function[function.block_of(id)].successors.len()
         }
         _ => {
-            op.is_lanewise()
-                && !op.is_cast()
-                && ty.is_int()
-                && types.len() == op.arity()
-                && types.iter().all(|&each| each == ty)
+            let has_lanes = |(position, each): (usize, &Type)| {
+                each.lanes == ty.lanes || (op == Op::Select && position == 0 && !each.is_vector())
+            };
+            op.typing().is_some_and(|typing| typing.admits(ty, &types))
+                && types.iter().enumerate().all(has_lanes)
+                && op == op.typed(ty, types[0])
         }
     };
-    fits && kinds::kind_of(op).is_some() && (op.allowed_flags() | Flags::ANNOTATED).contains(value.flags)
+    let is_moved_number = matches!(op, Op::Select | Op::Phi) && (ty.is_int() || ty.is_ptr());
+    let allowed = if is_moved_number { Flags::empty() } else { op.allowed_flags() };
+    fits && kinds::kind_of(op).is_some() && (allowed | Flags::ANNOTATED).contains(value.flags)
 }

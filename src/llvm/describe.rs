@@ -29,8 +29,12 @@ impl Described {
             let attributes = &value.attributes;
             let range_lists =
                 attributes.range.iter().map(|ends| vec![[ends.0.words(), ends.1.words()]]).collect();
-            let result =
-                Promises { noundef: attributes.noundef, align_log2: attributes.align_log2, range_lists };
+            let result = Promises {
+                noundef: attributes.noundef,
+                align_log2: attributes.align_log2,
+                excluded_classes: attributes.excluded_classes,
+                range_lists,
+            };
             Some(Description { result, ..Description::default() })
         };
         let values = (0..function.value_count() as u32).map(ValueId).map(describe).collect::<Option<_>>()?;
@@ -50,12 +54,13 @@ pub struct Detail {
     pub is_promise: bool,
 }
 
-/// What `noundef`, `range`, `nonnull` and `align` say of a value. The last three make it poison.
+/// What `noundef`, `range`, `nonnull`, `align` and `nofpclass` say of a value. All but the first make it poison.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct Promises {
     pub noundef: bool,
     pub align_log2: u8,
+    pub excluded_classes: u16,
     /// The value is in some range of each list. A range may wrap, and includes both ends, given as words.
     pub range_lists: Vec<Vec<[Vec<u64>; 2]>>,
 }
@@ -66,7 +71,7 @@ pub struct Description {
     /// A symbol, the types of a bitcast, or an opaque instruction with `undef` for its operands.
     pub text: String,
     pub details: Vec<Detail>,
-    /// The flags of a select or phi.
+    /// The flags of a select or phi that are not modelled.
     pub fast_math: String,
     /// A symbol that follows from others, such as a constant expression or an alias.
     pub is_expression: bool,

@@ -15,7 +15,7 @@ pub type Bytes = *mut c_void;
 pub struct Inspection {
     /// Zero where the types or operands make the instruction opaque.
     pub kind: u32,
-    /// The predicate of a compare, or the field of an `extractvalue`.
+    /// The predicate of a compare, the mask of a class test, or the field of an `extractvalue`.
     pub detail: u32,
 }
 
@@ -23,6 +23,29 @@ pub struct Inspection {
 pub struct Effects {
     pub may_not_return: bool,
     pub is_pad: bool,
+    pub may_read: bool,
+    pub may_write: bool,
+    pub is_restricted: bool,
+    pub align_log2: u8,
+}
+
+#[repr(u8)]
+#[allow(dead_code, reason = "the C++ shim makes the values")]
+pub enum PointeeKind {
+    Unknown,
+    Stack,
+    Variable,
+    ReadOnly,
+    Within,
+    Unshared,
+}
+
+#[repr(C)]
+pub struct Pointee {
+    pub kind: PointeeKind,
+    pub size: u64,
+    pub global: LLVMValueRef,
+    pub offset: i64,
 }
 
 #[repr(C)]
@@ -30,6 +53,7 @@ pub struct Promises {
     pub noundef: bool,
     pub nonnull: bool,
     pub align_log2: u8,
+    pub excluded_classes: u16,
     /// An inclusive range as integer constants, or null.
     pub low: LLVMValueRef,
     pub high: LLVMValueRef,
@@ -124,6 +148,9 @@ unsafe extern "C" {
     pub fn eqopt_splat_value(vector: LLVMValueRef) -> LLVMValueRef;
     pub fn eqopt_splat(lanes: u32, constant: LLVMValueRef) -> LLVMValueRef;
     pub fn eqopt_int_words(int: LLVMValueRef) -> *const u64;
+    pub fn eqopt_float_bits(float: LLVMValueRef) -> u64;
+    /// False under `strictfp`, `noimplicitfloat`, fast math for the whole function, or a denormal mode other than IEEE's.
+    pub fn eqopt_models_floats(function: LLVMValueRef) -> bool;
     pub fn eqopt_inspect(module: LLVMModuleRef, instruction: LLVMValueRef) -> Inspection;
     pub fn eqopt_effects(instruction: LLVMValueRef) -> Effects;
     /// The call, if any, whose result the block must return at once, such as a `musttail` call.
@@ -170,6 +197,22 @@ unsafe extern "C" {
         receive: unsafe extern "C" fn(out: *mut c_void, earlier: LLVMValueRef, later: LLVMValueRef),
         out: *mut c_void,
     );
+}
+
+// shim/memory.cpp
+unsafe extern "C" {
+    pub fn eqopt_may_access_null(function: LLVMValueRef) -> bool;
+    /// Appends the bytes of a small constant.
+    pub fn eqopt_pointee(function: LLVMValueRef, pointer: LLVMValueRef, contents: Bytes) -> Pointee;
+    /// A load of one operand or a store of two, in no block.
+    pub fn eqopt_create_access(
+        ty: LLVMTypeRef,
+        operands: *const LLVMValueRef,
+        count: usize,
+        align_log2: u8,
+    ) -> LLVMValueRef;
+    /// Removes branches on constants and unreachable blocks, and joins the blocks around them. False if nothing changed.
+    pub fn eqopt_prune(function: LLVMValueRef) -> bool;
 }
 
 // shim/debug.cpp

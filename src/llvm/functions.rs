@@ -193,6 +193,13 @@ impl<'m> Functions<'m> {
         unsafe { write::write(function, &origin.source, &self.types) };
     }
 
+    /// Removes the branches that have a constant condition, and the blocks that no path reaches. False if that
+    /// changed nothing. No `Origin` of the function may be used afterwards.
+    pub fn prune(&mut self, definition: Definition<'m>) -> bool {
+        // SAFETY: the function is alive.
+        unsafe { ffi::eqopt_prune(definition.raw) }
+    }
+
     /// The cost model for the first function's processor. `None` if LLVM has no back end for it.
     pub fn target(&self) -> Option<Target<'_>> {
         // SAFETY: the function is alive, and so is the host's model while the pass runs.

@@ -12,7 +12,8 @@ use super::types::{Types, read_constant, read_int};
 use super::{ffi, kinds};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{
-    BlockId, Constant, Flags, Function, Int, Lane, Layout, Op, Operands, Profile, Type, ValueId,
+    BlockId, Constant, Flags, Function, Int, Lane, Layout, Op, Operands, Pointee, Profile, Role, Type,
+    ValueId,
 };
 
 /// An instruction as it was read.
@@ -88,9 +89,9 @@ pub unsafe fn gep_steps(module: LLVMModuleRef, gep: LLVMValueRef) -> impl Iterat
 /// Which operands an opaque instruction shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shown {
-    /// Instructions and arguments, which edits may replace.
+    /// Instructions and arguments, which edits may replace, and all that a plain access has.
     Locals,
-    /// Also the constants that a register could stand for. The function gets roles too.
+    /// Also the constants that a register could stand for.
     Replaceable,
     /// All constants, which suits a comparison but cannot be written back.
     Data,
@@ -98,10 +99,11 @@ pub enum Shown {
 
 impl Shown {
     /// Their positions in LLVM.
-    pub unsafe fn operands(self, instruction: LLVMValueRef) -> impl Iterator<Item = u32> {
+    pub unsafe fn operands(self, instruction: LLVMValueRef, role: Role) -> impl Iterator<Item = u32> {
         let is_local = |raw| unsafe { !LLVMIsAInstruction(raw).is_null() || !LLVMIsAArgument(raw).is_null() };
         (0..unsafe { LLVMGetNumOperands(instruction) } as u32).filter(move |&index| unsafe {
-            is_local(LLVMGetOperand(instruction, index))
+            (role.is_access() && index < 3)
+                || is_local(LLVMGetOperand(instruction, index))
                 || match self {
                     Self::Locals => false,
                     Self::Replaceable => ffi::eqopt_is_replaceable_constant(instruction, index),
@@ -129,6 +131,7 @@ pub unsafe fn read(
     shown: Shown,
 ) -> (Function, Source) {
     unsafe {
+        types.models_floats = ffi::eqopt_models_floats(raw);
         let blocks: Vec<_> = list(LLVMGetFirstBasicBlock(raw), LLVMGetNextBasicBlock).collect();
         let mut reader = Reader {
             module: LLVMGetGlobalParent(raw),
@@ -146,10 +149,12 @@ pub unsafe fn read(
                 instructions: Vec::new(),
             },
         };
+        reader.function.may_access_null = ffi::eqopt_may_access_null(raw);
         for argument in list(LLVMGetFirstParam(raw), LLVMGetNextParam) {
             let id = reader.function.add_argument(reader.types.of_value(argument));
             reader.register(id, argument);
             reader.read_promises(id, argument);
+            reader.function.attributes_mut(id).role = ffi::eqopt_role(argument);
         }
         for _ in 0..reader.source.blocks.len() {
             reader.function.add_block();
@@ -162,9 +167,6 @@ pub unsafe fn read(
             reader.read_operands(id);
         }
         reader.source.values.resize(reader.function.value_count(), null_mut());
-        if shown == Shown::Replaceable {
-            reader.read_roles();
-        }
         (reader.function, reader.source)
     }
 }
@@ -183,20 +185,27 @@ impl Reader<'_> {
             let sealing_call = ffi::eqopt_sealing_call(raw_block);
             let mut is_sealed = false;
             for raw in list(LLVMGetFirstInstruction(raw_block), LLVMGetNextInstruction) {
-                let op =
-                    if is_sealed { Op::Opaque } else { kinds::op_of(&ffi::eqopt_inspect(self.module, raw)) };
+                let ty = self.types.of_value(raw);
+                let op = if is_sealed { Op::Opaque } else { self.operation(raw, ty) };
                 let flags = if op.is_pure() {
                     Flags::from_bits_retain(ffi::eqopt_flags(raw))
                 } else {
                     Flags::empty()
                 };
-                let id = self.function.append(block, op, self.types.of_value(raw), flags, &[]);
+                let id = self.function.append(block, op, ty, flags, &[]);
                 self.register(id, raw);
                 self.source.instructions.push(Original { flags, block, operands: Operands::new() });
                 if op == Op::Opaque {
                     let effects = ffi::eqopt_effects(raw);
                     let attributes = self.function.attributes_mut(id);
                     (attributes.may_not_return, attributes.is_pad) = (effects.may_not_return, effects.is_pad);
+                    (attributes.may_read, attributes.may_write) = (effects.may_read, effects.may_write);
+                    (attributes.is_restricted, attributes.access_align_log2) =
+                        (effects.is_restricted, effects.align_log2);
+                    attributes.role = if is_sealed { Role::Fixed } else { ffi::eqopt_role(raw) };
+                }
+                if op == Op::Branch {
+                    self.function.attributes_mut(id).has_weights = ffi::eqopt_profile(raw).has_weights;
                 }
                 if op == Op::Select {
                     let ffi::Profile { weights, has_weights, is_expected, is_unpredictable } =
@@ -218,13 +227,37 @@ impl Reader<'_> {
         }
     }
 
-    unsafe fn read_roles(&mut self) {
-        for id in self.function.arguments.clone().into_iter().chain(self.source.instruction_ids()) {
-            if matches!(self.function[id].op, Op::Opaque | Op::Argument) {
-                self.function.attributes_mut(id).role =
-                    unsafe { ffi::eqopt_role(self.source.values[id.index()]) };
-            }
+    /// A float operation is opaque unless its types are modelled.
+    unsafe fn operation(&mut self, raw: LLVMValueRef, ty: Type) -> Op {
+        let op = kinds::op_of(&unsafe { ffi::eqopt_inspect(self.module, raw) });
+        let Some(typing) = op.typing().filter(|_| op.is_float()) else { return op };
+        let types: SmallVec<[Type; 3]> = (0..op.arity() as u32)
+            .map(|index| unsafe { self.types.of_value(LLVMGetOperand(raw, index)) })
+            .collect();
+        let fits = |each: &Type| each.width() <= u128::BITS && each.lanes == ty.lanes;
+        if typing.admits(ty, &types) && types.iter().chain([&ty]).all(fits) {
+            op.typed(ty, types[0])
+        } else {
+            Op::Opaque
         }
+    }
+
+    unsafe fn read_pointee(&mut self, id: ValueId, raw: LLVMValueRef) {
+        use ffi::PointeeKind::*;
+        let (ffi::Pointee { kind, size, global, offset }, contents) =
+            ffi::collect(|contents| unsafe { ffi::eqopt_pointee(self.source.function, raw, contents) });
+        let pointee = match kind {
+            Unknown => return,
+            Stack => Pointee::Stack { size },
+            Variable | ReadOnly => Pointee::Global {
+                size,
+                is_constant: matches!(kind, ReadOnly),
+                contents: (!contents.is_empty()).then(|| contents.into()),
+            },
+            Within => Pointee::Within(unsafe { self.value(global) }, offset),
+            Unshared => Pointee::Unshared,
+        };
+        self.function.attributes_mut(id).pointee = Some(Box::new(pointee));
     }
 
     unsafe fn read_promises(&mut self, id: ValueId, raw: LLVMValueRef) {
@@ -232,12 +265,20 @@ impl Reader<'_> {
         if ty == Type::VOID {
             return;
         }
+        if ty.is_ptr()
+            && !ty.is_vector()
+            && (self.function[id].attributes.role == Role::Slot || !self.function[id].is_instruction())
+        {
+            unsafe { self.read_pointee(id, raw) };
+        }
         let promises = unsafe { ffi::eqopt_promises(self.source.function, raw) };
         let (attributes, width) = (self.function.attributes_mut(id), ty.width());
         attributes.noundef = promises.noundef;
         if ty.is_ptr() {
             attributes.align_log2 = promises.align_log2.min(u8::try_from(width).unwrap_or(u8::MAX));
             attributes.range = promises.nonnull.then(|| Box::new((Int::new(width, 1), Int::ones(width))));
+        } else if ty.is_float() {
+            attributes.excluded_classes = promises.excluded_classes;
         } else if ty.is_int() && !promises.low.is_null() {
             attributes.range =
                 Some(Box::new(unsafe { (read_int(promises.low, width), read_int(promises.high, width)) }));
@@ -264,7 +305,10 @@ impl Reader<'_> {
         let (raw, op) = (self.source.values[id.index()], self.function[id].op);
         let operands = unsafe {
             match op {
-                Op::Opaque => self.numbered_operands(id, self.source.shown.operands(raw)),
+                Op::Opaque => self.numbered_operands(
+                    id,
+                    self.source.shown.operands(raw, self.function[id].attributes.role),
+                ),
                 Op::Phi => self.phi_operands(id, raw),
                 Op::Gep => self.gep_operands(raw, self.function[id].ty),
                 Op::Branch => self.numbered_operands(id, 0..LLVMIsConditional(raw) as u32),

@@ -41,7 +41,8 @@ fn assert_has(text: &str, parts: &[&str]) {
 
 #[test]
 fn every_operation_is_written_as_it_is_read() {
-    for (name, op) in Op::LANEWISE {
+    for op in Op::integral() {
+        let (name, flags) = (op.to_string(), op.allowed_flags() - Flags::FAST_MATH);
         let op = if let Op::Overflows(checked) = op { Op::WithOverflow(checked) } else { op };
         let text = edited("define void @f(<2 x i32> %x, <2 x i1> %c, <2 x ptr> %p) { ret void }", |f| {
             let [x, c, p] = named(f, ["x", "c", "p"]);
@@ -57,11 +58,11 @@ fn every_operation_is_written_as_it_is_read() {
                 Op::WithOverflow(_) => (Type { scalar: Scalar::Checked(32), ..ty }, vec![x, x]),
                 _ => (ty, vec![x; op.arity()]),
             };
-            f.insert_before(f.terminator(BlockId(0)), op, ty, op.allowed_flags(), &operands);
+            f.insert_before(f.terminator(BlockId(0)), op, ty, flags, &operands);
         });
         let again = read(text.split_once("\"test\"").unwrap().1);
         let value = &again[again.first(BlockId(0))];
-        assert_eq!((value.op, value.flags), (op, op.allowed_flags()), "{name}");
+        assert_eq!((value.op, value.flags), (op, flags), "{name}");
     }
 }
 
@@ -150,7 +151,7 @@ fn promises_are_read() {
 fn dropping_annotated_drops_every_annotation() {
     let text = "define void @f(i32 %x, i1 %c, float %y) {
           %a = call range(i32 0, 9) i32 @llvm.ctlz.i32(i32 noundef %x, i1 true), !range !{i32 0, i32 9}
-          %s = select nnan i1 %c, float %y, float 1.0
+          %s = select reassoc i1 %c, float %y, float 1.0
           ret void
         }";
     let text = edited(text, |f| {

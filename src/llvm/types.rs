@@ -6,13 +6,15 @@ use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef
 
 use super::ffi;
 use crate::hash::HashMap;
-use crate::ir::{Constant, Int, Lane, Scalar, Type};
+use crate::ir::{Constant, Format, Int, Lane, Scalar, Type};
 
 /// The types of one module. It must not outlive the module, and takes only that module's objects.
 pub struct Types {
     module: LLVMModuleRef,
     context: LLVMContextRef,
-    known: HashMap<LLVMTypeRef, Type>,
+    /// Whether the function at hand has the usual floating-point environment.
+    pub models_floats: bool,
+    known: HashMap<(LLVMTypeRef, bool), Type>,
     /// By the number in `Scalar::Other`.
     others: Vec<LLVMTypeRef>,
 }
@@ -20,7 +22,7 @@ pub struct Types {
 impl Types {
     pub unsafe fn new(module: LLVMModuleRef) -> Self {
         let context = unsafe { LLVMGetModuleContext(module) };
-        Self { module, context, known: HashMap::default(), others: Vec::new() }
+        Self { module, context, models_floats: true, known: HashMap::default(), others: Vec::new() }
     }
 
     pub unsafe fn of_value(&mut self, value: LLVMValueRef) -> Type {
@@ -28,14 +30,14 @@ impl Types {
     }
 
     unsafe fn read(&mut self, raw: LLVMTypeRef) -> Type {
-        if let Some(&ty) = self.known.get(&raw) {
+        if let Some(&ty) = self.known.get(&(raw, self.models_floats)) {
             return ty;
         }
         let ty = unsafe { self.read_modelled(raw) }.unwrap_or_else(|| {
             self.others.push(raw);
             Type { scalar: Scalar::Other(self.others.len() as u32 - 1), lanes: 0 }
         });
-        self.known.insert(raw, ty);
+        self.known.insert((raw, self.models_floats), ty);
         ty
     }
 
@@ -43,6 +45,10 @@ impl Types {
         unsafe {
             match LLVMGetTypeKind(raw) {
                 LLVMIntegerTypeKind => Some(Type::int(LLVMGetIntTypeWidth(raw))),
+                LLVMHalfTypeKind if self.models_floats => Some(Type::float(Format::Half)),
+                LLVMBFloatTypeKind if self.models_floats => Some(Type::float(Format::BFloat)),
+                LLVMFloatTypeKind if self.models_floats => Some(Type::float(Format::Single)),
+                LLVMDoubleTypeKind if self.models_floats => Some(Type::float(Format::Double)),
                 LLVMVectorTypeKind => {
                     Some(self.read(LLVMGetElementType(raw)).with_lanes(LLVMGetVectorSize(raw)))
                 }
@@ -71,6 +77,10 @@ impl Types {
             let scalar = match ty.scalar {
                 Scalar::Int(width) => LLVMIntTypeInContext(self.context, width),
                 Scalar::Ptr { space, .. } => LLVMPointerTypeInContext(self.context, space),
+                Scalar::Float(Format::Half) => LLVMHalfTypeInContext(self.context),
+                Scalar::Float(Format::BFloat) => LLVMBFloatTypeInContext(self.context),
+                Scalar::Float(Format::Single) => LLVMFloatTypeInContext(self.context),
+                Scalar::Float(Format::Double) => LLVMDoubleTypeInContext(self.context),
                 Scalar::Other(number) => self.others[number as usize],
                 Scalar::Void => LLVMVoidTypeInContext(self.context),
                 Scalar::Checked(width) => {
@@ -106,6 +116,9 @@ impl Types {
                 Lane::Poison => LLVMGetPoison(raw),
                 Lane::Undef => LLVMGetUndef(raw),
                 Lane::Int(int) if int.is_zero() => LLVMConstNull(raw),
+                Lane::Int(_) if ty.is_float() => {
+                    LLVMConstBitCast(self.write_lane(Type::int(ty.width()), lane), raw)
+                }
                 Lane::Int(_) if ty.is_ptr() => {
                     LLVMConstIntToPtr(self.write_lane(Type::int(ty.width()), lane), raw)
                 }
@@ -148,6 +161,8 @@ unsafe fn read_lane(raw: LLVMValueRef, ty: Type) -> Option<Lane> {
     unsafe {
         if !LLVMIsAConstantInt(raw).is_null() && ty.is_int() {
             Some(Lane::Int(read_int(raw, ty.width())))
+        } else if !LLVMIsAConstantFP(raw).is_null() && ty.is_float() {
+            Some(Lane::Int(Int::new(ty.width(), ffi::eqopt_float_bits(raw).into())))
         } else if LLVMIsPoison(raw) != 0 {
             Some(Lane::Poison)
         } else if LLVMIsUndef(raw) != 0 {

@@ -199,6 +199,8 @@ impl Writer<'_> {
         unsafe {
             let raw = if value.op == Op::Gep {
                 self.build_gep(id)
+            } else if value.op == Op::Opaque {
+                self.build_access(id)
             } else {
                 let mut operands: SmallVec<[_; 4]> =
                     value.operands().iter().map(|&each| self.value(each)).collect();
@@ -219,6 +221,18 @@ impl Writer<'_> {
                 LLVMReplaceAllUsesWith(old, raw);
                 ffi::eqopt_erase(old);
             }
+        }
+    }
+
+    unsafe fn build_access(&mut self, id: ValueId) -> LLVMValueRef {
+        let value = &self.function[id];
+        unsafe {
+            let operands: SmallVec<[_; 2]> = value.operands().iter().map(|&each| self.value(each)).collect();
+            let (ty, align_log2) = (self.types.write(value.ty), value.attributes.access_align_log2);
+            let raw = ffi::eqopt_create_access(ty, operands.as_ptr(), operands.len(), align_log2);
+            self.place(raw);
+            ffi::eqopt_set_location(raw, self.location);
+            raw
         }
     }
 
@@ -285,13 +299,18 @@ impl Writer<'_> {
         unsafe {
             match function[id].op {
                 Op::Gep => return old.len() == new.len() && self.edit_gep(raw, new, changed),
-                Op::UCmp | Op::SCmp if function[new[0]].ty != function[old[0]].ty => return false,
+                op if op.is_lanewise()
+                    && changed.clone().any(|at| function[new[at]].ty != function[old[at]].ty) =>
+                {
+                    return false;
+                }
                 Op::Shuffle if new[2] != old[2] || function[new[0]].ty != function[old[0]].ty => {
                     return false;
                 }
                 Op::Phi => self.edit_phi(raw, new),
                 Op::Opaque => {
-                    let shown: SmallVec<[u32; 8]> = self.source.shown.operands(raw).collect();
+                    let shown: SmallVec<[u32; 8]> =
+                        self.source.shown.operands(raw, function[id].attributes.role).collect();
                     for position in changed {
                         if !ffi::eqopt_is_pinned(LLVMGetOperand(raw, shown[position])) {
                             LLVMSetOperand(raw, shown[position], self.value(new[position]));

@@ -7,6 +7,7 @@ use crate::egraph::extract::cost_of;
 use crate::egraph::graph::Cause;
 use crate::egraph::lower::{Lowered, Site, dying_values, may_lose_its_uses, saving};
 use crate::egraph::plan::{Piece, Plan, SharedCondition};
+use crate::egraph::region::Content;
 use crate::egraph::{Cost, CostModel};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{BlockId, Cfg, Flags, Function, Op, Scalar, Type, ValueId};
@@ -77,6 +78,11 @@ impl Commit<'_> {
         match self.site.only_use {
             Some((user, position)) => edit.replace_use(user, position, result),
             None => edit.replace(self.site.root, result),
+        }
+        // The e-graph took each instruction to keep the signs of zeros, so those that stay must.
+        let items = self.lowered.region.items.iter().zip(&self.lowered.values);
+        for (_, &value) in items.filter(|(item, _)| matches!(item.content, Content::Apply(..))) {
+            value.into_iter().for_each(|value| edit.keep_flags(value, !Flags::NSZ));
         }
         Some(added)
     }
@@ -266,7 +272,9 @@ fn is_factor(function: &Function, factor: ValueId, product: ValueId, depth: usiz
 }
 
 fn insert(edit: &mut Edit, point: ValueId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {
-    let Op::Overflows(checked) = op else { return edit.insert_before(point, op, ty, flags, operands) };
+    let Op::Overflows(checked) = op else {
+        return edit.insert_before(point, op.as_instruction(), ty, flags, operands);
+    };
     let pair_type = Type { scalar: Scalar::Checked(edit[operands[0]].ty.width()), ..ty };
     let pair = edit.insert_before(point, Op::WithOverflow(checked), pair_type, Flags::empty(), operands);
     edit.insert_before(point, Op::ExtractValue(1), ty, Flags::empty(), &[pair])

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use super::editor::{self, EditObserver};
 use super::memo::Memo;
 use super::regions::{Fallback, RegionWatcher};
-use super::{Editor, Stats, rounds};
+use super::{Editor, Stats, Step, control_flow, rounds};
 use crate::egraph::{CostModel, InstructionCount, Limits, Outcome, RuleIndex, Search};
 use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
@@ -105,6 +105,14 @@ impl Engine {
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
         rounds::run(self, &mut editor, onlookers.regions);
+        let step = Step::ControlFlow.name();
+        if self.settings.rules.allows_step(step)
+            && control_flow::has_dead_edges(&editor.function, &cfg)
+            && self.allows_edit()
+        {
+            *editor.stats.edits.entry(step).or_default() += 1;
+            editor.stats.has_dead_edges = true;
+        }
         if editor.facts.limit_hits > 0 {
             editor.stats.limits_hit.insert("facts", editor.facts.limit_hits);
         }

@@ -45,6 +45,6 @@ fn wanted(op: Op, present: Flags) -> Flags {
         Op::Gep if present.contains(Flags::NSW) => Flags::NUW,
         Op::Gep => Flags::empty(),
         Op::Icmp(pred) if pred.is_equality() => Flags::empty(),
-        _ => op.allowed_flags(),
+        _ => op.allowed_flags() - Flags::FAST_MATH,
     }
 }

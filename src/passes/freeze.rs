@@ -71,13 +71,13 @@ fn only_passes_on(editor: &mut Editor, id: ValueId) -> bool {
         (Op::Shl | Op::LShr | Op::AShr, &[_, amount]) => {
             let facts = editor.facts.facts(&editor.function, editor.cfg, amount);
             let is_fixed = editor.function[amount].op == Op::Constant || is_well_defined(editor, amount);
-            is_fixed && is_total(op, &[Facts::unknown(facts.width), facts])
+            is_fixed && is_total(op, facts.width, &[Facts::unknown(facts.width), facts])
         }
         (Op::ExtractElement, &[vector, index]) | (Op::InsertElement, &[vector, _, index]) => {
             let lanes = editor.function[vector].ty.lanes;
             editor.function[index].as_int().is_some_and(|index| index.saturating_u32() < lanes)
         }
-        _ => op != Op::Shuffle,
+        _ => op != Op::Shuffle && (op.is_division() || !op.is_partial()),
     }
 }
 

@@ -46,7 +46,7 @@ mod tests {
 
     #[test]
     fn identities_agree_with_the_semantics() {
-        let operations = Op::LANEWISE.into_iter().map(|(_, op)| op).filter(|op| op.arity() == 2);
+        let operations = Op::integral().filter(|op| op.arity() == 2);
         let mut claims = [0; 3];
         for (op, width) in operations.flat_map(|op| [(op, 1), (op, 4)]) {
             let ints = || (0..1 << width).map(|bits| Int::new(width, bits));

@@ -3,6 +3,7 @@
 mod branches;
 mod choices;
 mod commit;
+mod control_flow;
 mod dead;
 mod demand;
 mod editor;
@@ -10,7 +11,9 @@ mod engine;
 mod flags;
 mod freeze;
 mod identities;
+mod invariants;
 mod memo;
+mod memory;
 mod numbering;
 mod phi_values;
 mod poison;

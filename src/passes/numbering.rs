@@ -26,11 +26,9 @@ impl Shape {
     /// For anything but a phi.
     pub fn new(mut op: Op, ty: Type, operands: &[ValueId]) -> Self {
         let mut operands = Operands::from_slice(operands);
-        if (op.is_commutative() || matches!(op, Op::Icmp(_))) && operands[0] > operands[1] {
+        if let Some(swapped) = op.swapped().filter(|_| operands[0] > operands[1]) {
             operands.swap(0, 1);
-            if let Op::Icmp(pred) = op {
-                op = Op::Icmp(pred.swapped());
-            }
+            op = swapped;
         }
         Self { op, ty, operands, detail: 0 }
     }

@@ -2,6 +2,7 @@
 //! knows more than the value's definition did.
 
 use super::commit::Commit;
+use super::invariants::Induction;
 use super::memo::Memo;
 use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
 use super::{Editor, Step, poison};
@@ -84,6 +85,20 @@ impl Regions<'_, '_> {
 
 impl Walk<'_, '_, '_, '_> {
     fn block(&mut self, block: BlockId) {
+        let Regions { index, limits, .. } = *self.regions;
+        let is_header = self.editor.cfg.innermost_loop(block) == Some(block);
+        if is_header && limits.invariants && index.set.allows_step("invariants") {
+            let mut induction = Induction {
+                editor: self.editor,
+                conditions: &mut self.conditions,
+                index,
+                limits,
+                header: block,
+            };
+            for invariant in induction.invariants() {
+                self.conditions.push(&self.editor.function, Condition::Invariant(invariant));
+            }
+        }
         let Editor { function, cfg, facts, .. } = &mut *self.editor;
         if self.regions.limits.conditions > 0 {
             self.conditions.push_entry(function, cfg, block);

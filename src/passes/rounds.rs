@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::regions::{Fallback, RegionWatcher, Regions};
 use super::{
-    Editor, Engine, Step, branches, dead, demand, flags, freeze, numbering, phi_values, twins, vectors,
+    Editor, Engine, Step, branches, control_flow, dead, demand, flags, freeze, memory, numbering, phi_values,
+    twins, vectors,
 };
 use crate::egraph::Limits;
 
@@ -15,12 +16,14 @@ type Run = fn(&mut Editor);
 const ROUND: &[(Step, Option<Run>)] = &[
     (Step::DeadCode, Some(dead::run)),
     (Step::Numbering, Some(numbering::run)),
+    (Step::Memory, Some(memory::run)),
     (Step::Freeze, Some(freeze::run)),
     (Step::Demand, Some(demand::run)),
     (Step::Vectors, Some(vectors::run)),
     (Step::Region, None),
     (Step::PhiValues, Some(phi_values::run)),
     (Step::Twins, Some(twins::run)),
+    (Step::ControlFlow, Some(control_flow::run)),
     (Step::Branches, Some(branches::run)),
     (Step::Flags, Some(flags::run)),
 ];

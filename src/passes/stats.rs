@@ -32,6 +32,9 @@ pub struct Stats {
     /// They name values of one function, and so are not summed.
     #[serde(skip)]
     pub remarks: Vec<Remark>,
+    /// The function is to be pruned once it is written back.
+    #[serde(skip)]
+    pub has_dead_edges: bool,
 }
 
 impl Stats {

@@ -16,6 +16,8 @@ pub enum Step {
     PhiValues,
     Twins,
     Branches,
+    Memory,
+    ControlFlow,
     // The rest only offer choices to the back end.
     Forms,
     OperandOrder,
@@ -49,6 +51,8 @@ impl Step {
             Self::PhiValues => "phi-values",
             Self::Twins => "twins",
             Self::Branches => "branches",
+            Self::Memory => "memory",
+            Self::ControlFlow => "control-flow",
             Self::Forms => "forms",
             Self::OperandOrder => "operand-order",
             Self::Strictness => "strictness",

@@ -17,5 +17,7 @@ pub use error::RuleError;
 pub use heads::{Head, Traits};
 pub use loader::rule_files;
 pub use outline::{Outline, needed_head};
-pub use rule::{Constraint, Guard, Kind, Kinds, Literal, Rule, Term, TypeVar};
+pub use rule::{Constraint, Guard, Kind, Literal, Rule, Term, TypeVar};
 pub use set::{RuleSet, Selection};
+
+pub use crate::ir::Kinds;

@@ -22,6 +22,8 @@ pub struct Outline {
     pub grows: bool,
     /// It may fire on a class that could be poison.
     pub exact: bool,
+    /// See `Rule::narrows_choice`. Its result is no equal of the pattern, but may stand for the root.
+    pub narrows_choice: bool,
 }
 
 impl Outline {
@@ -43,6 +45,7 @@ impl Outline {
             costly: rule.costly,
             grows: operations(rule, &rule.result, false) > operations(rule, &rule.pattern, true),
             exact: rule.exact && !sets_flags,
+            narrows_choice: rule.narrows_choice(),
         }
     }
 }

@@ -6,10 +6,10 @@ use symbolic_expressions::Sexp;
 
 use super::error::{Fault, Location};
 use super::expand::Definitions;
-use super::rule::{Constraint, Guard, Kind, Kinds, Literal, Rule, Term, TypeVar, Variable};
+use super::rule::{Constraint, Guard, Kind, Literal, Rule, Term, TypeVar, Variable};
 use super::source::{atom, call, show};
 use super::typing::Inference;
-use crate::ir::{Flags, Op, Pred};
+use crate::ir::{Flags, FloatOp, Kinds, Op, Pred, Slot, Widths, outcome};
 
 /// Matching tries both operand orders, so its time doubles with each operation in a pattern.
 const MAX_PATTERN_TERMS: usize = 32;
@@ -148,7 +148,7 @@ impl Parser {
         }
         let is_constant = !is_name && name.starts_with(char::is_uppercase);
         if is_constant {
-            self.restrict(name, ty, Kinds::INT)?;
+            self.restrict(name, ty, Kinds::INT | Kinds::FLOAT)?;
         }
         self.variables.push(Variable {
             name: name.into(),
@@ -166,6 +166,7 @@ impl Parser {
                 "true" | "false" => self.boolean(word, ty)?,
                 "null" => self.restrict(word, ty, Kinds::PTR)?,
                 "poison" => {}
+                _ if matches!(literal, Literal::Float(_)) => self.restrict(word, ty, Kinds::FLOAT)?,
                 _ => self.restrict(word, ty, Kinds::INT)?,
             }
             return Ok(Term { kind: Kind::Literal(literal), ty, operands: Vec::new() });
@@ -265,22 +266,33 @@ impl Parser {
     }
 
     fn operation(&mut self, head: &str, mut operands: &[Sexp], ty: TypeVar) -> Result<Term, Fault> {
-        let found = Op::LANEWISE.iter().find(|(name, _)| *name == head);
-        let &(_, op) = found.ok_or_else(|| Fault::at(head, format!("unknown operation `{head}`")))?;
-        let mut flags = Flags::empty();
+        let op = Op::named(head).ok_or_else(|| Fault::at(head, format!("unknown operation `{head}`")))?;
+        let (mut flags, count) = (Flags::empty(), op.arity() + usize::from(op.parameter().is_some()));
         while let Some(word) = operands.first().and_then(atom)
             && let Some(flag) = flag(word)
+            // Elsewhere the names of the fast-math flags are free for variables.
+            && (operands.len() > count || !flag.intersects(Flags::FAST_MATH))
         {
             if !op.allowed_flags().contains(flag) {
                 return Err(Fault::at(word, format!("`{head}` cannot be `{word}`")));
             }
             (flags, operands) = (flags | flag, &operands[1..]);
         }
-        if operands.len() != op.arity() {
-            return Err(Fault::at(
-                head,
-                format!("`{head}` takes {} operands, not {}", op.arity(), operands.len()),
-            ));
+        if operands.len() != count {
+            return Err(Fault::at(head, format!("`{head}` takes {count} operands, not {}", operands.len())));
+        }
+        if op == Op::Select && !flags.is_empty() {
+            self.restrict(head, ty, Kinds::FLOAT)?;
+        }
+        let mut reordered = operands.to_vec();
+        if let Op::Float(FloatOp::Compare(_), _) = op {
+            let named = outcome::NAMES.iter().position(|&name| Some(name) == atom(&operands[0]));
+            named.into_iter().for_each(|outcomes| reordered[0] = Sexp::String(outcomes.to_string()));
+            reordered.rotate_left(1);
+        }
+        let operands = &reordered[..];
+        if op.parameter().is_some() && !is_computed(&operands[count - 1]) {
+            return Err(Fault::at(head, format!("what `{head}` tests for is a constant")));
         }
         if op == Op::Gep && self.place == Place::Result && !is_computed(&operands[2]) {
             return Err(Fault::at(head, "the scale of a `gep` is a constant"));
@@ -298,28 +310,30 @@ impl Parser {
     }
 
     fn operand_types(&mut self, head: &str, op: Op, ty: TypeVar) -> Result<Vec<TypeVar>, Fault> {
-        match op {
-            Op::Select => return Ok(vec![self.types.fixed(1), ty, ty]),
-            Op::Gep | Op::IntToPtr => self.restrict(head, ty, Kinds::PTR)?,
-            Op::Icmp(_) | Op::Overflows(_) => self.boolean(head, ty)?,
-            _ => self.restrict(head, ty, Kinds::INT)?,
+        let typing = op.typing().expect("rules have only lane-wise operations");
+        match typing.result {
+            Some(kinds) if kinds.is_all() => {}
+            Some(kinds) => self.restrict(head, ty, kinds)?,
+            None => self.boolean(head, ty)?,
         }
-        let other = match op {
-            Op::Icmp(_) => self.types.fresh(Kinds::INT | Kinds::PTR),
-            Op::PtrToInt => self.types.fresh(Kinds::PTR),
-            Op::Gep | Op::Overflows(_) | Op::UCmp | Op::SCmp => self.types.fresh(Kinds::INT),
-            _ if op.is_cast() => self.types.fresh(Kinds::INT),
-            _ => ty,
-        };
-        self.types.constraints.extend(match op {
-            Op::Trunc => Some(Constraint::Narrower(ty, other)),
-            Op::ZExt | Op::SExt => Some(Constraint::Narrower(other, ty)),
-            Op::Gep => Some(Constraint::SameWidth(ty, other)),
-            Op::Bswap => Some(Constraint::EvenBytes(ty)),
-            Op::UCmp | Op::SCmp => Some(Constraint::NotBool(ty)),
-            _ => None,
+        let other = if typing.operands.contains(&Slot::Other) { self.types.fresh(typing.other) } else { ty };
+        self.types.constraints.extend(match typing.widths {
+            Widths::Any => None,
+            Widths::Narrower => Some(Constraint::Narrower(ty, other)),
+            Widths::Wider => Some(Constraint::Narrower(other, ty)),
+            Widths::SameWidth if typing.other == Kinds::INT => Some(Constraint::SameWidth(ty, other)),
+            Widths::SameWidth => Some(Constraint::SameWidth(other, ty)),
+            Widths::EvenBytes => Some(Constraint::EvenBytes(ty)),
+            Widths::NotBool => Some(Constraint::NotBool(ty)),
         });
-        Ok(if op == Op::Gep { vec![ty, other, other] } else { vec![other; op.arity()] })
+        let of_slot = |slot: &Slot| match slot {
+            Slot::Result => ty,
+            Slot::Other => other,
+            Slot::Bool => self.types.fixed(1),
+        };
+        let mut types: Vec<TypeVar> = typing.operands.iter().map(of_slot).collect();
+        types.extend(op.parameter().map(|parameter| self.types.fixed(parameter.width())));
+        Ok(types)
     }
 
     fn variable(&mut self, sexp: &Sexp, ty: TypeVar) -> Result<Term, Fault> {
@@ -367,6 +381,10 @@ fn literal(word: &str) -> Option<Literal> {
         "width" => Literal::Width,
         "top" => Literal::Top,
         "poison" => Literal::Poison,
+        "+inf" | "-inf" | "+nan" => Literal::Float(word.parse::<f64>().ok()?.to_bits()),
+        _ if word.contains('.') && !word.starts_with(char::is_alphabetic) => {
+            Literal::Float(word.parse::<f64>().ok()?.to_bits())
+        }
         _ => Literal::Number(
             word.strip_prefix("0x").map_or(word.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?,
         ),
@@ -385,10 +403,13 @@ fn flag(word: &str) -> Option<Flags> {
 fn is_computed(sexp: &Sexp) -> bool {
     match (atom(sexp), call(sexp)) {
         (Some(word), _) => {
-            word.starts_with(char::is_uppercase) || literal(word).is_some() || flag(word).is_some()
+            word.starts_with(char::is_uppercase)
+                || literal(word).is_some()
+                || flag(word).is_some_and(|flag| !flag.intersects(Flags::FAST_MATH))
         }
         (_, Some(("width-of", _))) => true,
         (_, Some(("as", [_, term]))) => is_computed(term),
+        (_, Some(("fcmp", [.., a, b]))) => is_computed(a) && is_computed(b),
         (_, Some((head, operands))) => head != "phi" && operands.iter().all(is_computed),
         _ => false,
     }

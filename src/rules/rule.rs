@@ -3,20 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::error::Location;
-use crate::ir::{Flags, Int, Lane, Op, Scalar};
+use crate::ir::semantics::float_bits;
+use crate::ir::{Flags, FloatOp, Int, Kinds, Lane, Op, Scalar, Type};
 
 /// The lane type of a term, as an index into `Rule::types`.
 pub type TypeVar = usize;
-
-bitflags::bitflags! {
-    /// The kinds of lane type that a type variable may stand for.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-    pub struct Kinds: u8 {
-        const INT = 1;
-        const PTR = 2;
-        const OTHER = 4;
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeBound {
@@ -26,13 +17,12 @@ pub struct TypeBound {
 
 impl TypeBound {
     pub fn admits(self, scalar: Scalar) -> bool {
-        match scalar {
-            Scalar::Int(width) => {
-                self.kinds.contains(Kinds::INT) && self.width.is_none_or(|fixed| fixed == width)
-            }
-            Scalar::Ptr { .. } => self.kinds.contains(Kinds::PTR),
-            Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => self.kinds.contains(Kinds::OTHER),
-        }
+        self.kinds.admit(scalar) && self.width.is_none_or(|fixed| scalar == Scalar::Int(fixed))
+    }
+
+    /// Only a float will do.
+    pub fn is_float(self) -> bool {
+        self.kinds == Kinds::FLOAT
     }
 }
 
@@ -40,7 +30,7 @@ impl TypeBound {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Constraint {
     Narrower(TypeVar, TypeVar),
-    /// A pointer and its index.
+    /// A pointer and its index, or a float and its bits.
     SameWidth(TypeVar, TypeVar),
     /// For `bswap`.
     EvenBytes(TypeVar),
@@ -73,16 +63,20 @@ pub enum Literal {
     /// The index of the sign bit.
     Top,
     Poison,
+    /// The bits of a double, which is rounded to the term's format.
+    Float(u64),
 }
 
 impl Literal {
-    pub fn value(self, width: u32) -> Lane {
+    pub fn value(self, ty: Type) -> Lane {
+        let width = ty.width();
         Lane::Int(match self {
             Self::Number(number) => Int::signed(width, number),
             Self::IntMin => Int::signed_min(width),
             Self::IntMax => Int::signed_max(width),
             Self::Width => Int::new(width, width.into()),
             Self::Top => Int::new(width, u128::from(width) - 1),
+            Self::Float(bits) => ty.format().map_or(Int::zero(width), |format| float_bits(format, bits)),
             Self::Poison => return Lane::Poison,
         })
     }
@@ -104,7 +98,7 @@ pub enum Kind {
     Literal(Literal),
     /// The width of another type.
     WidthOf(TypeVar),
-    /// A lane-wise operation. A division that traps counts as poison.
+    /// A lane-wise operation. A division that traps counts as poison. A parameter is one more operand.
     Apply(Op, Flags),
     /// Extends, truncates or leaves alone, as the widths require.
     Resize {
@@ -122,6 +116,35 @@ pub enum Kind {
 }
 
 impl Term {
+    /// Whether the bits of the value may be those of a NaN that one of its operations chose.
+    fn shows_choice(&self) -> bool {
+        match self.kind {
+            Kind::Apply(op, _) if op.chooses_nan() => true,
+            Kind::Named(_) => false,
+            _ => {
+                self.operands
+                    .iter()
+                    .enumerate()
+                    .any(|(position, operand)| !self.reads_bits_of(position) && operand.shows_choice())
+                    && !self.is_test()
+            }
+        }
+    }
+
+    fn is_test(&self) -> bool {
+        matches!(self.kind, Kind::Apply(op, _) if op != Op::Select && !matches!(op, Op::Float(float, _) if float.gives_float()))
+    }
+
+    /// Whether the sign or payload of a NaN in an operand can reach the result other than as a NaN.
+    pub fn reads_bits_of(&self, position: usize) -> bool {
+        match self.kind {
+            Kind::Apply(Op::Float(FloatOp::ToBits | FloatOp::IsClass(_), _), _) => true,
+            Kind::Apply(Op::Float(FloatOp::CopySign, _), _) => position == 1,
+            Kind::Apply(Op::Select, _) => position == 0,
+            _ => false,
+        }
+    }
+
     /// This term and all below it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
@@ -202,6 +225,16 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Whether the result is only one of the values that the pattern may choose among, by `nsz` or for a NaN.
+    pub fn narrows_choice(&self) -> bool {
+        let has_nsz = |term: &Term| matches!(term.kind, Kind::Apply(_, flags) if flags.contains(Flags::NSZ));
+        self.pattern.shows_choice() || self.pattern.walk().any(has_nsz)
+    }
+
+    pub fn has_floats(&self) -> bool {
+        self.types.iter().any(|bound| bound.is_float())
+    }
+
     /// Whether a variable matches only constants, by its name or by a guard.
     pub fn needs_constant(&self, variable: usize) -> bool {
         self.variables[variable].is_constant || self.guards.contains(&Guard::IsConstant(variable, true))

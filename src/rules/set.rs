@@ -56,7 +56,7 @@ fn named(rules: &[Rule], builtin_count: usize, names: &[String]) -> Result<Vec<b
 
 impl RuleSet {
     /// The engine steps that can be turned off like a rule set.
-    pub const STEPS: [&str; 29] = [
+    pub const STEPS: [&str; 32] = [
         "dead-code",
         "regions",
         "numbering",
@@ -69,6 +69,9 @@ impl RuleSet {
         "phi-values",
         "twins",
         "branches",
+        "memory",
+        "control-flow",
+        "invariants",
         "uses",
         "forms",
         "operand-order",

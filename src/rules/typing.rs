@@ -1,6 +1,7 @@
 //! Type inference for one rule, by unification.
 
-use super::rule::{Constraint, Guard, Kind, Kinds, Rule, Term, TypeBound, TypeVar};
+use super::rule::{Constraint, Guard, Kind, Rule, Term, TypeBound, TypeVar};
+use crate::ir::Kinds;
 
 #[derive(Default)]
 pub struct Inference {

@@ -34,8 +34,8 @@ fn operation(function: &Function, id: ValueId) -> &'static str {
     match (value.op, value.attributes.role) {
         (_, Role::Load) => "load",
         (_, Role::Store) => "store",
-        (_, Role::Call) => "call",
-        (_, Role::Arithmetic | Role::CommutativeArithmetic) => "float",
+        (_, Role::Call | Role::Fill | Role::Copy) => "call",
+        (Op::Float(..), _) | (_, Role::Arithmetic | Role::CommutativeArithmetic) => "float",
         (Op::Icmp(pred), _) if pred.is_equality() => "equality",
         (Op::Icmp(_), _) => "relation",
         (Op::Add, _) if value.operands().iter().any(is_constant) => "offset",

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Constant, Flags, Int, Lane, Op, Type};
+use crate::ir::{Constant, Flags, Int, Lane, Op, Scalar, Type, spell};
 
 const LAYOUT: &str = "target datalayout = \"e-n8:16:32:64\"";
 /// A GEP with a larger scale is written with a multiplication.
@@ -108,42 +108,23 @@ impl<'l> Listing<'l> {
     }
 
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
-        let (words, first, inner) = (flag_words(flags), operands[0].typed(), operands[0].ty);
-        let (outer_name, inner_name) = (mangled(ty), mangled(inner));
+        let mut operands: Vec<_> =
+            operands.iter().map(|operand| (operand.ty, operand.name.clone())).collect();
         let text = match op {
-            Op::Icmp(_) => format!("icmp{words} {op} {first}, {}", operands[1].name),
-            Op::Select => format!("select {first}, {}, {}", operands[1].typed(), operands[2].typed()),
-            Op::UCmp | Op::SCmp => {
-                self.call(&ty.to_string(), &format!("{op}.{outer_name}.{inner_name}"), operands)
+            Op::Overflows(_) => {
+                let pair = Type { scalar: Scalar::Checked(operands[0].0.width()), ..ty };
+                format!(
+                    "extractvalue {pair} {}, 1",
+                    self.instruction(pair, spell(op, flags, pair, &operands)).name
+                )
             }
-            Op::Overflows(checked) => {
-                let (pair, name) =
-                    (format!("{{ {inner}, {ty} }}"), format!("{}.{inner_name}", Op::WithOverflow(checked)));
-                let call = self.call(&pair, &name, operands);
-                format!("extractvalue {pair} {}, 1", self.instruction(ty, call).name)
+            _ => {
+                operands.truncate(op.arity());
+                spell(op, flags, ty, &operands)
             }
-            Op::Abs | Op::Ctlz | Op::Cttz => {
-                let edge = Value::constant(Type::BOOL, Some(Int::from_bool(!flags.is_empty())));
-                self.call(&ty.to_string(), &format!("{op}.{outer_name}"), &[operands[0].clone(), edge])
-            }
-            _ if op.is_cast() => format!("{op}{words} {first} to {ty}"),
-            _ if op <= Op::Xor => format!("{op}{words} {first}, {}", operands[1].name),
-            _ => self.call(&ty.to_string(), &format!("{op}.{outer_name}"), operands),
         };
         self.instruction(ty, text)
     }
-
-    fn call(&mut self, result: &str, intrinsic: &str, operands: &[Value]) -> String {
-        let list = |show: fn(&Value) -> String| operands.iter().map(show).collect::<Vec<_>>().join(", ");
-        self.declarations
-            .insert(format!("declare {result} @llvm.{intrinsic}({})\n", list(|each| each.ty.to_string())));
-        format!("call {result} @llvm.{intrinsic}({})", list(Value::typed))
-    }
-}
-
-/// As in the name of an intrinsic.
-pub fn mangled(ty: Type) -> String {
-    if ty.is_vector() { format!("v{}{}", ty.lanes, ty.element()) } else { ty.to_string() }
 }
 
 fn flag_words(flags: Flags) -> String {

@@ -116,11 +116,11 @@ impl Query<'_> {
             (Op::ExtractElement, &[vector, index]) | (Op::InsertElement, &[vector, _, index]) => {
                 self.facts(index, depth).umax >= function[vector].ty.lanes.into()
             }
-            (op, _) if op.is_shift() || !value.flags.is_empty() => {
+            (op, _) if (op.is_partial() && !op.is_division()) || !value.flags.is_empty() => {
                 let operands = self.of_operands(id, depth);
                 // A division that is not total is undefined behaviour rather than poison.
-                !(op.is_division() || is_total(op, &operands))
-                    || !proven_flags(op, value.ty.width(), &operands).contains(value.flags)
+                !(op.is_division() || is_total(op, value.ty.width(), &operands))
+                    || !proven_flags(op, value.ty.width(), &operands).contains(value.flags - Flags::NSZ)
             }
             _ => false,
         }

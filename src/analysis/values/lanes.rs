@@ -58,7 +58,8 @@ impl Query<'_> {
         let (from, to) = (self.function[source].ty, self.function[id].ty);
         let (own, all) = (from.width(), Facts::unknown(to.width()));
         if own == all.width {
-            return Some(self.facts(source, depth));
+            let facts = self.facts(source, depth);
+            return Some(from.format().map_or(facts, |format| facts.classified(format)).bits());
         }
         if !Facts::unknown(own).is_tracked() {
             return None;

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 
 use super::domain::low_bits;
 use super::forward::transfer;
-use super::{Facts, forward};
+use super::memory::Table;
+use super::{Facts, float, forward};
 use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Op, ValueId};
 
 /// How many operands deep a query looks. Answers that are already cached reach further.
@@ -68,6 +69,19 @@ impl ValueFacts {
         Query { cache: self, function, cfg }.on_entering(id, block, MAX_DEPTH)
     }
 
+    /// The facts of a value on one edge. `None` if it is poison there, or the edge is never taken.
+    pub fn on_edge(
+        &mut self,
+        function: &Function,
+        cfg: &Cfg,
+        id: ValueId,
+        edge: (BlockId, BlockId),
+    ) -> Option<Facts> {
+        let mut query = Query { cache: self, function, cfg };
+        let own = query.facts(id, MAX_DEPTH);
+        query.on_edge((id, own), edge, function[id].block(), MAX_DEPTH)
+    }
+
     /// Whether the value is a signed product that is proved to overflow whenever it runs.
     pub fn always_overflows(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
         Query { cache: self, function, cfg }.always_overflows(id)
@@ -115,13 +129,14 @@ impl Query<'_> {
             return self.cache.known[place as usize];
         }
         let cut_before = std::mem::take(&mut self.cache.was_cut);
-        let mut facts =
-            if value.op.is_pure() { self.of_instruction(id, depth) } else { None }.unwrap_or(unknown);
+        let mut facts = if value.op.is_pure() { self.of_instruction(id, depth) } else { self.of_table(id) }
+            .unwrap_or(unknown);
         if let Some((low, high)) =
             value.attributes.range.as_deref().filter(|range| range.0.width() == facts.width)
         {
             facts = facts.meet(&Facts::of_range(low, high)).unwrap_or(facts);
         }
+        facts = facts.excluding(value.attributes.excluded_classes);
         if value.attributes.align_log2 != 0 {
             facts =
                 facts.with_bits(low_bits(value.attributes.align_log2.into()), 0).reduced().unwrap_or(facts);
@@ -149,6 +164,12 @@ impl Query<'_> {
         self.function[id].operands().iter().map(|&operand| self.facts(operand, depth)).collect()
     }
 
+    /// Of a load from a constant table at an unknown index.
+    fn of_table(&self, load: ValueId) -> Option<Facts> {
+        let entries = Table::of(self.function, load)?.entries()?;
+        join(entries.iter().map(|(_, entry)| Some(Facts::of_constant(self.function[load].ty, entry))))
+    }
+
     /// `None` if nothing is known.
     fn of_instruction(&mut self, id: ValueId, depth: u32) -> Option<Facts> {
         let Some(depth) = depth.checked_sub(1) else {
@@ -162,8 +183,9 @@ impl Query<'_> {
             (Op::Select, &[condition, then, otherwise]) => join(
                 [(then, true), (otherwise, false)]
                     .map(|(arm, truth)| self.of_arm(arm, condition, truth, depth)),
-            ),
-            (Op::Phi, _) => self.of_phi(id, depth),
+            )
+            .map(|facts| facts.under(value.flags)),
+            (Op::Phi, _) => self.of_phi(id, depth).map(|facts| facts.under(value.flags)),
             (Op::Freeze, &[operand]) => {
                 self.is_never_poison_within(operand, depth).then(|| self.facts(operand, depth))
             }
@@ -205,6 +227,12 @@ impl Query<'_> {
             (Op::Mul, &[x, y]) if x == y => {
                 let sign = if value.flags.contains(Flags::NSW) { a.sign_bit() } else { 0 };
                 (x, facts.with_bits(sign | 2, 0))
+            }
+            (op, &[x, y])
+                if x == y
+                    && let Some(own) = float::of_equal_operands(op, facts.width, &a.under(value.flags)) =>
+            {
+                (x, facts.and(&if value.ty.is_float() { own.under(value.flags) } else { own }))
             }
             (Op::Add, &[x, y]) if x == y => (x, facts.with_bits(1, 0)),
             (Op::Fshl | Op::Fshr, &[x, y, _]) if x == y => {

@@ -58,7 +58,11 @@ impl Query<'_> {
     fn steps_from(&self, next: ValueId, phi: ValueId) -> bool {
         let value = &self.function[next];
         match value.operands() {
-            _ if !value.op.is_lanewise() || value.op == Op::Select || value.ty != self.function[phi].ty => {
+            _ if !value.op.is_lanewise()
+                || value.op == Op::Select
+                || value.op.is_float()
+                || value.ty != self.function[phi].ty =>
+            {
                 false
             }
             [first, second] => *first == phi || (*second == phi && value.op.is_commutative()),

@@ -78,7 +78,15 @@ pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Cons
     if !node.op.is_lanewise() || !operands.clone().all(|operand| operand.is_some()) {
         return None;
     }
-    Constant::fold(node.op, Flags::empty(), node.ty, &operands.flatten().collect::<SmallVec<[_; 3]>>())
+    let operands: SmallVec<[&Constant; 3]> = operands.flatten().collect();
+    let folded = Constant::fold(node.op, Flags::empty(), node.ty, &operands)?;
+    // An instruction that stays in the function may choose another value.
+    let is_chosen = node.op.chooses_nan() && {
+        let facts: SmallVec<[Facts; 3]> =
+            node.children.iter().map(|&child| class(egraph, child).facts).collect();
+        analysis::forward(node.op, Flags::empty(), node.ty.width(), &facts).as_int().is_none()
+    };
+    (!is_chosen).then_some(folded)
 }
 
 impl Class {
@@ -104,8 +112,15 @@ impl Class {
             (_, Op::Argument) => (unknown(), true),
             (_, Op::Phi) => (operands.into_iter().reduce(|a, b| a.join(&b)).unwrap_or_else(unknown), defined),
             (_, op) => {
-                let total = !(op.is_shift() || op.is_division()) || is_total(egraph, node, &operands);
-                (analysis::forward(op, Flags::empty(), node.ty.width(), &operands), defined && total)
+                let (total, width) = (!op.is_partial() || is_total(egraph, node, &operands), node.ty.width());
+                let is_twice =
+                    matches!(node.children[..], [a, b] if op.is_float() && egraph.find(a) == egraph.find(b));
+                let own =
+                    is_twice.then(|| analysis::float::of_equal_operands(op, width, &operands[0])).flatten();
+                (
+                    own.unwrap_or_else(|| analysis::forward(op, Flags::empty(), width, &operands)),
+                    defined && total,
+                )
             }
         };
         Self {
@@ -182,7 +197,7 @@ impl Analysis<Node> for Knowledge {
         }
         // An address does not make a pointer, and "poison or 3" is not 3.
         let by_facts =
-            || class.facts.as_int().filter(|_| class.defined && class.ty.is_int()).map(Constant::from);
+            || class.facts.as_int().filter(|_| class.defined && !class.ty.is_ptr()).map(Constant::from);
         if let Some(constant) = class.constant.clone().or_else(by_facts) {
             let ty = class.ty;
             let node = egraph.analysis.constant_node(ty, constant);
@@ -194,8 +209,8 @@ impl Analysis<Node> for Knowledge {
 
 /// Facts stop at 128 bits, but a constant shift amount is plain at any width.
 fn is_total(egraph: &EGraph<Node, Knowledge>, node: &Node, operands: &[Facts]) -> bool {
-    match &class(egraph, node.children[1]).constant {
+    match &class(egraph, node.children[node.children.len() - 1]).constant {
         Some(amount) if node.op.is_shift() => amount.all(|amount| amount.saturating_u32() < node.ty.width()),
-        _ => analysis::is_total(node.op, operands),
+        _ => analysis::is_total(node.op, node.ty.width(), operands),
     }
 }

@@ -10,7 +10,7 @@ pub use language::{Children, Node};
 
 use crate::analysis::Facts;
 use crate::hash::HashMap;
-use crate::ir::{Constant, Flags, Int, Op, Pred, Type};
+use crate::ir::{Constant, Flags, FloatOp, Int, Op, Pred, Type};
 
 const USUAL_NODES: usize = 32;
 
@@ -229,6 +229,12 @@ impl Graph {
                     break;
                 }
             }
+            Op::Float(FloatOp::Compare(_), _)
+                if self.find(node.children[0]) > self.find(node.children[1]) =>
+            {
+                node.op = node.op.swapped().unwrap_or(node.op);
+                node.children.swap(0, 1);
+            }
             Op::Sub => {
                 if let Some((ty, amount)) = constant(self, &node, 1) {
                     let negates = amount.all(|amount| *amount != Int::signed_min(ty.width()));
@@ -273,6 +279,14 @@ impl Graph {
             self.changes += 1;
         }
         merged
+    }
+
+    /// Lets `narrower` stand for `root`, of whose possible values it takes only some. The two are not equal, so they
+    /// stay apart, and a `freeze` node in the root's class leads extraction from one to the other.
+    pub fn offer_for(&mut self, root: Id, narrower: Id, cause: Cause) -> bool {
+        self.assert(narrower, &Facts::unknown(self[narrower].ty.width()));
+        let link = self.add(Op::Freeze, self[root].ty, &[narrower]);
+        self.union(root, link, cause)
     }
 
     /// Notes that a class is not poison and has these facts. True if that is news.

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{BlockId, Cfg, Flags, Function, Op, Pred, ValueId};
+use crate::ir::{BlockId, Cfg, Flags, Function, Op, Pred, Role, ValueId};
 
 /// How far below a condition a value still counts as mentioned.
 const MENTION_DEPTH: usize = 3;
@@ -30,6 +30,8 @@ pub enum Condition {
     },
     /// A `noundef` use has run, so the value's flags hold.
     Defined(ValueId),
+    /// It holds in every iteration in which neither operand is poison. The first is a phi of the loop's header.
+    Invariant(Compare),
     /// The first operand of the fact is the phi. The premise also needs `aligned` low zero bits in both its operands.
     Induction {
         premise: Option<Compare>,
@@ -45,7 +47,9 @@ impl Condition {
             | Self::Selected(value, _)
             | Self::Bounded { value, .. }
             | Self::Defined(value) => smallvec::smallvec![value],
-            Self::Case((_, a, b)) | Self::Agreed((_, a, b)) => smallvec::smallvec![a, b],
+            Self::Case((_, a, b)) | Self::Agreed((_, a, b)) | Self::Invariant((_, a, b)) => {
+                smallvec::smallvec![a, b]
+            }
             Self::Induction { premise, fact, .. } => {
                 [fact].into_iter().chain(premise).flat_map(|(_, a, b)| [a, b]).collect()
             }
@@ -138,6 +142,12 @@ impl Conditions {
         if let (Op::Assume, &[test]) = (function[id].op, function[id].operands()) {
             return self.push_test(function, test, true, Condition::Tested);
         }
+        if let Some(pointer) = accessed_pointer(function, id) {
+            self.push(
+                function,
+                Condition::Bounded { value: pointer, mask: u64::MAX, pred: Pred::Ne, bound: 0 },
+            );
+        }
         for operand in function[id].required_operands() {
             let value = &function[operand];
             if value.op.is_lanewise()
@@ -204,6 +214,25 @@ impl Conditions {
             }
         }
     }
+}
+
+/// The pointer that a load or store shows not to be null, if something asks that.
+fn accessed_pointer(function: &Function, access: ValueId) -> Option<ValueId> {
+    let mut pointer = *function[access]
+        .operands()
+        .last()
+        .filter(|_| matches!(function[access].attributes.role, Role::Load | Role::Store))?;
+    if function[pointer].op == Op::Gep && function[pointer].flags.contains(Flags::INBOUNDS) {
+        pointer = function[pointer].operands()[0];
+    }
+    let is_null_test = |user: ValueId| {
+        matches!(function[user].op, Op::Icmp(_)) && function[function[user].operands()[1]].op == Op::Constant
+    };
+    let ty = function[pointer].ty;
+    (function.forbids_null(ty)
+        && ty.width() <= u64::BITS
+        && function.users(pointer).take(MAX_PARTS).any(is_null_test))
+    .then_some(pointer)
 }
 
 fn mentions(function: &Function, values: &[ValueId]) -> SmallVec<[ValueId; 4]> {

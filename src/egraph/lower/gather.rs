@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Condition, Lowering, Site, lanewise_operands};
+use super::{Compare, Condition, Lowering, Site, lanewise_operands};
 use crate::egraph::Limits;
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Function, Op, ValueId};
+use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 
 /// Operations under a phi's arm, and under a condition.
 const ARM_DEPTH: usize = 2;
@@ -31,20 +31,26 @@ pub struct Gathered {
     pub seeds: SmallVec<[ValueId; 4]>,
 }
 
-pub fn gather(lowering: &Lowering) -> Gathered {
+pub fn gather(lowering: &Lowering, question: Option<Compare>) -> Gathered {
     let mut gathered = Gathered::default();
     gathered.opened.reserve(if lowering.limits.conditions > 0 { 14 } else { 7 });
     let (limits, conditions) = (lowering.limits, lowering.conditions);
-    gathered.open(lowering, lowering.site.root, limits.depth, limits.instructions, true);
+    match question {
+        Some((_, a, b)) => [a, b]
+            .into_iter()
+            .for_each(|side| gathered.open(lowering, side, limits.depth, limits.instructions, false)),
+        None => gathered.open(lowering, lowering.site.root, limits.depth, limits.instructions, true),
+    }
     let own = gathered.values.len();
     let compares = |&value: &ValueId| {
         let value = &lowering.function[value];
         matches!(
             value.op,
             Op::Icmp(_) | Op::UMin | Op::UMax | Op::SMin | Op::SMax | Op::UCmp | Op::SCmp | Op::Abs
-        ) || matches!(value.op, Op::USubSat | Op::ExtractValue(1))
+        ) || matches!(value.op, Op::Float(..) | Op::USubSat | Op::ExtractValue(1))
     };
-    let follows_chains = limits.costly_rules || gathered.values.iter().take(PHI_REACH).any(compares);
+    let follows_chains =
+        limits.costly_rules || question.is_some() || gathered.values.iter().take(PHI_REACH).any(compares);
     let (reach, most) = if follows_chains {
         (usize::MAX, limits.conditions)
     } else {
@@ -62,7 +68,7 @@ pub fn gather(lowering: &Lowering) -> Gathered {
             };
             let is_usable = match conditions.get(position) {
                 // A bound that has a premise takes a chain of compares to use.
-                Condition::Induction { premise: Some(_), .. } => follows_chains,
+                Condition::Induction { premise: Some(_), .. } | Condition::Invariant(_) => follows_chains,
                 // LLVM's later passes cannot derive these, so an assume of the same still tells them something.
                 Condition::Agreed(_) | Condition::Bounded { .. } | Condition::Defined(_) => {
                     !is_assumed(lowering.function, lowering.site)
@@ -88,7 +94,7 @@ pub fn gather(lowering: &Lowering) -> Gathered {
         }
     }
     gathered.conditions.sort_unstable();
-    if limits.seeds > 0 {
+    if limits.seeds > 0 && question.is_none() {
         gathered.add_seeds(lowering, own);
     }
     gathered
@@ -138,7 +144,10 @@ impl Gathered {
                 if is_phi { function[value].operands() } else { lanewise_operands(function, value) };
             // Choosing an undef makes a new instruction, which pays only if the old one dies.
             let is_ours = under_root && (value == top || function[value].use_count() == 1);
-            if operands.is_empty() || (!is_ours && has_undef_operand(function, operands)) {
+            // So does making its choice for it. Only a float can show which NaN was chosen.
+            let has_choice = function[value].flags.contains(Flags::NSZ)
+                || (function[value].op.chooses_nan() && function[lowering.site.root].ty.is_float());
+            if operands.is_empty() || (!is_ours && (has_choice || has_undef_operand(function, operands))) {
                 continue;
             }
             self.opened.insert(value, true);
@@ -203,6 +212,7 @@ impl Gathered {
                 let is_useful = user != root
                     && !operands.is_empty()
                     && !is_field
+                    && !function[user].has_latitude()
                     && (has_tests || !function[user].ty.is_bool())
                     && self.opened.get(&user) != Some(&true);
                 if is_useful

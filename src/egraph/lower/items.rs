@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::conditions::{Compare, Condition};
 use super::gather::{Gathered, dying_values};
-use super::{Lowering, lanewise_operands};
+use super::{Lowering, lanewise_op, lanewise_operands};
 use crate::analysis::Facts;
 use crate::egraph::region::{Assumption, Content, Item, ItemId, Places, Region};
 use crate::egraph::{Cost, CostModel, Operation};
@@ -45,12 +45,12 @@ struct Builder<'b, 'a> {
     shares_readings: bool,
 }
 
-pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
+pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Compare>) -> Option<Lowered> {
     let (function, site, conditions) = (lowering.function, lowering.site, lowering.conditions);
     let follow = |value: ValueId| {
         gathered.opened.get(&value) == Some(&true) || matches!(function[value].op, Op::WithOverflow(_))
     };
-    let mut dying = dying_values(function, site, |_| false, follow);
+    let mut dying = dying_values(function, site, |_| question.is_some(), follow);
     dying.sort_unstable();
     let capacity = 2 * gathered.values.len() + 2;
     let (items, values, is_split) =
@@ -65,8 +65,11 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         is_split,
         shares_readings: false,
     };
-    let root = builder.value(site.root, Scope::default())?;
-    let conditions: Vec<Condition> =
+    let root = match question {
+        Some(question) => builder.compare(question)?,
+        None => builder.value(site.root, Scope::default())?,
+    };
+    let mut conditions: Vec<Condition> =
         gathered.conditions.iter().map(|&position| conditions.get(position)).collect();
     let assumptions =
         conditions.iter().map(|&condition| builder.assumption(condition)).collect::<Option<_>>()?;
@@ -75,7 +78,7 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         builder.value(seed, Scope::default())?;
     }
     let arms = gathered.phi_block.map_or(0, |block| function[block].predecessors.len());
-    let region = Region {
+    let mut region = Region {
         items: builder.items,
         root,
         assumptions,
@@ -83,7 +86,28 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered) -> Option<Lowered> {
         covers_all_uses: site.only_use.is_none(),
         layout: function.layout.clone(),
     };
+    drop_idle_invariants(&mut region, &mut conditions);
     Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block, conditions })
+}
+
+/// An invariant says nothing where its bound is poison, but the region gives every leaf a value.
+fn drop_idle_invariants(region: &mut Region, conditions: &mut Vec<Condition>) {
+    let mut never_poison = None;
+    for position in (0..conditions.len()).rev() {
+        if let (Condition::Invariant(_), Assumption::Induction { fact, .. }) =
+            (conditions[position], region.assumptions[position])
+        {
+            let bound = region.items[fact].operands[1];
+            let is_sure = matches!(
+                region.items[bound].content,
+                Content::Constant { .. } | Content::Leaf { never_poison: true, .. }
+            );
+            if !is_sure && !never_poison.get_or_insert_with(|| region.never_poison_items())[bound] {
+                conditions.remove(position);
+                region.assumptions.remove(position);
+            }
+        }
+    }
 }
 
 impl Builder<'_, '_> {
@@ -151,6 +175,9 @@ impl Builder<'_, '_> {
                     self.item(Content::Apply(Op::Icmp(pred), Flags::empty()), Type::BOOL, &[tested, bound]),
                     true,
                 )
+            }
+            Condition::Invariant(fact) => {
+                return self.assumption(Condition::Induction { premise: None, aligned: 0, fact });
             }
             Condition::Induction { premise, aligned, fact } => {
                 let premise = premise.map_or(Some(None), |premise| self.compare(premise).map(Some))?;
@@ -266,6 +293,11 @@ impl Builder<'_, '_> {
             (Shl | LShr | AShr | UDiv | SDiv | URem | SRem, 1) => {
                 return Some(self.constant(ty, &crate::ir::Constant::POISON));
             }
+            (Float(float, _), _)
+                if let Some(format) = ty.format().filter(|_| float.chooses_nan() || op.arity() == 2) =>
+            {
+                self.constant(ty, &Int::new(ty.width(), format.preferred_nan().into()).into())
+            }
             (Or | UMax | UAddSat, _) => self.constant(ty, &Int::ones(ty.width()).into()),
             (Sub | Xor | Icmp(_) | SMin | SMax | USubSat | SSubSat | UCmp | SCmp, _) | (Select, 1 | 2) => {
                 other?
@@ -292,10 +324,7 @@ impl Builder<'_, '_> {
         for &operand in sources {
             operands.push(self.value(operand, scope)?);
         }
-        let op = match (value.op, function[value.operands()[0]].op) {
-            (Op::ExtractValue(field), Op::WithOverflow(checked)) => checked.field(field),
-            (op, _) => op,
-        };
+        let op = lanewise_op(function, id);
         for position in (0..sources.len())
             .filter(|&position| function[sources[position]].constant() == Some(&Constant::UNDEF))
         {

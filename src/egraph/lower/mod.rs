@@ -6,13 +6,13 @@ mod induction;
 mod items;
 mod joins;
 
-pub use conditions::{Condition, Conditions};
+pub use conditions::{Compare, Condition, Conditions};
 pub use gather::{dying_values, may_lose_its_uses};
 pub use items::{Lowered, saving};
 
 use super::{CostModel, Limits};
 use crate::analysis::ValueFacts;
-use crate::ir::{Cfg, Function, Op, ValueId};
+use crate::ir::{Cfg, FloatOp, Function, Op, ValueId};
 
 /// What to optimize: a value for all its uses, or for one.
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +39,27 @@ pub struct Lowering<'a> {
 impl Lowering<'_> {
     /// `None` if splitting would make the region too large.
     pub fn lower(mut self) -> Option<Lowered> {
-        let gathered = gather::gather(&self);
-        items::build(&mut self, &gathered)
+        let gathered = gather::gather(&self, None);
+        items::build(&mut self, &gathered, None)
+    }
+
+    /// A region whose root is a compare that the function does not hold. The site gives only the point.
+    pub fn ask(mut self, question: Compare) -> Option<Lowered> {
+        let gathered = gather::gather(&self, Some(question));
+        items::build(&mut self, &gathered, Some(question))
+    }
+}
+
+/// What an e-graph calls an instruction that a region looks into.
+pub fn lanewise_op(function: &Function, id: ValueId) -> Op {
+    let (value, operand) = (&function[id], &function[function[id].operands()[0]]);
+    let cast = |op: FloatOp| Op::float(op).typed(value.ty, operand.ty);
+    match (value.op, operand.op) {
+        (Op::ExtractValue(field), Op::WithOverflow(checked)) => checked.field(field),
+        (Op::BitCast, _) if value.ty.lanes != operand.ty.lanes => Op::BitCast,
+        (Op::BitCast, _) if value.ty.is_int() && operand.ty.is_float() => cast(FloatOp::ToBits),
+        (Op::BitCast, _) if value.ty.is_float() && operand.ty.is_int() => cast(FloatOp::FromBits),
+        (op, _) => op,
     }
 }
 
@@ -60,6 +79,7 @@ pub fn lanewise_operands(function: &Function, id: ValueId) -> &[ValueId] {
         {
             &[]
         }
+        (Op::BitCast, operands) if lanewise_op(function, id) != Op::BitCast => operands,
         (op, operands) if op.is_lanewise() => operands,
         _ => &[],
     }

@@ -90,7 +90,9 @@ impl Saturation<'_> {
             Choice::Build(node, _) | Choice::Logical(node, _) => Some(node),
             Choice::Existing(_) | Choice::Constant => None,
         };
-        self.graph.cause_of(form.class, node)
+        self.graph
+            .cause_of(form.class, node)
+            .or_else(|| self.graph.cause_of(self.root(), None).filter(|_| form.class != self.root()))
     }
 
     /// Other spellings of the root, with at most `SPARE_COST` more than it has.
@@ -127,6 +129,7 @@ impl Saturation<'_> {
         });
         if !region.covers_all_uses
             || op == Op::Gep
+            || wanted.intersects(Flags::FAST_MATH)
             || wanted.is_empty()
             || item.places.0 == 0
             || !is_as_written

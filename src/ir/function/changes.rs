@@ -1,4 +1,4 @@
-//! The changes that a function allows. The control-flow graph never changes.
+//! The changes that a function allows. Its edges stay, and a branch is removed by giving it a constant condition.
 //!
 //! Each goes through `Function::apply`, which returns the change that takes it back. A journal of
 //! those undoes an edit exactly, and undoing that redoes it.

@@ -10,6 +10,7 @@ using namespace llvm;
 using namespace eqopt;
 
 extern "C" uint32_t eqopt_address_bits(Module *M, Type *Ty);
+extern "C" bool eqopt_models_floats(const Function *F);
 
 namespace {
 
@@ -47,6 +48,11 @@ bool isDataOperand(const Use &Operand) {
   return isa<Instruction, Argument>(Operand) || (isa<Constant>(Operand) && !(Call && Call->isCallee(&Operand)));
 }
 
+bool isModelledFloat(Type *Ty, const Function *F) {
+  return !isa<ScalableVectorType>(Ty) && Ty->getScalarType()->isIEEELikeFPTy() && Ty->getScalarSizeInBits() <= 64 &&
+         eqopt_models_floats(F);
+}
+
 // What LLVM prints for an instruction that has no operands, attributes or metadata to speak of.
 std::string skeleton(Instruction *I) {
   LLVMContext &Context = I->getContext();
@@ -82,9 +88,10 @@ std::string skeleton(Instruction *I) {
 struct Promises {
   bool NoUndef = false;
   uint64_t Alignment = 1;
+  unsigned ExcludedClasses = 0;
   SmallVector<SmallVector<ConstantRange, 1>, 1> RangeLists;
 
-  bool empty() const { return !NoUndef && Alignment == 1 && RangeLists.empty(); }
+  bool empty() const { return !NoUndef && Alignment == 1 && !ExcludedClasses && RangeLists.empty(); }
 };
 
 struct Detail {
@@ -152,6 +159,10 @@ class Describer {
     case Attribute::NonNull:
       promiseNonNull(Out, Ty);
       return modelledBits(Ty);
+    case Attribute::NoFPClass:
+      if (isModelledFloat(Ty, F))
+        Out.ExcludedClasses |= Each.getNoFPClass();
+      return isModelledFloat(Ty, F);
     case Attribute::Range:
       if (modelledBits(Ty))
         Out.RangeLists.push_back({Each.getRange()});
@@ -369,7 +380,13 @@ class Describer {
     } else if (isa<BitCastInst>(I)) {
       J.attribute("text", Spell.type(I->getOperand(0)->getType()) + " to " + Spell.type(I->getType()));
     } else if (isa<FPMathOperator>(I)) {
-      J.attribute("fast_math", printed([&](raw_ostream &OS) { OS << I->getFastMathFlags(); }));
+      FastMathFlags Unmodelled = I->getFastMathFlags();
+      if (isa<FCmpInst>(I) || (!isa<PHINode>(I) && isModelledFloat(I->getType(), I->getFunction()))) {
+        Unmodelled.setNoNaNs(false);
+        Unmodelled.setNoInfs(false);
+        Unmodelled.setNoSignedZeros(false);
+      }
+      J.attribute("fast_math", printed([&](raw_ostream &OS) { OS << Unmodelled; }));
     }
     if (auto *Call = dyn_cast<CallBase>(I)) {
       describeCall(Call, Known, Result, Operands);
@@ -436,6 +453,7 @@ class Describer {
         return;
       J.attribute("noundef", Each.NoUndef);
       J.attribute("align_log2", Log2_64(Each.Alignment));
+      J.attribute("excluded_classes", Each.ExcludedClasses);
       J.attributeArray("range_lists", [&] {
         for (auto &List : Each.RangeLists)
           J.array([&] {

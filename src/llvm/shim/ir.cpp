@@ -24,6 +24,9 @@ enum Flag : uint16_t {
   InBounds = 1 << 6,
   EdgePoison = 1 << 7,
   Annotated = 1 << 8,
+  NoNaNs = 1 << 9,
+  NoInfs = 1 << 10,
+  NoSignedZeros = 1 << 11,
 };
 
 // What is known to promise nothing about a value or about where an instruction runs. Anything else
@@ -85,11 +88,19 @@ bool isPlainGep(const DataLayout &DL, GetElementPtrInst *Gep) {
   return true;
 }
 
+// These flags allow another value, which no prover can check.
+bool isInexact(const Instruction *I) {
+  return isa<FPMathOperator>(I) &&
+         (I->hasAllowReassoc() || I->hasAllowReciprocal() || I->hasAllowContract() || I->hasApproxFunc());
+}
+
 uint32_t kindOf(const DataLayout &DL, Instruction *I) {
   if (isa<PHINode, FreezeInst, ReturnInst>(I))
     return I->getOpcode();
   if (isa<SelectInst>(I))
     return isStrange(DL, I->getOperand(0)->getType()) ? 0 : I->getOpcode();
+  if (isInexact(I) || I->hasMetadata(LLVMContext::MD_fpmath))
+    return 0;
   if (isStrange(DL, I->getType()) || (I->getNumOperands() && isStrange(DL, I->getOperand(0)->getType())))
     return 0;
   if (auto *Call = dyn_cast<IntrinsicInst>(I))
@@ -115,7 +126,7 @@ bool isAnnotated(Instruction *I) {
     if (!all_of(List.getFnAttrs(), isSafe))
       return true;
   }
-  if (isa<FPMathOperator>(I) && I->getFastMathFlags().any())
+  if (isInexact(I))
     return true;
   return I->hasMetadataOtherThanDebugLoc() && !unsafeMetadata(I).empty();
 }
@@ -138,15 +149,18 @@ Type *typeOfSize(const DataLayout &DL, LLVMContext &Context, uint64_t Size) {
   return ArrayType::get(Type::getInt8Ty(Context), Size);
 }
 
-Instruction *createCall(Function *F, Intrinsic::ID Id, Type *Ty, ArrayRef<Value *> Operands) {
+Instruction *createCall(Function *F, Intrinsic::ID Id, Type *Ty, ArrayRef<Value *> Operands, uint64_t Detail) {
   SmallVector<Type *, 2> Overloads;
-  if (Id == Intrinsic::ucmp || Id == Intrinsic::scmp)
+  if (is_contained({Intrinsic::ucmp, Intrinsic::scmp, Intrinsic::fptoui_sat, Intrinsic::fptosi_sat}, Id))
     Overloads.push_back(Ty);
   if (Id != Intrinsic::assume)
     Overloads.push_back(Operands[0]->getType());
+  if (Id == Intrinsic::ldexp)
+    Overloads.push_back(Operands[1]->getType());
   Function *Callee = Intrinsic::getOrInsertDeclaration(F->getParent(), Id, Overloads);
   SmallVector<Value *, 3> Arguments(Operands);
-  Arguments.resize(Callee->arg_size(), ConstantInt::getFalse(F->getContext()));
+  if (Arguments.size() < Callee->arg_size())
+    Arguments.push_back(ConstantInt::get(Callee->getFunctionType()->params().back(), Detail));
   CallInst *Call = CallInst::Create(Callee, Arguments);
   if (F->hasFnAttribute(Attribute::StrictFP))
     Call->addFnAttr(Attribute::StrictFP);
@@ -160,12 +174,14 @@ struct Inspection {
 };
 
 struct Effects {
-  bool MayNotReturn, IsPad;
+  bool MayNotReturn, IsPad, MayRead, MayWrite, IsRestricted;
+  uint8_t AlignLog2;
 };
 
 struct Promises {
   bool NoUndef, NonNull;
   uint8_t AlignLog2;
+  uint16_t ExcludedClasses;
   Value *Low, *High;
 };
 
@@ -203,16 +219,42 @@ Value *eqopt_splat(uint32_t Lanes, Constant *C) {
 
 const uint64_t *eqopt_int_words(ConstantInt *C) { return C->getValue().getRawData(); }
 
+uint64_t eqopt_float_bits(ConstantFP *C) { return C->getValueAPF().bitcastToAPInt().getZExtValue(); }
+
+bool eqopt_models_floats(Function *F) {
+  auto IsUsual = [&](const fltSemantics &Format) { return F->getDenormalMode(Format) == DenormalMode::getIEEE(); };
+  auto Allows = [&](StringRef Name) { return F->getFnAttribute(Name).getValueAsBool(); };
+  return !F->hasFnAttribute(Attribute::StrictFP) && !F->hasFnAttribute(Attribute::NoImplicitFloat) &&
+         IsUsual(APFloat::IEEEsingle()) && IsUsual(APFloat::IEEEdouble()) && !Allows("no-nans-fp-math") &&
+         !Allows("no-infs-fp-math") && !Allows("no-signed-zeros-fp-math");
+}
+
 Inspection eqopt_inspect(Module *M, Instruction *I) {
   uint32_t Detail = 0;
-  if (auto *Compare = dyn_cast<ICmpInst>(I))
+  if (auto *Compare = dyn_cast<CmpInst>(I))
     Detail = Compare->getPredicate();
+  else if (auto *Test = dyn_cast<IntrinsicInst>(I); Test && Test->getIntrinsicID() == Intrinsic::is_fpclass)
+    Detail = cast<ConstantInt>(Test->getArgOperand(1))->getZExtValue() & fcAllFlags;
   else if (auto *Extract = dyn_cast<ExtractValueInst>(I))
     Detail = Extract->getIndices()[0];
   return {kindOf(M->getDataLayout(), I), Detail};
 }
 
-Effects eqopt_effects(Instruction *I) { return {!isGuaranteedToTransferExecutionToSuccessor(I), I->isEHPad()}; }
+Effects eqopt_effects(Instruction *I) {
+  auto *Call = dyn_cast<CallBase>(I);
+  auto *Bulk = dyn_cast<MemIntrinsic>(I);
+  bool IsVisible = !Call || !Call->onlyAccessesInaccessibleMemory();
+  Align Alignment = isa<LoadInst, StoreInst>(I) ? getLoadStoreAlignment(I)
+                    : Bulk                      ? Bulk->getDestAlign().valueOrOne()
+                                                : Align();
+  return {!isGuaranteedToTransferExecutionToSuccessor(I),
+          I->isEHPad(),
+          // A `byval` operand is read by the call itself.
+          (IsVisible && I->mayReadFromMemory()) || (Call && Call->hasByValArgument()),
+          IsVisible && I->mayWriteToMemory(),
+          isa<LoadInst>(I) && I->hasPoisonGeneratingMetadata(),
+          uint8_t(Log2(Alignment))};
+}
 
 Value *eqopt_sealing_call(BasicBlock *Block) {
   CallInst *Call = Block->getTerminatingMustTailCall();
@@ -222,6 +264,9 @@ Value *eqopt_sealing_call(BasicBlock *Block) {
 uint16_t eqopt_flags(Instruction *I) {
   auto When = [](bool Holds, Flag Bit) { return Holds ? Bit : 0; };
   uint16_t Flags = When(isAnnotated(I), Annotated);
+  if (isa<FPMathOperator>(I))
+    return Flags | When(I->hasNoNaNs(), NoNaNs) | When(I->hasNoInfs(), NoInfs) |
+           When(I->hasNoSignedZeros(), NoSignedZeros);
   if (isa<OverflowingBinaryOperator, TruncInst>(I))
     return Flags | When(I->hasNoUnsignedWrap(), Nuw) | When(I->hasNoSignedWrap(), Nsw);
   if (auto *Gep = dyn_cast<GetElementPtrInst>(I))
@@ -232,14 +277,18 @@ uint16_t eqopt_flags(Instruction *I) {
   if (auto *Compare = dyn_cast<ICmpInst>(I))
     return Flags | When(Compare->hasSameSign(), SameSign);
   return Flags | When(isa<PossiblyExactOperator>(I) && I->isExact(), Exact) |
-         When(isa<ZExtInst>(I) && I->hasNonNeg(), NonNeg) |
+         When(isa<PossiblyNonNegInst>(I) && I->hasNonNeg(), NonNeg) |
          When(hasEdgeArgument(I) && cast<Constant>(I->getOperand(1))->isOneValue(), EdgePoison);
 }
 
 void eqopt_set_flags(Instruction *I, uint16_t Flags) {
   if (!(Flags & Annotated) && isAnnotated(I))
     dropAnnotations(I);
-  if (isa<OverflowingBinaryOperator, TruncInst>(I)) {
+  if (isa<FPMathOperator>(I)) {
+    I->setHasNoNaNs(Flags & NoNaNs);
+    I->setHasNoInfs(Flags & NoInfs);
+    I->setHasNoSignedZeros(Flags & NoSignedZeros);
+  } else if (isa<OverflowingBinaryOperator, TruncInst>(I)) {
     I->setHasNoUnsignedWrap(Flags & Nuw);
     I->setHasNoSignedWrap(Flags & Nsw);
   } else if (auto *Gep = dyn_cast<GetElementPtrInst>(I)) {
@@ -253,7 +302,7 @@ void eqopt_set_flags(Instruction *I, uint16_t Flags) {
     Compare->setSameSign(Flags & SameSign);
   } else if (isa<PossiblyExactOperator>(I)) {
     I->setIsExact(Flags & Exact);
-  } else if (isa<ZExtInst>(I)) {
+  } else if (isa<PossiblyNonNegInst>(I)) {
     I->setNonNeg(Flags & NonNeg);
   } else if (hasEdgeArgument(I)) {
     I->setOperand(1, ConstantInt::getBool(I->getContext(), Flags & EdgePoison));
@@ -263,6 +312,7 @@ void eqopt_set_flags(Instruction *I, uint16_t Flags) {
 Promises eqopt_promises(Function *F, Value *V) {
   bool NoUndef = false, NonNull = false, Dereferenceable = false;
   MaybeAlign Alignment;
+  FPClassTest Excluded = fcNone;
   std::optional<ConstantRange> Range;
   if (auto *A = dyn_cast<Argument>(V)) {
     NoUndef = A->hasAttribute(Attribute::NoUndef) || A->hasAttribute(Attribute::DereferenceableOrNull);
@@ -270,12 +320,14 @@ Promises eqopt_promises(Function *F, Value *V) {
     Dereferenceable = A->hasAttribute(Attribute::Dereferenceable);
     Alignment = F->getParamAlign(A->getArgNo());
     Range = A->getRange();
+    Excluded = A->getNoFPClass();
   } else if (auto *Call = dyn_cast<CallBase>(V)) {
     NoUndef = Call->hasRetAttr(Attribute::NoUndef) || Call->hasRetAttr(Attribute::DereferenceableOrNull);
     NonNull = Call->hasRetAttr(Attribute::NonNull);
     Dereferenceable = Call->hasRetAttr(Attribute::Dereferenceable);
     Alignment = Call->getRetAlign();
     Range = Call->getRange();
+    Excluded = Call->getRetNoFPClass();
   } else if (auto *Alloca = dyn_cast<AllocaInst>(V)) {
     Dereferenceable = true;
     Alignment = Alloca->getAlign();
@@ -298,7 +350,8 @@ Promises eqopt_promises(Function *F, Value *V) {
     }
   }
   NonNull |= Dereferenceable && !NullPointerIsDefined(F, V->getType()->getPointerAddressSpace());
-  Promises Result{NoUndef || Dereferenceable, NonNull, uint8_t(Log2(Alignment.valueOrOne())), nullptr, nullptr};
+  Promises Result{NoUndef || Dereferenceable, NonNull, uint8_t(Log2(Alignment.valueOrOne())), uint16_t(Excluded),
+                  nullptr, nullptr};
   if (Range && !Range->isFullSet() && !Range->isEmptySet()) {
     Result.Low = ConstantInt::get(F->getContext(), Range->getLower());
     Result.High = ConstantInt::get(F->getContext(), Range->getUpper() - 1);
@@ -334,7 +387,7 @@ Value *eqopt_shuffle_mask(ShuffleVectorInst *I) { return I->getShuffleMaskForBit
 
 Value *eqopt_create(Function *F, uint32_t Kind, uint64_t Detail, Type *Ty, Value **Operands, size_t Count) {
   if (Kind >= FirstIntrinsicKind)
-    return createCall(F, Kind - FirstIntrinsicKind, Ty, ArrayRef(Operands, Count));
+    return createCall(F, Kind - FirstIntrinsicKind, Ty, ArrayRef(Operands, Count), Detail);
   if (Instruction::isBinaryOp(Kind))
     return BinaryOperator::Create(Instruction::BinaryOps(Kind), Operands[0], Operands[1]);
   if (Instruction::isCast(Kind))
@@ -342,6 +395,10 @@ Value *eqopt_create(Function *F, uint32_t Kind, uint64_t Detail, Type *Ty, Value
   switch (Kind) {
   case Instruction::ICmp:
     return new ICmpInst(CmpInst::Predicate(Detail), Operands[0], Operands[1]);
+  case Instruction::FCmp:
+    return new FCmpInst(CmpInst::Predicate(Detail), Operands[0], Operands[1]);
+  case Instruction::FNeg:
+    return UnaryOperator::CreateFNeg(Operands[0]);
   case Instruction::Select:
     return SelectInst::Create(Operands[0], Operands[1], Operands[2]);
   case Instruction::GetElementPtr:

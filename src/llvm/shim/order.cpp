@@ -14,7 +14,7 @@
 using namespace llvm;
 
 // `ir::Role`.
-enum class Role : uint8_t { Fixed, Call, Arithmetic, CommutativeArithmetic, Load, Store, Slot };
+enum class Role : uint8_t { Fixed, Call, Arithmetic, CommutativeArithmetic, Load, Store, Fill, Copy, Lifetime, Slot };
 
 namespace {
 
@@ -37,6 +37,12 @@ Role roleOf(Instruction &I) {
   if (((Load && Load->isSimple()) || (Store && Store->isSimple())) && !isInstrumented(*I.getFunction()) &&
       !getLoadStorePointerOperand(&I)->isSwiftError())
     return Load ? Role::Load : Role::Store;
+  if (auto *Bulk = dyn_cast<MemIntrinsic>(&I); Bulk && isa<MemSetInst, MemTransferInst>(I) && isa<CallInst>(I) &&
+                                               !Bulk->isVolatile() && !Bulk->hasOperandBundles() &&
+                                               !Bulk->isMustTailCall() && !isInstrumented(*I.getFunction()))
+    return isa<MemSetInst>(I) ? Role::Fill : Role::Copy;
+  if (I.isLifetimeStartOrEnd())
+    return Role::Lifetime;
   auto *Call = dyn_cast<CallBase>(&I);
   bool IsArithmetic = Call ? isa<IntrinsicInst>(Call) && isa<FPMathOperator>(Call) && !Call->isConvergent() &&
                                  !Call->hasOperandBundles() && !Call->isMustTailCall() &&
@@ -45,7 +51,7 @@ Role roleOf(Instruction &I) {
   if (IsArithmetic && !I.mayReadOrWriteMemory() && !I.getFunction()->hasFnAttribute(Attribute::StrictFP) &&
       !I.hasMetadata(LLVMContext::MD_noundef) && isSafeToSpeculativelyExecuteWithVariableReplaced(&I))
     return I.isCommutative() ? Role::CommutativeArithmetic : Role::Arithmetic;
-  return Call && !I.isLifetimeStartOrEnd() ? Role::Call : Role::Fixed;
+  return Call ? Role::Call : Role::Fixed;
 }
 
 // Whether a plain load or store gives the same result on either side of `Other`.

@@ -1,8 +1,6 @@
 // The pass that LLVM's pass manager sees. ../host.rs is the other side.
 #include "shim.h"
 
-#include <llvm/Analysis/BlockFrequencyInfo.h>
-#include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -36,14 +34,6 @@ namespace {
 constexpr StringLiteral AutomaticParameter = "standard-pipeline";
 constexpr StringLiteral BeforeLinkSuffix = "-before-link";
 
-PreservedAnalyses preservedByEdits() {
-  auto Preserved = PreservedAnalyses::allInSet<CFGAnalyses>();
-  // These go by a successor's position, and an edit may swap two.
-  Preserved.abandon<BranchProbabilityAnalysis>();
-  Preserved.abandon<BlockFrequencyAnalysis>();
-  return Preserved;
-}
-
 class EqoptPass : public PassInfoMixin<EqoptPass> {
   const Callbacks *Rust;
   std::shared_ptr<void> State;
@@ -76,7 +66,7 @@ public:
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     Changed Functions;
     Rust->Run(State.get(), F.getParent(), &F, &Analyses.getResult<TargetIRAnalysis>(F), Machine, &Functions);
-    return Functions.empty() ? PreservedAnalyses::all() : preservedByEdits();
+    return Functions.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
   }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
@@ -92,7 +82,7 @@ public:
       if (IsMeasured) {
         Analyses.clear(*F, F->getName());
       } else {
-        Analyses.invalidate(*F, preservedByEdits());
+        Analyses.invalidate(*F, PreservedAnalyses::none());
         Cleanup.run(*F, Analyses);
       }
     }

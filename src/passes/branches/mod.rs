@@ -2,6 +2,7 @@
 
 mod assumes;
 mod invert;
+mod reach;
 mod switches;
 mod untaken;
 

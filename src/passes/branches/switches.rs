@@ -33,6 +33,7 @@ fn through_injection(function: &Function, switch: ValueId) -> Option<(ValueId, V
     let (source, constant) = match *condition.operands() {
         _ if !op.is_lanewise() => return None,
         [source] => (source, None),
+        [source, again, amount] if source == again => (source, Some(function[amount].as_int()?)),
         [source, constant] if function[constant].as_int().is_some() => (source, function[constant].as_int()),
         [constant, source] if op.is_commutative() || op == Op::Sub => {
             (source, Some(function[constant].as_int()?))
@@ -52,6 +53,11 @@ fn through_injection(function: &Function, switch: ValueId) -> Option<(ValueId, V
         Op::Sub => Some(if is_first { case.add(constant?) } else { constant?.sub(case) }),
         // This can scatter dense cases, which only a saved instruction makes up for.
         Op::Xor if condition.use_count() == 1 => Some(case.xor(constant?)),
+        Op::Fshl | Op::Fshr if condition.use_count() == 1 => {
+            let left = if op == Op::Fshl { width - amount? } else { amount? };
+            Some(case.shl(left).or(&case.lshr(width - left)))
+        }
+        Op::Bswap if condition.use_count() == 1 => Some(case.reverse(8)),
         Op::Shl if is_lossless => {
             let undone = if is_unsigned { case.lshr(amount?) } else { case.ashr(amount?) };
             only_if(undone.shl(amount?) == *case, undone)

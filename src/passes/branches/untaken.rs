@@ -1,42 +1,24 @@
 //! Code that constant conditions cut off. Its pure instructions, and the phi arms that leave it, become poison.
 
-use crate::ir::{BlockId, Constant, Function, Op, Scalar, Type, ValueId};
-use crate::passes::{Editor, Step};
-
-/// The one successor that a constant condition picks.
-fn only_successor(function: &Function, block: BlockId) -> Option<BlockId> {
-    let last = &function[function.terminator(block)];
-    let (Op::Branch | Op::Switch, &[condition, ref cases @ ..]) = (last.op, last.operands()) else {
-        return None;
-    };
-    let int = function[condition].as_int()?;
-    let position = match last.op {
-        Op::Branch => usize::from(int.is_zero()),
-        _ => cases.iter().position(|&case| case == condition).map_or(0, |case| case + 1),
-    };
-    Some(function[block].successors[position])
-}
+use super::reach::Reach;
+use crate::ir::{BlockId, Constant, Scalar, Type, ValueId};
+use crate::passes::{Editor, Step, control_flow};
 
 pub fn run(editor: &mut Editor) {
-    let function = &*editor.function;
-    let only: Vec<Option<BlockId>> = function.blocks().map(|block| only_successor(function, block)).collect();
-    if editor.cfg.preorder().len() == only.len() && only.iter().all(Option::is_none) {
+    if !control_flow::has_dead_edges(&editor.function, editor.cfg) {
         return;
     }
-    let (mut is_live, mut pending) = (vec![false; only.len()], vec![BlockId(0)]);
-    while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut is_live[block.index()], true) {
-            match only[block.index()] {
-                Some(only) => pending.push(only),
-                None => pending.extend(&function[block].successors),
-            }
+    let reach = Reach::new(&editor.function);
+    for (id, int) in reach.constants(&editor.function) {
+        if !editor.function[id].is_erased() {
+            let constant = editor.constant(editor.function[id].ty, int);
+            editor.replace(Step::Branches, id, constant);
         }
     }
     for block in editor.function.blocks() {
         let function = &*editor.function;
-        if is_live[block.index()] {
-            let is_taken =
-                |from: BlockId| is_live[from.index()] && only[from.index()].is_none_or(|only| only == block);
+        if reach.is_live(block) {
+            let is_taken = |from: BlockId| reach.is_taken(from, block);
             let predecessors = &function[block].predecessors;
             let untaken: Vec<usize> =
                 (0..predecessors.len()).filter(|&at| !is_taken(predecessors[at])).collect();

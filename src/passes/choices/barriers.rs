@@ -20,7 +20,7 @@ pub fn barriers(view: &View, id: ValueId, alternatives: &mut Alternatives) {
     let (function, value) = (view.function, &view.function[id]);
     if !value.is_instruction()
         || value.op == Op::Freeze
-        || value.ty.width() == 0
+        || !(value.ty.is_int() || value.ty.is_ptr())
         || is_slot(function, id)
         || !(1..=MAX_USERS).contains(&value.use_count())
     {

@@ -217,7 +217,11 @@ fn twins(view: &View, id: ValueId) -> Vec<ValueId> {
 pub fn recomputing(view: &View, id: ValueId, alternatives: &mut Alternatives) {
     let function = view.function;
     let value = &function[id];
-    if !value.op.is_lanewise() || value.op.is_division() || !(2..=MAX_USERS).contains(&value.use_count()) {
+    if !value.op.is_lanewise()
+        || value.op.is_division()
+        || value.has_latitude()
+        || !(2..=MAX_USERS).contains(&value.use_count())
+    {
         return;
     }
     let mut uses = view.uses(id);

@@ -13,7 +13,9 @@
 use std::ops::Deref;
 
 use super::{added, distinct, erased, profile};
-use crate::ir::{BlockId, Change, Constant, Flags, Function, Location, Op, Profile, Type, ValueId};
+use crate::ir::{
+    Attributes, BlockId, Change, Constant, Flags, Function, Location, Op, Profile, Role, Type, ValueId,
+};
 
 pub struct Edit<'f> {
     function: &'f mut Function,
@@ -94,6 +96,38 @@ impl<'f> Edit<'f> {
         let id = self.insert_before(model, op, ty, flags, operands);
         self.locate(id, self[model].notes().location);
         id
+    }
+
+    /// A plain load, without metadata. Memory must be accessible there.
+    pub fn insert_load(&mut self, point: ValueId, ty: Type, address: ValueId, align_log2: u8) -> ValueId {
+        let load = self.insert_before(point, Op::Opaque, ty, Flags::empty(), &[address]);
+        *self.function.attributes_mut(load) = Attributes {
+            role: Role::Load,
+            may_read: true,
+            noundef_operands: 1,
+            access_align_log2: align_log2,
+            ..Attributes::default()
+        };
+        load
+    }
+
+    /// Likewise.
+    pub fn insert_store(
+        &mut self,
+        point: ValueId,
+        value: ValueId,
+        address: ValueId,
+        align_log2: u8,
+    ) -> ValueId {
+        let store = self.insert_before(point, Op::Opaque, Type::VOID, Flags::empty(), &[value, address]);
+        *self.function.attributes_mut(store) = Attributes {
+            role: Role::Store,
+            may_write: true,
+            noundef_operands: 2,
+            access_align_log2: align_log2,
+            ..Attributes::default()
+        };
+        store
     }
 
     fn locate(&mut self, id: ValueId, location: Location) {

@@ -16,7 +16,7 @@ pub use self::gate::{Choice, Gate, Manner, Offer};
 use super::{Stats, Step};
 use crate::analysis::ValueFacts;
 use crate::egraph::{Cost, CostModel, Operation};
-use crate::ir::{Cfg, Change, Constant, Function, Type, ValueId};
+use crate::ir::{Cfg, Change, Constant, Function, Op, Type, ValueId};
 
 /// Sees the function just before each edit.
 pub type EditObserver<'a> = &'a mut dyn FnMut(&Function, Step, ValueId);
@@ -187,5 +187,13 @@ fn added(function: &Function, first_new: ValueId) -> impl Iterator<Item = ValueI
 fn price(function: &Function, model: &dyn CostModel, first_new: ValueId, journal: &[Change]) -> (Cost, Cost) {
     let cost = |id: ValueId| model.cost(Operation::of(function, id));
     let saved = erased(function, journal).into_iter().filter(|&id| id < first_new);
-    (added(function, first_new).map(cost).sum(), saved.map(cost).sum())
+    // A branch on a constant is as good as gone.
+    let decided = journal.iter().filter_map(|change| match *change {
+        Change::Operand(id, 0, old) if matches!(function[id].op, Op::Branch | Op::Switch) => {
+            (function[old].op != Op::Constant && function[function[id].operands()[0]].op == Op::Constant)
+                .then_some(id)
+        }
+        _ => None,
+    });
+    (added(function, first_new).map(cost).sum(), saved.chain(decided).map(cost).sum())
 }

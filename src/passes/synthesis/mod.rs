@@ -132,7 +132,7 @@ fn price_list(model: &dyn CostModel) -> Vec<u32> {
     let mut prices = Vec::new();
     for lanes in [0, 2, 4, 8, 16, 32] {
         let types = [1, 8, 16, 32, 64, 128].map(|width| Type::int(width).with_lanes(lanes));
-        for (operand, (_, op)) in types.into_iter().flat_map(|ty| Op::LANEWISE.map(|op| (ty, op))) {
+        for (operand, op) in types.into_iter().flat_map(|ty| Op::integral().map(move |op| (ty, op))) {
             let is_result = |ty: &Type| op.is_cast() || *ty == operand || ty.is_bool();
             for ty in types.into_iter().filter(is_result) {
                 prices.extend(

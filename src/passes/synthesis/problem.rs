@@ -34,6 +34,7 @@ pub struct Problem<'r> {
 
 fn is_modelled(item: &Item) -> bool {
     (1..=MAX_WIDTH).contains(&item.ty.width())
+        && !item.ty.is_float()
         && match &item.content {
             Content::Leaf { .. } | Content::Apply(..) => true,
             Content::Constant { constant, refined } => {
@@ -44,7 +45,7 @@ fn is_modelled(item: &Item) -> bool {
 }
 
 impl<'r> Problem<'r> {
-    /// `None` if the region is too large, its lanes differ, or it holds an undef literal.
+    /// `None` if the region is too large, its lanes differ, or it holds a float or an undef literal.
     pub fn new(region: &'r Region) -> Option<Self> {
         let fits = region.items.len() <= ItemSet::BITS as usize && region.items.iter().all(is_modelled);
         if !fits || matches!(region.items[region.root].content, Content::Constant { .. }) {
@@ -129,7 +130,7 @@ impl<'r> Problem<'r> {
 
 /// A trap counts as poison. An old division has run already, and the commit refuses a new one that may trap.
 pub fn apply<A: Algebra>(algebra: &mut A, op: Op, flags: Flags, ty: Type, operands: &[Word<A>]) -> Word<A> {
-    let (word, traps) = semantics::apply(algebra, op, flags - Flags::ANNOTATED, ty.width(), operands);
+    let (word, traps) = semantics::apply(algebra, op, flags - Flags::ANNOTATED, ty, operands);
     Word { poison: algebra.or(&word.poison, &traps), ..word }
 }
 

@@ -46,7 +46,7 @@ pub fn decode(problem: &Problem, bytes: &[u8]) -> Option<Option<Program>> {
             known(ty).map(|ty| Piece::Constant(ty, Int::new(ty.width(), bits).into()))
         }
         Stored::New(name, flags, ty, operands) => {
-            let (_, op) = Op::LANEWISE.into_iter().find(|(each, _)| *each == name)?;
+            let op = Op::named(&name)?;
             if operands.len() != op.arity() || !operands.iter().all(|&each| each < position) {
                 return None;
             }

@@ -10,7 +10,7 @@ use super::values::{NodeId, TooLarge};
 use super::version::Version;
 use crate::hash::HashMap;
 use crate::ir::semantics::Algebra;
-use crate::ir::{BlockId, Cfg, Int, Op, Pred, Type, ValueId};
+use crate::ir::{BlockId, Cfg, Function, Int, Op, Pred, Type, ValueId};
 use crate::verify::logic::Term;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,8 +52,8 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(pair: Pair) -> Self {
-        let (function, cfg) = (&pair[0].function, Cfg::new(&pair[0].function));
+    pub fn new(function: &Function) -> Self {
+        let cfg = Cfg::new(function);
         let position: HashMap<BlockId, usize> = cfg.preorder().iter().copied().zip(0..).collect();
         let edges = cfg
             .preorder()
@@ -61,6 +61,10 @@ impl Shape {
             .flat_map(|&from| function[from].successors.iter().map(move |&to| (from, to)));
         let back_edges = edges.filter(|(from, to)| position[to] <= position[from]).collect();
         Self { cfg, position, back_edges }
+    }
+
+    pub fn order(&self) -> &[BlockId] {
+        self.cfg.preorder()
     }
 
     pub fn has_loops(&self) -> bool {

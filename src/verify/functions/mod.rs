@@ -2,13 +2,16 @@
 //!
 //! It knows the meaning of each operation and nothing of the optimizer's analysis.
 
+mod apart;
 mod choices;
 mod details;
 mod execute;
 mod local;
+mod memory;
 mod modules;
 mod pair;
 mod pieces;
+mod placement;
 mod slice;
 mod step;
 mod trace;
@@ -17,14 +20,15 @@ mod version;
 mod witness;
 
 pub use modules::ModuleChanges;
-pub use pair::{check_alike, is_unchanged};
+pub use pair::is_unchanged;
 
 use self::execute::{Method, Shape, execute};
 use self::pair::Pair;
+use self::placement::Placement;
 use self::values::TooLarge;
 use self::witness::Witness;
 use super::logic::{Answer, Effort, Game, Solver, SolverMissing, search};
-use crate::ir::Function;
+use crate::ir::{Function, Pointee, ValueId};
 use crate::llvm::Described;
 
 /// How many passes follow a loop, where induction fails.
@@ -70,19 +74,62 @@ fn validate(pair: Pair, solver: &Solver, max_size: usize) -> Result<Verdict, Sol
     if is_unchanged(pair) {
         return Ok(Verdict::Proved);
     }
-    if let Err(reason) = check_alike(pair) {
-        return Ok(Verdict::Undecided(reason));
-    }
     let is_thorough = pair[0].function.size() <= max_size;
-    Ok(match (Validator { pair, shape: Shape::new(pair), solver, is_thorough }).prove()? {
+    Ok(match compare(pair, solver, is_thorough, Validator::prove)? {
         Verdict::Proved => pair::signature_difference(pair).map_or(Verdict::Proved, Verdict::Undecided),
         verdict => verdict,
     })
 }
 
-/// Evaluates two functions that are alike on many inputs. Undecided unless it could try them all.
+/// Evaluates two functions on many inputs. Undecided unless it could try them all.
 pub fn test_pair(pair: Pair, solver: &Solver) -> Result<Verdict, SolverMissing> {
-    Validator { pair, shape: Shape::new(pair), solver, is_thorough: false }.follow_executions()
+    compare(pair, solver, false, Validator::follow_executions)
+}
+
+/// Runs the versions side by side if they are alike, which proves the most. Where that does not settle it, each runs
+/// by itself on a model of memory.
+fn compare<'a>(
+    pair: Pair<'a>,
+    solver: &'a Solver,
+    is_thorough: bool,
+    side_by_side: fn(&Validator<'a>) -> Result<Verdict, SolverMissing>,
+) -> Result<Verdict, SolverMissing> {
+    let (function, alike) = (&pair[0].function, pair::check_alike(pair));
+    let mut validator = Validator { pair, shape: Shape::new(function), solver, is_thorough, placement: None };
+    let paired = match &alike {
+        Ok(()) => side_by_side(&validator)?,
+        Err(reason) => Verdict::Undecided(reason.clone()),
+    };
+    if paired == Verdict::Proved
+        || (alike.is_ok() && !function.all_instructions().any(|id| function[id].attributes.role.is_access()))
+    {
+        return Ok(paired);
+    }
+    validator.placement = Placement::new(pair).filter(|_| apart::is_fit(pair));
+    let gap = validator.placement.as_ref().map(|placement| apart::gap_in_proof(pair, placement));
+    let alone = if gap.is_some() { Some(validator.follow_executions()?) } else { None };
+    Ok(match (paired, alone, gap.flatten()) {
+        (_, Some(Verdict::Proved), Some(gap)) => Verdict::Undecided(gap.to_owned()),
+        (_, Some(verdict @ (Verdict::Proved | Verdict::Refuted(_))), _) => verdict,
+        (Verdict::Undecided(reason), Some(Verdict::Undecided(more)), _) if alike.is_err() => {
+            Verdict::Undecided(format!("{reason}\n{more}"))
+        }
+        (Verdict::Refuted(_), ..) if learns_from_accesses(function) => {
+            Verdict::Undecided("it rests on what memory holds, or on where it lies".to_owned())
+        }
+        (verdict, ..) => verdict,
+    })
+}
+
+/// Side by side, a load gives any value from any address. That is not so for null, or for a known object.
+fn learns_from_accesses(function: &Function) -> bool {
+    (0..function.value_count() as u32).map(|id| &function[ValueId(id)]).any(|value| {
+        (value.ty.is_ptr() && value.constant().is_some())
+            || matches!(
+                value.attributes.pointee.as_deref(),
+                Some(Pointee::Stack { .. } | Pointee::Global { is_constant: true, .. })
+            )
+    })
 }
 
 struct Validator<'a> {
@@ -90,6 +137,8 @@ struct Validator<'a> {
     shape: Shape,
     solver: &'a Solver,
     is_thorough: bool,
+    /// Set once each version is to run by itself.
+    placement: Option<Placement>,
 }
 
 impl Validator<'_> {
@@ -126,7 +175,13 @@ impl Validator<'_> {
     }
 
     fn follow_executions(&self) -> Result<Verdict, SolverMissing> {
-        let verdict = self.decide(Method::Passes(if self.shape.has_loops() { LOOP_PASSES } else { 1 }))?;
+        let verdict = self.decide(Method::Passes(
+            if self.shape.has_loops() || Shape::new(&self.pair[1].function).has_loops() {
+                LOOP_PASSES
+            } else {
+                1
+            },
+        ))?;
         Ok(match verdict {
             Verdict::Proved => {
                 pair::first_annotation(self.pair[1]).map_or(Verdict::Proved, Verdict::Undecided)
@@ -152,7 +207,13 @@ impl Validator<'_> {
     }
 
     fn decide_for(&self, method: Method, undef_inputs: bool) -> Result<Verdict, SolverMissing> {
-        let prepared = execute(self.pair, &self.shape, method, undef_inputs).and_then(|mut trace| {
+        let trace = match (&self.placement, method) {
+            (Some(placement), Method::Passes(passes)) => {
+                apart::execute(self.pair, placement, passes, undef_inputs)
+            }
+            _ => execute(self.pair, &self.shape, method, undef_inputs),
+        };
+        let prepared = trace.and_then(|mut trace| {
             if undef_inputs && method == Method::Induction {
                 trace.keep_undef_duties();
             }

@@ -53,10 +53,15 @@ fn types(function: &Function, values: &[ValueId]) -> Vec<Type> {
     values.iter().map(|&id| portable(function[id].ty)).collect()
 }
 
+pub fn have_like_arguments(pair: Pair) -> bool {
+    let [before, after] = pair.map(|subject| types(&subject.function, &subject.function.arguments));
+    before == after
+}
+
 /// The error says how the two differ in what must stay the same.
 pub fn check_alike(pair: Pair) -> Result<(), String> {
     let [before, after] = pair.map(|subject| &subject.function);
-    if types(before, &before.arguments) != types(after, &after.arguments) {
+    if !have_like_arguments(pair) {
         return Err("the arguments differ".to_owned());
     }
     let same_edges = |block| successor_set(before, block) == successor_set(after, block);
@@ -66,8 +71,13 @@ pub fn check_alike(pair: Pair) -> Result<(), String> {
     before.blocks().try_for_each(|block| check_block(pair, block))
 }
 
-/// An opaque instruction for a message, with blanks for its operands.
-fn shown(subject: &Described, id: ValueId) -> String {
+/// An instruction that is not pure, for a message, with blanks for its operands.
+pub fn shown(subject: &Described, id: ValueId) -> String {
+    match subject.function[id].op {
+        Op::Opaque => {}
+        Op::Return => return "ret".to_owned(),
+        _ => return "br".to_owned(),
+    }
     let description = &subject.descriptions[id];
     let text = description.text.replace(" undef", " _");
     let callee = description.details.iter().find(|detail| detail.name == "callee");
@@ -81,37 +91,30 @@ fn check_block(pair: Pair, block: BlockId) -> Result<(), String> {
     let [old, new] = pair.map(|Described { function, .. }| {
         function.instructions(block).filter(|&id| is_fixed(function, id)).collect::<Vec<_>>()
     });
-    let differs = |how: String| {
-        format!(
+    // Each list ends in its terminator, so one that is longer also differs at some position.
+    let difference = old.into_iter().zip(new).find_map(|ids| difference(pair, ids.into()));
+    difference.map_or(Ok(()), |how| {
+        Err(format!(
             "block {} differs in its calls, memory operations or other opaque instructions: {how}",
             block.0
-        )
-    };
-    // Each list ends in its terminator, so one that is longer also differs at some position.
-    for ids in old.into_iter().zip(new).map(<[ValueId; 2]>::from) {
-        let [old, new] = [0, 1].map(|side| {
-            let (function, id) = (&pair[side].function, ids[side]);
-            let value = &function[id];
-            let shown = match value.op {
-                Op::Opaque => shown(pair[side], id),
-                Op::Return => "ret".to_owned(),
-                _ => "br".to_owned(),
-            };
-            let operands =
-                matches!(value.op, Op::Opaque | Op::Return).then(|| types(function, value.operands()));
-            (shown, &pair[side].descriptions[id], operands)
-        });
-        if old.0 != new.0 || old.1.text != new.1.text {
-            return Err(differs(format!("`{}` became `{}`", old.0, new.0)));
-        }
-        if let Some(how) = details::unsafe_difference(&old.1.details, &new.1.details) {
-            return Err(format!("`{}` in block {} differs: {how}", old.0, block.0));
-        }
-        if old.2 != new.2 {
-            return Err(format!("`{}` in block {} differs in the types of its operands", old.0, block.0));
-        }
+        ))
+    })
+}
+
+/// How two instructions that are not pure differ, other than in the values of their operands.
+pub fn difference(pair: Pair, ids: [ValueId; 2]) -> Option<String> {
+    let [old, new] = [0, 1].map(|side| {
+        let (function, id) = (&pair[side].function, ids[side]);
+        let operands = matches!(function[id].op, Op::Opaque | Op::Return)
+            .then(|| types(function, function[id].operands()));
+        (shown(pair[side], id), &pair[side].descriptions[id], operands)
+    });
+    if old.0 != new.0 || old.1.text != new.1.text {
+        return Some(format!("`{}` became `{}`", old.0, new.0));
     }
-    Ok(())
+    let how = details::unsafe_difference(&old.1.details, &new.1.details);
+    how.map(|how| format!("`{}` differs: {how}", old.0))
+        .or((old.2 != new.2).then(|| format!("`{}` differs in the types of its operands", old.0)))
 }
 
 /// How the functions' own types, attributes and the like differ, beyond what is modelled or safe.

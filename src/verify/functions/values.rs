@@ -83,6 +83,8 @@ pub struct Values {
     pub choices: Choices,
     nodes: Vec<Node>,
     known: HashMap<(Type, Source), NodeId>,
+    /// The inputs that were made from a word, by its parts.
+    words: HashMap<(Type, Term, Term, Option<Term>), NodeId>,
     read_steps: usize,
 }
 
@@ -112,6 +114,14 @@ impl Values {
     fn add_input(&mut self, ty: Type, lanes: Lanes, undef: Vec<Term>) -> NodeId {
         let varies = undef.iter().any(|&flag| flag != Term::FALSE);
         self.add(Node { ty, lanes, traps: Term::FALSE, varies, source: Source::Input(undef) })
+    }
+
+    pub fn known(&mut self, ty: Type, word: Word<Terms>) -> NodeId {
+        let key = (ty, word.bits, word.poison, word.object.as_ref().map(|object| object.start));
+        self.words.get(&key).copied().unwrap_or_else(|| {
+            let node = self.add_input(ty, vec![word], vec![Term::FALSE]);
+            *self.words.entry(key).or_insert(node)
+        })
     }
 
     /// A value about which nothing else is known.

@@ -3,10 +3,11 @@
 use super::choices::{Role, Side, Site};
 use super::execute::Method;
 use super::pair::portable;
-use super::step::Step;
+use super::step::{QUESTIONS, Step};
 use super::trace::{Duty, Event, Hazard, Trace};
 use super::values::{NodeId, TooLarge};
 use crate::hash::HashMap;
+use crate::ir::semantics::Algebra;
 use crate::ir::{BlockId, Constant, Flags, Op, Type, ValueId};
 use crate::llvm::{Described, Promises};
 use crate::verify::logic::Term;
@@ -78,6 +79,18 @@ impl<'a> Version<'a> {
             Side::Before => trace.hazards.push(Event { condition, site, place, what: hazard }),
             Side::After => trace.duties.push(Event { condition, site, place, what: Duty::Avoid(hazard) }),
         }
+    }
+
+    /// Undefined behaviour, where a further condition holds.
+    pub fn risk_if(&mut self, trace: &mut Trace, condition: Term, place: ValueId) {
+        let reach = self.reach;
+        self.reach = trace.values.terms.and(&reach, &condition);
+        self.risk(trace, place, Hazard::Unreachable);
+        self.reach = reach;
+    }
+
+    pub fn set(&mut self, id: ValueId, node: NodeId) {
+        self.values.insert(id, node);
     }
 
     /// Any value that `id` can have.
@@ -225,22 +238,28 @@ impl<'a> Version<'a> {
         }
     }
 
+    fn freeze(&mut self, trace: &mut Trace, id: ValueId, operand: NodeId) -> Result<NodeId, TooLarge> {
+        if self.method == Method::Pieces {
+            let block = self.subject.function.block_of(id);
+            let repeat = self.frozen.entry((block, operand)).or_default();
+            *repeat += 1;
+            return trace.values.shared_freeze(operand, block, *repeat);
+        }
+        self.freezes += 1;
+        trace.values.freeze(
+            self.side,
+            Site { stretch: self.stretch, role: Role::Freeze(self.freezes) },
+            operand,
+        )
+    }
+
     fn compute(&mut self, trace: &mut Trace, id: ValueId, operands: &[NodeId]) -> Result<NodeId, TooLarge> {
         let function = &self.subject.function;
         let (value, from) = (&function[id], trace.values[operands[0]].ty);
+        let is_number = |ty: Type| ty.is_int() || ty.is_float();
         let step = match value.op {
-            Op::Freeze if self.method == Method::Pieces => {
-                let block = function.block_of(id);
-                let repeat = self.frozen.entry((block, operands[0])).or_default();
-                *repeat += 1;
-                return trace.values.shared_freeze(operands[0], block, *repeat);
-            }
-            Op::Freeze => {
-                self.freezes += 1;
-                let site = Site { stretch: self.stretch, role: Role::Freeze(self.freezes) };
-                return trace.values.freeze(self.side, site, operands[0]);
-            }
-            Op::BitCast if from.is_int() && value.ty.is_int() => {
+            Op::Freeze => return self.freeze(trace, id, operands[0]),
+            Op::BitCast if is_number(from) && is_number(value.ty) => {
                 Step::Regroup { big_endian: function.layout.big_endian }
             }
             Op::BitCast if from.is_ptr() || function[value.operands()[0]].ty == value.ty => {
@@ -260,7 +279,14 @@ impl<'a> Version<'a> {
             }
             op => Step::Apply(op, value.flags.difference(Flags::ANNOTATED)),
         };
-        let node = trace.values.step(portable(value.ty), step, operands.to_vec())?;
+        let mut all = operands.to_vec();
+        if value.has_latitude() && value.op.is_lanewise() && (value.op.is_float() || value.ty.is_float()) {
+            for ty in [value.ty, value.ty.with_width(QUESTIONS)] {
+                let latitude = trace.values.step(ty, Step::Latitude(value.op), operands.to_vec())?;
+                all.push(self.freeze(trace, id, latitude)?);
+            }
+        }
+        let node = trace.values.step(portable(value.ty), step, all)?;
         if value.op.is_division() {
             self.risk(trace, id, Hazard::Traps(node));
         }
@@ -268,9 +294,9 @@ impl<'a> Version<'a> {
     }
 }
 
-/// `node`, or poison where it breaks a promise of range or alignment.
+/// `node`, or poison where it breaks a promise of range, alignment or class.
 fn promised(trace: &mut Trace, promises: &Promises, node: NodeId) -> Result<NodeId, TooLarge> {
-    if promises.range_lists.is_empty() && promises.align_log2 == 0 {
+    if promises.range_lists.is_empty() && promises.align_log2 == 0 && promises.excluded_classes == 0 {
         return Ok(node);
     }
     let step = Step::Promise(Promises { noundef: false, ..promises.clone() });

@@ -21,10 +21,11 @@ fn is_quiet(function: &Function, id: ValueId) -> bool {
     value.op == Op::Opaque && value.ty != Type::VOID && !value.attributes.may_not_return
 }
 
-/// Floating-point or aggregate arithmetic: not arbitrary, but not modelled.
+/// Arithmetic on aggregates, or on floats in a way that is not modelled. Its result is not arbitrary.
 fn has_unknown_meaning(function: &Function, id: ValueId) -> bool {
     let value = &function[id];
-    let is_unmodelled = |&operand: &ValueId| matches!(function[operand].ty.scalar, Scalar::Other(_));
+    let is_unmodelled =
+        |&operand: &ValueId| matches!(function[operand].ty.scalar, Scalar::Other(_) | Scalar::Float(_));
     is_quiet(function, id) && value.operands().iter().any(is_unmodelled)
 }
 
@@ -56,7 +57,7 @@ impl Witness<'_> {
             || self.trace.expressions.iter().any(|&node| matters(node));
         if self.trace.is_approximate || rests_on_unknown {
             return Verdict::Undecided(
-                "it rests on floating-point values, aggregates or constant expressions".to_owned(),
+                "it rests on something that is not modelled, such as fast math, an aggregate, a constant expression or a promise about memory".to_owned(),
             );
         }
         // It may be what makes the difference right.
@@ -83,7 +84,7 @@ impl Witness<'_> {
             if self.holds(undef) && !self.holds(word.poison) {
                 "undef".to_owned()
             } else {
-                terms.show(word, self.model)
+                terms.show(word, node.ty, self.model)
             }
         });
         format!("{} {} = {}", node.ty, self.pair[0].function.operand_text(id), bracket(lanes.collect()))
@@ -106,7 +107,12 @@ impl Witness<'_> {
             for (label, seen) in ["before:", "after: "].iter().zip(compared) {
                 let uses = seen.chunks(values[old].lanes.len());
                 let uses = uses.map(|lanes| {
-                    bracket(lanes.iter().map(|word| values.terms.show(word, self.model)).collect())
+                    bracket(
+                        lanes
+                            .iter()
+                            .map(|word| values.terms.show(word, values[old].ty, self.model))
+                            .collect(),
+                    )
                 });
                 lines.push(format!("{label} {note}{}", uses.collect::<Vec<_>>().join(", then ")));
             }

@@ -5,7 +5,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::program::{Line, Program, Token, Value, word};
-use crate::ir::{Constant, Flags, Int, Lane, Op, Scalar, Type};
+use crate::ir::{Constant, Flags, FloatOp, Format, Int, Lane, Op, Scalar, Spelling, Type, outcome};
 
 /// Narrow, main and wide. Most are small enough to try every input.
 const WIDTHS: [[u32; 3]; 10] = [
@@ -42,6 +42,12 @@ pub struct Builder {
     pub scope: Vec<Defined>,
     pub widths: [u32; 3],
     pub pointer: Type,
+    /// The usual one, and another.
+    pub formats: [Format; 2],
+    /// How often a value is a float.
+    pub float_percent: u32,
+    /// How often a statement is a load or a store.
+    pub memory_percent: u32,
     /// Zero in a function of scalars.
     pub lanes: u32,
     flag_percent: u32,
@@ -65,6 +71,7 @@ impl Builder {
         let program = Program {
             layout: format!("{}-p:{bits}:8{legal}", if pick(&[0, 0, 0, 1]) == 1 { "E" } else { "e" }),
             declarations: Default::default(),
+            globals: Default::default(),
             return_attributes: Vec::new(),
             return_type: Type::VOID,
             parameters: Vec::new(),
@@ -72,6 +79,10 @@ impl Builder {
         };
         Self {
             lanes: pick(&[0, 0, 0, 0, 0, 0, 0, 0, 2, 2, 3, 4]),
+            formats: [[0, 0, 0, 0, 1, 2], [0, 1, 2, 2, 2, 3]]
+                .map(|formats| Format::ALL[pick(&formats) as usize]),
+            float_percent: pick(&[0, 0, 0, 30, 70]),
+            memory_percent: pick(&[0, 0, 0, 30, 65]),
             flag_percent: pick(&[0, 10, 25, 50]),
             noundef_percent: pick(&[0, 50, 50, 100]),
             undef_percent: pick(&[0, 0, 0, 0, 0, 8]),
@@ -129,20 +140,27 @@ impl Builder {
         if self.chance(15) { number.not() } else { number }
     }
 
+    pub fn number_of(&mut self, ty: Type) -> Int {
+        match ty.format() {
+            Some(format) => super::draw_float(format, &[], &mut self.random),
+            None => self.number(ty.width()),
+        }
+    }
+
     /// Mostly `number` in every lane.
     pub fn constant_near(&mut self, ty: Type, number: &Int) -> Value {
         let is_mixed = ty.is_vector() && self.chance(30);
         let lanes = (0..ty.lane_count()).map(|_| match () {
             () if self.chance(self.undef_percent) => Lane::Undef,
             () if self.chance(if is_mixed { 15 } else { self.undef_percent / 4 }) => Lane::Poison,
-            () if is_mixed && self.chance(50) => Lane::Int(self.number(ty.width())),
+            () if is_mixed && self.chance(50) => Lane::Int(self.number_of(ty)),
             () => Lane::Int(number.clone()),
         });
         Value { ty, text: Constant::from_lanes(lanes).display(ty).to_string() }
     }
 
     pub fn constant(&mut self, ty: Type) -> Value {
-        let number = self.number(ty.width());
+        let number = self.number_of(ty);
         self.constant_near(ty, &number)
     }
 
@@ -155,6 +173,10 @@ impl Builder {
         let (low, high) = (self.number(ty.width()), self.number(ty.width()));
         let bound = match ty.scalar {
             Scalar::Int(2..) if low != high => Some(format!("range({} {low}, {high})", ty.element())),
+            Scalar::Float(_) => Some(format!(
+                "nofpclass({})",
+                self.pick(&["nan", "inf nan", "nzero", "zero sub", "ninf nnorm nsub"])
+            )),
             Scalar::Ptr { .. } if !ty.is_vector() => Some(self.pick(&["nonnull", "align 4"]).to_owned()),
             _ => None,
         };
@@ -206,7 +228,8 @@ impl Builder {
 
     /// A lane-wise instruction with `flags`, and perhaps more. A GEP takes a base, an index and a constant scale.
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
-        let extra = op.allowed_flags().iter().filter(|_| self.chance(self.flag_percent));
+        let allowed = if op == Op::Select && !ty.is_float() { Flags::empty() } else { op.allowed_flags() };
+        let extra = allowed.iter().filter(|_| self.chance(self.flag_percent));
         let flags = extra.fold(flags, Flags::union);
         let spell = |name: &str| {
             Token::Optional(if op == Op::Gep && name == "nsw" { "nusw" } else { name }.to_owned())
@@ -216,7 +239,15 @@ impl Builder {
             (Token::Typed(operands[0].clone()), Token::Bare(operands[operands.len() - 1].clone()));
         let tokens = match op {
             Op::Icmp(_) => [vec![word("icmp")], flag_tokens, vec![word(op), first, word(","), last]].concat(),
-            Op::Select => [vec![word(op)], list(operands)].concat(),
+            Op::Float(FloatOp::Compare(outcomes), _) => [
+                vec![word(op)],
+                flag_tokens,
+                vec![word(outcome::NAMES[usize::from(outcomes)]), first, word(","), last],
+            ]
+            .concat(),
+            _ if op.row().spelling == Spelling::Plain => {
+                [vec![word(op)], flag_tokens, list(operands)].concat()
+            }
             Op::Gep => {
                 let scale =
                     operands[2].text.parse::<u8>().ok().filter(|scale| (1..64).contains(scale)).unwrap_or(1);
@@ -229,18 +260,24 @@ impl Builder {
                 .concat()
             }
             Op::Overflows(checked) => return self.overflow(Op::WithOverflow(checked), operands),
-            _ if op.is_cast() => [vec![word(op)], flag_tokens, vec![first, word("to"), word(ty)]].concat(),
-            _ if op <= Op::Xor => [vec![word(op)], flag_tokens, vec![first, word(","), last]].concat(),
+            _ if op.as_instruction().row().spelling == Spelling::Cast => {
+                [vec![word(op.as_instruction())], flag_tokens, vec![first, word("to"), word(ty)]].concat()
+            }
+            _ if op.row().spelling == Spelling::Binary => {
+                [vec![word(op)], flag_tokens, vec![first, word(","), last]].concat()
+            }
             _ => {
                 let edge = op
                     .allowed_flags()
                     .contains(Flags::EDGE_POISON)
-                    .then(|| word(format!(", i1 {}", !flags.is_empty())));
+                    .then(|| word(format!(", i1 {}", !flags.is_empty())))
+                    .or(op.parameter().map(|classes| word(format!(", i32 {}", classes.saturating_u32()))));
                 let promises =
                     if self.chance(self.flag_percent) { self.promises(ty, 10) } else { Vec::new() };
-                let call = vec![word(format!("{ty} @llvm.{op}("))];
+                let call = vec![word(format!("{ty} @{}(", op.llvm_name().unwrap_or_default()))];
                 [
                     vec![word("call")],
+                    flag_tokens,
                     promises,
                     call,
                     list(operands),

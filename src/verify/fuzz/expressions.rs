@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Defined, Recipe, list};
 use super::program::{Token, Value, word};
-use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
+use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Scalar, Type};
 
 const COMMON: [Op; 16] = {
     use Op::*;
@@ -15,7 +15,7 @@ impl Builder {
     }
 
     fn operation_where(&mut self, suits: impl Fn(Op) -> bool) -> Op {
-        let operations: Vec<Op> = Op::LANEWISE.iter().map(|&(_, op)| op).filter(|&op| suits(op)).collect();
+        let operations: Vec<Op> = Op::integral().filter(|&op| suits(op)).collect();
         self.pick(&operations)
     }
 
@@ -40,6 +40,9 @@ impl Builder {
     }
 
     fn compare(&mut self, lanes: u32) -> Value {
+        if self.chance(self.float_percent) {
+            return self.float_compare(lanes);
+        }
         let earlier = self.earlier(|value, recipe| {
             value.ty.lanes == lanes && matches!(recipe.op, Op::Icmp(_) | Op::Add | Op::Sub)
         });
@@ -87,7 +90,11 @@ impl Builder {
 
     pub fn common(&mut self, ty: Type) -> Value {
         let op = self.pick(&COMMON);
-        if ty.is_ptr() { self.address(ty) } else { self.arithmetic(op, ty) }
+        match ty.scalar {
+            Scalar::Ptr { .. } => self.address(ty),
+            Scalar::Float(_) => self.float_expression(Some(ty)),
+            _ => self.arithmetic(op, ty),
+        }
     }
 
     fn select(&mut self, ty: Type) -> Value {
@@ -205,7 +212,7 @@ impl Builder {
                         (self.pick(&[Op::And, Op::Or, Op::LShr, Op::Shl]), self.constant(whole));
                     bits = self.plain(op, whole, &[bits, constant]);
                 }
-                return if self.chance(50) {
+                return if ty.is_int() && self.chance(50) {
                     self.plain(Op::Trunc, ty.element(), &[bits])
                 } else {
                     self.define(vector, bitcast(bits, vector), None)
@@ -216,9 +223,17 @@ impl Builder {
     }
 
     pub fn expression(&mut self) -> Value {
-        let ty = self.int_type();
+        let ty = if self.chance(self.float_percent) { self.float_type() } else { self.int_type() };
         if self.lanes > 0 && self.chance(30) {
             return self.lane_movement(ty);
+        }
+        if ty.is_float() {
+            return match self.below(10) {
+                0 | 1 => self.select(ty),
+                2 => self.condition(ty.lanes),
+                3 => self.twin().unwrap_or_else(|| self.common(ty)),
+                _ => self.float_expression(None),
+            };
         }
         match self.below(40) {
             0..=11 => self.common(ty),

@@ -72,6 +72,9 @@ impl Builder {
 
     fn statements(&mut self, count: usize, families: &[&[Rule]], depth: usize) {
         for _ in 0..count {
+            while self.chance(self.memory_percent) {
+                self.access();
+            }
             match self.below(if depth < MAX_NESTING { 26 } else { 18 }) {
                 0..=5 if !families.is_empty() => {
                     let family = self.pick(families);
@@ -156,7 +159,15 @@ impl Builder {
 
     fn phi_types(&mut self, least: usize) -> Vec<Type> {
         (0..least + self.below(3))
-            .map(|_| if self.chance(10) { self.pointer } else { self.int_type() })
+            .map(|_| {
+                if self.chance(10) {
+                    self.pointer
+                } else if self.chance(self.float_percent) {
+                    self.float_type()
+                } else {
+                    self.int_type()
+                }
+            })
             .collect()
     }
 
@@ -167,6 +178,11 @@ impl Builder {
             builder.statements(count, families, depth);
             let value = |&ty: &Type| match () {
                 () if are_casts && ty.is_int() && builder.chance(70) => builder.cast(ty),
+                () if builder.chance(builder.memory_percent)
+                    && let Some(load) = builder.load(ty) =>
+                {
+                    load
+                }
                 () if builder.chance(25) => builder.common(ty),
                 () => builder.operand(ty, 35),
             };
@@ -211,7 +227,7 @@ impl Builder {
     /// A loop that tests at its top or at its bottom.
     fn repeat(&mut self, families: &[&[Rule]], depth: usize) {
         let types = self.phi_types(1);
-        let initial: Vec<Value> = types.iter().map(|&ty| self.operand(ty, 55)).collect();
+        let starts: Vec<Value> = types.iter().map(|&ty| self.operand(ty, 55)).collect();
         let (entry, header, exit) = (self.block, self.new_block(), self.new_block());
         self.jump(header);
         self.block = header;
@@ -222,7 +238,7 @@ impl Builder {
                 None,
             )
         };
-        let phis: Vec<Value> = initial.into_iter().map(phi).collect();
+        let phis: Vec<Value> = starts.iter().cloned().map(phi).collect();
         let tests_first = self.chance(35);
         if tests_first {
             let body = self.new_block();
@@ -231,6 +247,14 @@ impl Builder {
         }
         let (outer, count, stride) = (self.scope.len(), self.below(3), self.pick(&[1, 1, 1, -1, 2]));
         self.statements(count, families, depth);
+        // A test for an invariant to decide.
+        for (phi, start) in phis.iter().zip(&starts).filter(|(phi, _)| !phi.ty.is_float()) {
+            if self.chance(40) {
+                let (predicate, bound) =
+                    (self.predicate(), if self.chance(50) { start.clone() } else { self.variable(phi.ty) });
+                self.apply(predicate, Flags::empty(), phi.ty.with_width(1), &[phi.clone(), bound]);
+            }
+        }
         let step = |phi: &Value| match self.below(5) {
             0..=2 if phi.ty.is_int() => {
                 let stride = self.constant_near(phi.ty, &Int::signed(phi.ty.width(), stride));

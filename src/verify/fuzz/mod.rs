@@ -2,7 +2,9 @@
 
 mod builder;
 mod expressions;
+mod floats;
 mod generate;
+mod memory;
 mod patterns;
 mod program;
 mod shrink;
@@ -10,7 +12,9 @@ mod shrink;
 use std::mem::discriminant;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::functions::{Verdict, check_alike, is_unchanged, test_pair};
+pub use floats::draw_float;
+
+use super::functions::{Verdict, is_unchanged, test_pair};
 use super::{Solver, SolverMissing};
 use crate::llvm::Module;
 use crate::rules::Rule;
@@ -32,7 +36,7 @@ pub enum Outcome {
     Tested,
     /// With the counterexample and the optimized module.
     Miscompiled(String),
-    /// The optimizer failed, or made something that cannot be compared with its input.
+    /// The optimizer failed, or made no valid module.
     Failed(String),
 }
 
@@ -81,9 +85,6 @@ impl<'a> Fuzzer<'a> {
             )));
         };
         let pair = [before, after];
-        if let Err(reason) = check_alike(pair) {
-            return Ok(Outcome::Failed(format!("{reason}\n\n{optimized}")));
-        }
         if is_unchanged(pair) {
             return Ok(Outcome::Unchanged);
         }

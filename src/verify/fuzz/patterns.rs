@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::program::Value;
 use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
-use crate::rules::{Guard, Kind, Kinds, Rule, Term};
+use crate::rules::{Guard, Kind, Kinds, Literal, Rule, Term};
 use crate::verify::rules::values_meeting_guards;
 
 const TYPING_ATTEMPTS: usize = 40;
@@ -24,6 +24,8 @@ impl Builder {
             let has_pointers = rule.types.iter().any(|bound| !bound.kinds.contains(Kinds::INT));
             let types = rule.types.iter().map(|bound| match bound.width {
                 Some(width) => Type::int(width),
+                None if bound.is_float() => self.float_type(),
+                None if rule.has_floats() && self.chance(50) => Type::int(self.formats[0].width()),
                 None if !bound.kinds.contains(Kinds::INT)
                     || bound.kinds.contains(Kinds::PTR) && self.chance(8) =>
                 {
@@ -44,7 +46,7 @@ impl Builder {
     /// `None` if the rule is ill typed at this function's widths.
     pub fn pattern(&mut self, rule: &Rule) -> Option<Value> {
         let types = self.types_for(rule)?;
-        let numbers = values_meeting_guards(rule, types.clone(), |width| self.number(width));
+        let numbers = values_meeting_guards(rule, types.clone(), |ty| self.number_of(ty));
         let mut binding =
             Binding { rule, types, numbers, values: vec![None; rule.variables.len()], phis: Vec::new() };
         let phis: Vec<&Term> = rule.pattern.walk().filter(|term| term.kind == Kind::Phi).collect();
@@ -72,7 +74,7 @@ impl Builder {
             let joined = self.diamond(&mut |builder| {
                 for (index, variable) in rule.variables.iter().enumerate().filter(|(_, each)| each.per_arm) {
                     (binding.values[index], binding.numbers[index]) =
-                        (None, builder.number(binding.types[variable.ty].width()));
+                        (None, builder.number_of(binding.types[variable.ty]));
                 }
                 phis.iter().map(|phi| builder.term(&phi.operands[0], &mut binding)).collect()
             });
@@ -103,13 +105,23 @@ impl Builder {
         {
             return value.clone();
         }
-        let mut operands: Vec<Value> =
-            term.operands.iter().map(|operand| self.term(operand, binding)).collect();
-        let value = match term.kind {
+        let (mut kind, mut shown) = (term.kind, &term.operands[..]);
+        if let (Kind::Apply(op, flags), [rest @ .., parameter]) = (kind, shown)
+            && op.parameter().is_some()
+        {
+            let number = match parameter.kind {
+                Kind::Variable(index) => binding.numbers[index].saturating_u32(),
+                Kind::Literal(Literal::Number(number)) => number as u32,
+                _ => self.below(1 << binding.types[parameter.ty].width()) as u32,
+            };
+            (kind, shown) = (Kind::Apply(op.with_parameter(number), flags), rest);
+        }
+        let mut operands: Vec<Value> = shown.iter().map(|operand| self.term(operand, binding)).collect();
+        let value = match kind {
             Kind::Variable(index) => return self.bound(index, binding),
             Kind::Named(index) => binding.values[index].insert(operands.remove(0)).clone(),
             Kind::Phi => operands.remove(0),
-            Kind::Literal(literal) => match literal.value(ty.width()) {
+            Kind::Literal(literal) => match literal.value(ty) {
                 Lane::Int(number) => return self.constant_near(ty, &number),
                 lane => return Value { ty, text: Constant::Splat(lane).display(ty).to_string() },
             },

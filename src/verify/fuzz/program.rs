@@ -50,6 +50,8 @@ pub struct Program {
     pub layout: String,
     /// Each external function's declaration, by its name.
     pub declarations: BTreeMap<String, String>,
+    /// Likewise each global variable.
+    pub globals: BTreeMap<String, String>,
     pub return_attributes: Vec<Token>,
     pub return_type: Type,
     pub parameters: Vec<Line>,
@@ -92,6 +94,9 @@ impl fmt::Display for Program {
             }
         }
         writeln!(f, "target datalayout = \"{}\"", self.layout)?;
+        for (_, global) in self.globals.iter().filter(|(name, _)| body.contains(*name)) {
+            writeln!(f, "{global}")?;
+        }
         for (_, declaration) in
             self.declarations.iter().filter(|(name, _)| body.contains(&format!("{name}(")))
         {

@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::hash::{HashMap, HashSet};
-use crate::ir::semantics::{Algebra, Concrete, Object, Word};
-use crate::ir::{Int, Op, Pred};
+use crate::ir::semantics::{Algebra, Concrete, Object, Word, float_text};
+use crate::ir::{Int, Op, Pred, Type};
 
 /// Operands have smaller numbers than their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,12 +49,18 @@ pub struct Terms {
     nodes: Vec<(Node, u32)>,
     known: HashMap<(Node, u32), Term>,
     applications: HashMap<String, Vec<Application>>,
+    /// Whether `function_of` does anything. It takes a term for each pair of copies, which suits only small formulas.
+    pub ties_copies: bool,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        let mut terms =
-            Self { nodes: Vec::new(), known: HashMap::default(), applications: HashMap::default() };
+        let mut terms = Self {
+            nodes: Vec::new(),
+            known: HashMap::default(),
+            applications: HashMap::default(),
+            ties_copies: false,
+        };
         for value in [false, true] {
             terms.constant(Int::from_bool(value));
         }
@@ -119,12 +125,23 @@ impl Terms {
 
     /// An unknown function of `arguments`: a new variable, unless an earlier use had equal arguments.
     pub fn unknown(&mut self, function: &str, arguments: &[Term], width: u32) -> Term {
+        self.application(function, arguments, width, |terms| terms.variable(width))
+    }
+
+    /// The result of an earlier use of the function where the arguments are equal, and else that of `fresh`.
+    fn application(
+        &mut self,
+        function: &str,
+        arguments: &[Term],
+        width: u32,
+        fresh: impl FnOnce(&mut Self) -> Term,
+    ) -> Term {
         let widths: Vec<u32> = arguments.iter().map(|argument| self.width(argument)).collect();
         let name = format!("{function}{widths:?}{width}");
         let mut earlier = self.applications.remove(&name).unwrap_or_default();
         let result = earlier.iter().find(|(old, _)| old == arguments).map(|&(_, result)| result);
         let result = result.unwrap_or_else(|| {
-            let mut result = self.variable(width);
+            let mut result = fresh(self);
             for (old, old_result) in &earlier {
                 let differences: Vec<Term> =
                     old.iter().zip(arguments).map(|(&a, &b)| self.differ(a, b)).collect();
@@ -245,7 +262,7 @@ impl Terms {
         literals
     }
 
-    pub(super) fn conjunction(&mut self, literals: impl IntoIterator<Item = (Term, bool)>) -> Term {
+    pub fn conjunction(&mut self, literals: impl IntoIterator<Item = (Term, bool)>) -> Term {
         literals.into_iter().fold(Term::TRUE, |all, (term, wanted)| match wanted {
             true => self.and(&all, &term),
             false => self.unless(all, term),
@@ -291,13 +308,14 @@ impl Terms {
     }
 
     /// A word under a model, for people to read.
-    pub fn show(&self, word: &Word<Self>, model: &Model) -> String {
+    pub fn show(&self, word: &Word<Self>, ty: Type, model: &Model) -> String {
         let address = |term: Term| self.value(term, model).resize(self.width(&term) + 1);
         match &word.object {
             _ if self.value(word.poison, model).is_one() => "poison".to_owned(),
             Some(Object { start, end }) => {
                 format!("{} in object {}..{}", address(word.bits), address(*start), address(*end))
             }
+            None if let Some(format) = ty.format() => float_text(format, &self.value(word.bits, model)),
             None => self.value(word.bits, model).to_string(),
         }
     }
@@ -327,6 +345,16 @@ impl Terms {
             .map(|(common, ..)| common)
     }
 
+    /// `term`, without operations that only change bits outside the mask. So `x` and `-x` share their magnitude.
+    fn under_mask(&self, term: Term, mask: &Int) -> Term {
+        let Node::Binary(op, a, b) = *self.node(term) else { return term };
+        match (op, self.as_int(b)) {
+            (Op::Xor | Op::Or, Some(bits)) if bits.and(mask).is_zero() => self.under_mask(a, mask),
+            (Op::And, Some(kept)) if kept.and(mask) == *mask => self.under_mask(a, mask),
+            _ => term,
+        }
+    }
+
     fn simplify_binary(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
         let right = self.as_int(b);
         let (zero, one, ones) = (
@@ -349,6 +377,12 @@ impl Terms {
             Op::Mul | Op::And if zero => Some(b),
             Op::Mul | Op::UDiv if one => Some(a),
             Op::And if ones || a == b => Some(a),
+            Op::And
+                if let Some(inner) =
+                    right.map(|mask| self.under_mask(a, mask)).filter(|&inner| inner != a) =>
+            {
+                Some(self.binary(op, &inner, &b))
+            }
             Op::Or if ones || a == b => Some(b),
             Op::Sub | Op::Xor if a == b => Some(self.constant(Int::zero(self.width(&a)))),
             Op::Xor if b == Term::TRUE => self.negated(a),
@@ -505,6 +539,18 @@ impl Algebra for Terms {
 
     fn or(&mut self, a: &Term, b: &Term) -> Term {
         self.binary(Op::Or, a, b)
+    }
+
+    fn function_of(&mut self, name: &str, inputs: &[&Term], output: Term) -> Term {
+        if !self.ties_copies || self.as_int(output).is_some() {
+            return output;
+        }
+        self.application(
+            name,
+            &inputs.iter().map(|&&input| input).collect::<Vec<_>>(),
+            self.width(&output),
+            |_| output,
+        )
     }
 
     fn object_at(&mut self, &address: &Term) -> Object<Term> {

@@ -12,7 +12,7 @@ use crate::ir::{Flags, Int, Op, Pred};
 const EFFORT: Effort = Effort { exhaustive: 1 << 20, sampled: 1 << 16 };
 
 fn integer_operations(width: u32) -> impl Iterator<Item = (Op, u32)> {
-    Op::LANEWISE.into_iter().filter_map(move |(_, op)| match op {
+    Op::integral().filter_map(move |op| match op {
         Op::Gep | Op::PtrToInt | Op::IntToPtr | Op::Select => None,
         Op::Bswap if width != 16 => None,
         Op::Icmp(_) | Op::Overflows(_) | Op::Trunc => Some((op, 1)),
@@ -31,9 +31,10 @@ fn disagreement(
 ) -> Term {
     let words: Vec<_> =
         variables.iter().map(|&bits| Word { bits, poison: Term::FALSE, object: None }).collect();
-    let (word, traps) = semantics::apply(terms, op, flags, width, &words);
+    let (word, traps) = semantics::apply(terms, op, flags, crate::ir::Type::int(width), &words);
     let integers: Vec<_> = values.iter().cloned().map(Word::int).collect();
-    let (expected, should_trap) = semantics::apply(&mut Concrete, op, flags, width, &integers);
+    let (expected, should_trap) =
+        semantics::apply(&mut Concrete, op, flags, crate::ir::Type::int(width), &integers);
     let mut differs = |term: Term, value: Int| {
         let value = terms.constant(value);
         terms.differ(term, value)
@@ -113,7 +114,7 @@ fn random_goal(terms: &mut Terms, width: u32, random: &mut ChaCha8Rng) -> Term {
         let operands: Vec<_> =
             (0..op.arity()).map(|_| words[random.random_range(0..words.len())].clone()).collect();
         let flags = op.allowed_flags() & Flags::from_bits_truncate(random.random());
-        let (word, _) = semantics::apply(terms, op, flags, result_width, &operands);
+        let (word, _) = semantics::apply(terms, op, flags, crate::ir::Type::int(result_width), &operands);
         let bits = terms.resize(&word.bits, width, random.random());
         let pred = [Pred::Eq, Pred::Eq, Pred::Ne, Pred::Ult, Pred::Slt][random.random_range(0..5)];
         let test = terms.compare(pred, &bits, &words[random.random_range(0..words.len())].bits);

@@ -20,7 +20,13 @@ const VERSION_1_SEMANTICS: &str = "21f30d6ce21bcb575517e93c33a3f99a";
 /// Any change to the code that gives rules their meaning voids the stored proofs.
 static SEMANTICS: LazyLock<String> = LazyLock::new(|| {
     digest(concat!(
-        include_str!("../../ir/semantics.rs"),
+        include_str!("../../ir/float.rs"),
+        include_str!("../../ir/semantics/float.rs"),
+        include_str!("../../ir/semantics/gates.rs"),
+        include_str!("../../ir/semantics/library.rs"),
+        include_str!("../../ir/semantics/mod.rs"),
+        include_str!("../../ir/semantics/rounding.rs"),
+        include_str!("../../ir/table.rs"),
         include_str!("../../rules/rule.rs"),
         include_str!("../logic/cases.rs"),
         include_str!("../logic/circuit.rs"),
@@ -31,6 +37,7 @@ static SEMANTICS: LazyLock<String> = LazyLock::new(|| {
         include_str!("../logic/smtlib.rs"),
         include_str!("../logic/term.rs"),
         include_str!("check.rs"),
+        include_str!("choices.rs"),
         include_str!("claim.rs"),
         include_str!("instance.rs"),
         include_str!("methods.rs"),
@@ -114,5 +121,9 @@ fn key(rule: &Rule, scope: Scope) -> String {
         Scope::Proved(widths) => widths,
         Scope::Admitted { with_solver } => with_solver,
     };
-    digest(&format!("{:?}", (scope, exact, pattern, result, guards, variables, types, constraints)))
+    // Version 1 of the cache knew the floats among the other types.
+    digest(
+        &format!("{:?}", (scope, exact, pattern, result, guards, variables, types, constraints))
+            .replace("PTR | FLOAT", "PTR | OTHER"),
+    )
 }

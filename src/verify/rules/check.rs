@@ -45,12 +45,13 @@ pub struct Checker<'a> {
 
 impl Checker<'_> {
     pub fn check(&self, rule: &Rule) -> Result<Report, SolverMissing> {
-        self.check_member(rule, &mut Methods::new(self.solver, self.is_quick))
+        self.check_member(rule, &mut Methods::new(self.solver, self.is_quick, rule.has_floats()))
     }
 
     /// Faster than one by one, since the members of a family yield to the same methods.
     pub fn check_family(&self, members: &[&Rule]) -> Result<Vec<Report>, SolverMissing> {
-        let mut methods = Methods::new(self.solver, self.is_quick);
+        let mut methods =
+            Methods::new(self.solver, self.is_quick, members.iter().any(|rule| rule.has_floats()));
         members.iter().map(|rule| self.check_member(rule, &mut methods)).collect()
     }
 
@@ -126,7 +127,7 @@ impl Run<'_, '_> {
                 self.rule.types.iter().any(|bound| bound.kinds.contains(Kinds::INT | Kinds::PTR));
             let integers = (may_be_either && width <= 3)
                 .then(|| instance::instances(self.rule, pool, &self.preferred, false));
-            self.methods.start_width(width);
+            self.methods.start_width(width, width == widths::always_proved(self.rule));
             for (instance, is_preferred) in
                 integers.into_iter().chain([instances]).flat_map(|each| each.types)
             {

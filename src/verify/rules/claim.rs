@@ -3,9 +3,10 @@
 //! All phis of a rule belong to one block, so in any execution they all take the same arm, and the
 //! other arms have no effect. A phi is therefore its arm, and one proof covers every arity.
 
+use super::choices::Choices;
 use super::instance::Instance;
 use crate::ir::semantics::{self, Algebra, Word};
-use crate::ir::{Flags, Int, Lane, Op, Pred};
+use crate::ir::{Flags, Int, Lane, Op, Pred, Type};
 use crate::rules::{self, Guard, Kind, Rule};
 use crate::verify::logic::{Model, Term, Terms};
 
@@ -30,14 +31,23 @@ pub struct Claim<'a> {
 impl<'a> Claim<'a> {
     pub fn new(rule: &'a Rule, instance: Instance) -> Self {
         let mut terms = Terms::default();
+        terms.ties_copies = true;
         let inputs = rule.variables.iter().map(|variable| {
             let (ty, poison) =
                 (instance[variable.ty], if variable.is_constant { Term::FALSE } else { terms.rare_flag() });
             (!variable.is_name).then(|| terms.any_word(ty.width(), ty.is_ptr(), poison))
         });
         let inputs: Vec<_> = inputs.collect();
-        let mut meaning = Meaning { terms: &mut terms, instance: &instance, inputs: &inputs };
-        let (pattern, result) = (meaning.word(&rule.pattern), meaning.word(&rule.result));
+        let mut meaning = Meaning {
+            terms: &mut terms,
+            instance: &instance,
+            inputs: &inputs,
+            named: Vec::new(),
+            choices: Choices::default(),
+        };
+        let result = meaning.word(&rule.result);
+        let patterns = meaning.patterns(rule, &result);
+        let pattern = patterns[0].clone();
         let (mut applies, mut assumed) = (Term::TRUE, Term::TRUE);
         for guard in &rule.guards {
             let (holds, excused) = (meaning.holds(guard), meaning.excuse(guard));
@@ -46,7 +56,9 @@ impl<'a> Claim<'a> {
             (applies, assumed) =
                 (meaning.terms.and(&applies, &honest), meaning.terms.and(&assumed, &promised));
         }
-        let differs = terms.words_differ(&pattern, &result);
+        let differences: Vec<(Term, bool)> =
+            patterns.iter().map(|each| (terms.words_differ(each, &result), true)).collect();
+        let differs = terms.conjunction(differences);
         let either_poison = terms.or(&pattern.poison, &result.poison);
         let [wrong_value, more_poison, inexact] =
             [(differs, either_poison), (result.poison, pattern.poison), (pattern.poison, result.poison)].map(
@@ -61,8 +73,9 @@ impl<'a> Claim<'a> {
     }
 
     pub fn counterexample(&self, model: &Model) -> Counterexample {
-        let show =
-            |ty: rules::TypeVar, word| format!("{} {}", self.instance[ty], self.terms.show(word, model));
+        let show = |ty: rules::TypeVar, word| {
+            format!("{} {}", self.instance[ty], self.terms.show(word, self.instance[ty], model))
+        };
         let inputs = self.rule.variables.iter().zip(&self.inputs);
         Counterexample {
             inputs: inputs
@@ -75,11 +88,11 @@ impl<'a> Claim<'a> {
 }
 
 /// A number from `draw` for each variable. If one of a few draws meets the guards, it is that one.
-pub fn values_meeting_guards(rule: &Rule, instance: Instance, mut draw: impl FnMut(u32) -> Int) -> Vec<Int> {
+pub fn values_meeting_guards(rule: &Rule, instance: Instance, mut draw: impl FnMut(Type) -> Int) -> Vec<Int> {
     const DRAWS: usize = 12;
     let (claim, mut numbers) = (Claim::new(rule, instance), Vec::new());
     for _ in 0..DRAWS {
-        numbers = rule.variables.iter().map(|variable| draw(claim.instance[variable.ty].width())).collect();
+        numbers = rule.variables.iter().map(|variable| draw(claim.instance[variable.ty])).collect();
         let inputs = claim.inputs.iter().zip(&numbers);
         let model = inputs.filter_map(|(word, number)| Some((word.as_ref()?.bits, number.clone()))).collect();
         if claim.terms.value(claim.applies, &model).is_one() {
@@ -101,9 +114,35 @@ struct Meaning<'a> {
     terms: &'a mut Terms,
     instance: &'a Instance,
     inputs: &'a [Option<Word<Terms>>],
+    /// A named term is one instruction, whose choices every mention shares.
+    named: Vec<(usize, Word<Terms>)>,
+    choices: Choices,
 }
 
 impl Meaning<'_> {
+    /// The pattern under each way of choosing that might give the result.
+    fn patterns(&mut self, rule: &Rule, result: &Word<Terms>) -> Vec<Word<Terms>> {
+        if !rule.narrows_choice() {
+            return vec![self.word(&rule.pattern)];
+        }
+        let nan = self.instance[rule.pattern.ty].format().map(|format| (format, result.bits));
+        let mut patterns = Vec::new();
+        while let Some(plan) = self.choices.next_plan(patterns.len(), nan) {
+            self.choices.plan = Some(plan);
+            patterns.push(self.word(&rule.pattern));
+        }
+        self.choices.plan = None;
+        patterns
+    }
+
+    /// A term whose choices are not the rule's to make.
+    fn arbitrary(&mut self, term: &rules::Term) -> Word<Terms> {
+        let plan = self.choices.plan.take();
+        let word = self.word(term);
+        self.choices.plan = plan;
+        word
+    }
+
     fn constant(&mut self, ty: rules::TypeVar, lane: Lane) -> Word<Terms> {
         let ty = self.instance[ty];
         let bits = self.terms.constant(lane.as_int().cloned().unwrap_or(Int::zero(ty.width())));
@@ -111,27 +150,40 @@ impl Meaning<'_> {
         Word { bits, poison: self.terms.truth(lane == Lane::Poison), object }
     }
 
-    fn apply(&mut self, op: Op, flags: Flags, width: u32, operands: &[Word<Terms>]) -> Word<Terms> {
-        let (word, traps) = semantics::apply(self.terms, op, flags, width, operands);
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Word<Terms>]) -> Word<Terms> {
+        let (word, traps) = semantics::apply_choosing(self.terms, op, flags, ty, operands, &mut self.choices);
         Word { poison: self.terms.or(&word.poison, &traps), ..word }
     }
 
     fn binary(&mut self, op: Op, a: &Word<Terms>, b: &Word<Terms>) -> Word<Terms> {
         let width = if matches!(op, Op::Icmp(_)) { 1 } else { self.terms.width(&a.bits) };
-        self.apply(op, Flags::empty(), width, &[a.clone(), b.clone()])
+        self.apply(op, Flags::empty(), Type::int(width), &[a.clone(), b.clone()])
     }
 
     fn word(&mut self, term: &rules::Term) -> Word<Terms> {
-        let operands: Vec<Word<Terms>> = term.operands.iter().map(|operand| self.word(operand)).collect();
-        let width = self.instance[term.ty].width();
+        if let Kind::Named(name) = term.kind {
+            let known = self.named.iter().find(|(known, _)| *known == name).map(|(_, word)| word.clone());
+            let word = known.unwrap_or_else(|| self.arbitrary(&term.operands[0]));
+            self.named.push((name, word.clone()));
+            return word;
+        }
+        let is_inner = self.choices.enter(term);
+        let operand = |(position, operand)| {
+            if term.reads_bits_of(position) { self.arbitrary(operand) } else { self.word(operand) }
+        };
+        let operands: Vec<Word<Terms>> = term.operands.iter().enumerate().map(operand).collect();
+        self.choices.is_inner = is_inner;
+        let (ty, width) = (self.instance[term.ty], self.instance[term.ty].width());
         match term.kind {
             Kind::Variable(index) => self.inputs[index].clone().expect("only names are no inputs"),
             Kind::Named(_) | Kind::Phi => operands[0].clone(),
-            Kind::Literal(literal) => self.constant(term.ty, literal.value(width)),
+            Kind::Literal(literal) => self.constant(term.ty, literal.value(ty)),
             Kind::WidthOf(other) => {
                 self.constant(term.ty, Lane::Int(Int::new(width, self.instance[other].width().into())))
             }
-            Kind::Apply(op, flags) => self.apply(op, flags, width, &operands),
+            Kind::Apply(op, flags) => {
+                self.apply(op.typed(ty, self.instance[term.operands[0].ty]), flags, ty, &operands)
+            }
             Kind::Resize { signed } => {
                 Word { bits: self.terms.resize(&operands[0].bits, width, signed), ..operands[0].clone() }
             }

@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::ir::{Scalar, Type};
+use crate::ir::{Format, Scalar, Short, Type};
 use crate::rules::{Constraint, Kinds, Rule, TypeVar};
 
 /// With more combinations than this at one width, a sample stands in for them, and proves nothing.
@@ -79,16 +79,24 @@ pub fn instances(rule: &Rule, pool: &[u32], preferred: &[u32], prefer_pointers: 
             |ty: TypeVar| free.binary_search(&leader(rule, ty)).map_or(widest, |place| widths[place]);
         let width = |ty: TypeVar| rule.types[ty].width.unwrap_or_else(|| chosen(ty));
         let lane = |ty: TypeVar| match rule.types[ty].kinds {
+            Kinds::FLOAT => Type::float(Short::Half.format(width(ty))),
             kinds if kinds.contains(Kinds::PTR) && (prefer_pointers || !kinds.contains(Kinds::INT)) => {
                 Type { scalar: Scalar::Ptr { space: 0, bits: width(ty) as u16 }, lanes: 0 }
             }
             _ => Type::int(width(ty)),
         };
-        let well_typed = rule.constraints.iter().all(|constraint| constraint.holds(width));
+        let well_typed = rule.constraints.iter().all(|constraint| constraint.holds(width))
+            && (0..rule.types.len()).all(|ty| lane(ty).width() == width(ty));
         let is_preferred = widths.iter().all(|width| preferred.contains(width));
         well_typed.then(|| ((0..rule.types.len()).map(lane).collect(), is_preferred))
     };
     let mut types: Vec<(Instance, bool)> = choices.iter().rev().filter_map(instance).collect();
+    for ty in 0..rule.types.len() {
+        let halves = types.iter().filter(|(instance, _)| instance[ty].format() == Some(Format::Half));
+        let mut twins: Vec<(Instance, bool)> = halves.cloned().collect();
+        twins.iter_mut().for_each(|(instance, _)| instance[ty] = Type::float(Format::BFloat));
+        types.extend(twins);
+    }
     types.sort_by_key(|&(_, is_preferred)| !is_preferred);
     Instances { types, is_complete }
 }

@@ -34,6 +34,8 @@ const METHODS: [Method; 7] = [
     Method::BitVectors(Patience::Full),
     Method::Cases { work: 100_000_000, asks_solver: true },
 ];
+/// Rounding is no arithmetic of integers, and too large for diagrams.
+const FLOAT_METHODS: [Method; 1] = [Method::BitVectors(Patience::Full)];
 
 pub struct Methods<'a> {
     solver: Option<&'a Solver>,
@@ -43,18 +45,21 @@ pub struct Methods<'a> {
     /// For each of a claim's faults. A method that fails goes to the back.
     orders: [Vec<Method>; 3],
     width: u32,
+    is_always_proved: bool,
     solver_failures: u32,
 }
 
 impl<'a> Methods<'a> {
-    pub fn new(solver: Option<&'a Solver>, is_quick: bool) -> Self {
-        let (hopeless_width, orders) =
-            (if is_quick { 0 } else { u32::MAX }, [(); 3].map(|()| METHODS.into()));
-        Self { solver, hopeless_width, orders, width: 0, solver_failures: 0 }
+    pub fn new(solver: Option<&'a Solver>, is_quick: bool, has_floats: bool) -> Self {
+        let (hopeless_width, orders) = (
+            if is_quick { 0 } else { u32::MAX },
+            [(); 3].map(|()| if has_floats { FLOAT_METHODS.into() } else { METHODS.into() }),
+        );
+        Self { solver, hopeless_width, orders, width: 0, is_always_proved: false, solver_failures: 0 }
     }
 
-    pub fn start_width(&mut self, width: u32) {
-        (self.width, self.solver_failures) = (width, 0);
+    pub fn start_width(&mut self, width: u32, is_always_proved: bool) {
+        (self.width, self.is_always_proved, self.solver_failures) = (width, is_always_proved, 0);
     }
 
     /// Whether any of `faults` can be true. Only a `preferred` instance is worth a doubtful question.
@@ -88,7 +93,7 @@ impl<'a> Methods<'a> {
 
     /// Whether the guards can hold. It does not change what has been learned.
     pub fn find(&self, terms: &mut Terms, goal: Term) -> Result<Answer, SolverMissing> {
-        Self::new(self.solver, true).decide(terms, [goal, Term::FALSE, Term::FALSE], true)
+        Self::new(self.solver, true, false).decide(terms, [goal, Term::FALSE, Term::FALSE], true)
     }
 
     fn prove(&mut self, terms: &mut Terms, fault: Term, kind: usize) -> Result<Answer, SolverMissing> {
@@ -144,7 +149,7 @@ impl<'a> Methods<'a> {
     }
 
     fn apply(&self, method: Method, terms: &mut Terms, fault: Term) -> Result<Answer, SolverMissing> {
-        let is_required = self.width == super::ALWAYS_PROVED_WIDTH && self.width < self.hopeless_width;
+        let is_required = self.is_always_proved && self.width < self.hopeless_width;
         match (method, self.solver.map(|solver| if is_required { solver.patient() } else { solver })) {
             (Method::Cases { work, asks_solver: false }, _) => {
                 Cases { work, solver: None }.decide(terms, fault)

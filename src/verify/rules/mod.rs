@@ -6,6 +6,7 @@
 mod admit;
 mod cache;
 mod check;
+mod choices;
 mod claim;
 mod instance;
 mod methods;
@@ -20,12 +21,10 @@ pub use report::{Report, Status};
 pub use widths::{ALL_WIDTHS, MAX_WIDTH, SMALL_WIDTHS};
 
 const UNDECIDED: &str = include_str!("../../../rules/undecided.txt");
-/// Even a listed rule must be proved up to this width.
-const ALWAYS_PROVED_WIDTH: u32 = 8;
 
 /// Whether this report on a built-in rule is undecided just as `rules/undecided.txt` expects.
-pub fn is_known_undecided(report: &Report) -> bool {
+pub fn is_known_undecided(rule: &crate::rules::Rule, report: &Report) -> bool {
     report.status == Status::Undecided
-        && report.open_widths.iter().all(|&width| width > ALWAYS_PROVED_WIDTH)
+        && report.open_widths.iter().all(|&width| width > widths::always_proved(rule))
         && UNDECIDED.lines().any(|line| line == report.name)
 }

@@ -12,6 +12,11 @@ const USUAL_WIDTHS: [u32; 6] = [1, 8, 16, 32, 64, 128];
 pub const ALL_WIDTHS: [u32; 11] = [1, 2, 3, 4, 5, 8, 16, 32, 64, 65, 128];
 pub const MAX_WIDTH: u32 = 1024;
 
+/// Up to this width even a hard rule must be proved: that of a byte, or of a `half`.
+pub fn always_proved(rule: &Rule) -> u32 {
+    if rule.has_floats() { 16 } else { 8 }
+}
+
 pub fn required(rule: &Rule) -> Vec<u32> {
     let mut widths = pointed_to(rule);
     widths.extend(ALL_WIDTHS);

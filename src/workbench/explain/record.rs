@@ -243,7 +243,7 @@ impl<'f> Finder<'f, '_> {
                 Operand::Constant(_, constant) => is(constant).then(|| self.constant(class))?,
             },
             Kind::Literal(literal)
-                if width(term) > 0 && !is(&Constant::Splat(literal.value(width(term)))) =>
+                if width(term) > 0 && !is(&Constant::Splat(literal.value(self.bindings.ty(term.ty)))) =>
             {
                 None
             }
@@ -272,13 +272,15 @@ impl<'f> Finder<'f, '_> {
             (Kind::InRange | Kind::HasBits { .. }, Op::Icmp(_) | Op::Trunc) => {
                 self.around(&term.operands[0], node, arm, TEST_DEPTH)
             }
-            (Kind::Apply(op, _), _) if op == node.op => {
+            (Kind::Apply(op, _), _) if op == node.op.generic() => {
                 let mut in_order = |children: &[Id]| {
                     let pairs = term.operands.iter().zip(children);
                     pairs.map(|(term, &child)| self.find(term, child, arm, None)).collect::<Option<Vec<_>>>()
                 };
-                in_order(children)
-                    .or_else(|| op.is_commutative().then(|| in_order(&[children[1], children[0]]))?)
+                in_order(children).or_else(|| {
+                    (op.is_commutative() || (op.is_float() && op.swapped().is_some()))
+                        .then(|| in_order(&[children[1], children[0]]))?
+                })
             }
             // The engine respells these where one operand is a constant.
             (Kind::Apply(Op::Sub, _), Op::Add) | (Kind::Apply(Op::Icmp(_), _), Op::Icmp(_))

@@ -1,7 +1,7 @@
 //! One way to write a pair as a rule.
 
 use super::pair::{Node, Pair};
-use crate::ir::{Flags, Int, Lane, Op, Type};
+use crate::ir::{Flags, FloatOp, Int, Lane, Op, Slot, Type, outcome};
 
 const INPUT_NAMES: [&str; 4] = ["x", "y", "z", "w"];
 
@@ -69,6 +69,7 @@ impl<'p> Draft<'p> {
         ];
         match words.iter().find(|(value, _)| self.any_width && width > 4 && value == int) {
             _ if ty.is_ptr() => "null".into(),
+            _ if let Some(format) = ty.format() => crate::ir::semantics::float_literal(format, int),
             Some((_, word)) => (*word).into(),
             None => int.to_string(),
         }
@@ -110,9 +111,18 @@ impl Writer<'_> {
             Node::Apply(op, operands) => {
                 let mut words: Vec<String> = draft.flags[node].names().map(String::from).collect();
                 words.extend(operands.iter().map(|&operand| self.term(operand, in_pattern)));
+                match (*op, op.parameter()) {
+                    (Op::Float(FloatOp::Compare(outcomes), _), _) => {
+                        words.insert(words.len() - 2, outcome::NAMES[usize::from(outcomes)].into())
+                    }
+                    (_, classes) => words.extend(classes.map(|classes| classes.saturating_u32().to_string())),
+                }
                 let is_untyped = |&arm: &usize| matches!(pair.nodes[arm].0, Node::Constant(_));
                 let picks_constants = *op == Op::Select && operands[1..].iter().all(is_untyped);
-                let changes_type = op.is_cast() || matches!(op, Op::UCmp | Op::SCmp) || picks_constants;
+                let converts = op
+                    .typing()
+                    .is_some_and(|typing| typing.result.is_some() && typing.operands[0] == Slot::Other);
+                let changes_type = converts || picks_constants;
                 (format!("({op} {})", words.join(" ")), changes_type && node != pair.result)
             }
         };

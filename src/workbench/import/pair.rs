@@ -118,11 +118,12 @@ impl Reader<'_> {
             (Op::ExtractValue(field), &[whole]) if let Op::WithOverflow(checked) = function[whole].op => {
                 (checked.field(field), function[whole].operands())
             }
+            (Op::BitCast, operands) => (crate::egraph::lower::lanewise_op(function, id), operands),
             other => other,
         };
         let position = function.arguments.iter().position(|&argument| argument == id);
         let node = match (position, value.constant()) {
-            _ if !ty.is_int() && !ty.is_ptr() => return unfit("is neither an integer nor a pointer"),
+            _ if ty.width() == 0 => return unfit("is no integer, pointer or float"),
             (Some(position), _) => pair.add(Node::Input(position), ty, Flags::empty(), true),
             (_, Some(Constant::Splat(Lane::Undef))) => return unfit("cannot be written in a rule"),
             (_, Some(Constant::Splat(lane))) => {

@@ -4,8 +4,9 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use crate::ir::semantics::{self, Concrete, Word};
-use crate::ir::{Flags, Int, Layout, Op, Pred, Scalar, Type};
+use crate::ir::{Constant, Flags, Format, Int, Layout, Op, Pred, Scalar, Type};
 use crate::rules::{Constraint, Guard, Kind, Kinds, Rule, Term};
+use crate::verify::fuzz::draw_float;
 use crate::workbench::listing::MAX_SCALE;
 
 pub const ARMS: usize = 2;
@@ -13,6 +14,7 @@ pub const POINTER_BITS: u16 = 64;
 const LEGAL_WIDTHS: [u32; 4] = [8, 16, 32, 64];
 /// Later attempts draw from more of these.
 const WIDTHS: [u32; 9] = [8, 16, 32, 64, 1, 24, 128, 4, 48];
+const FORMATS: [Format; 3] = [Format::Half, Format::Single, Format::Double];
 const TYPE_DRAWS: usize = 64;
 const STEPS: usize = 400;
 
@@ -47,9 +49,12 @@ pub struct Instance<'r> {
 
 fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Type>> {
     let lane = |ty: usize| {
-        let is_index = |each: &Constraint| matches!(*each, Constraint::SameWidth(_, index) if index == ty);
+        let is_index = |each: &Constraint| matches!(*each, Constraint::SameWidth(pointer, index) if index == ty && !rule.types[pointer].is_float());
         match rule.types[ty].width {
             Some(width) => Type::int(width),
+            None if rule.types[ty].is_float() => {
+                Type::float(FORMATS[random.random_range(..FORMATS.len().min(pool.len()))])
+            }
             None if !rule.types[ty].kinds.contains(Kinds::INT) => {
                 Type { scalar: Scalar::Ptr { space: 0, bits: POINTER_BITS }, lanes: 0 }
             }
@@ -62,7 +67,11 @@ fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Ty
 }
 
 /// Guards mostly ask for masks, powers of two, small amounts, or a near relative of another value.
-fn draw(width: u32, others: &[Int], random: &mut impl Rng) -> Int {
+fn draw(ty: Type, others: &[Int], random: &mut impl Rng) -> Int {
+    let width = ty.width();
+    if let Some(format) = ty.format() {
+        return draw_float(format, others, random);
+    }
     let (one, place) = (Int::new(width, 1), random.random_range(..width));
     let other = others.choose(random).map_or(one.clone(), |other| other.sext(width));
     let small = Int::new(width, random.random_range(2..8));
@@ -97,7 +106,7 @@ impl<'r> Instance<'r> {
         let pool = |draw: usize| &WIDTHS[..WIDTHS.len().min(1 + attempt as usize / 4 + draw / 8)];
         let types = (0..TYPE_DRAWS).find_map(|draw| draw_types(rule, pool(draw), random))?;
         let values = std::array::from_fn(|_| {
-            rule.variables.iter().map(|variable| draw(types[variable.ty].width(), &[], random)).collect()
+            rule.variables.iter().map(|variable| draw(types[variable.ty], &[], random)).collect()
         });
         let style = match attempt % 4 {
             _ if broken.is_some() || is_ordinary => Confinement::Free,
@@ -151,7 +160,8 @@ impl<'r> Instance<'r> {
     fn redraw(&mut self, random: &mut impl Rng) {
         let variable = random.random_range(..self.rule.variables.len());
         let arm = self.arm_of(variable, random.random_range(..ARMS));
-        self.values[arm][variable] = draw(self.value(variable, arm).width(), &self.values[arm], random);
+        self.values[arm][variable] =
+            draw(self.types[self.rule.variables[variable].ty], &self.values[arm], random);
     }
 
     /// A guard `(eq C TERM)` would seldom hold by chance.
@@ -195,7 +205,7 @@ impl<'r> Instance<'r> {
             Kind::Variable(variable) => self.is_constant(variable),
             Kind::Literal(_) => true,
             Kind::Phi => false,
-            _ => self.types[term.ty].is_int() && term.operands.iter().all(|each| self.is_fixed(each)),
+            _ => !self.types[term.ty].is_ptr() && term.operands.iter().all(|each| self.is_fixed(each)),
         }
     }
 
@@ -246,7 +256,7 @@ impl<'r> Instance<'r> {
         Some(match term.kind {
             Kind::Variable(variable) => self.value(variable, arm).clone(),
             Kind::Named(_) | Kind::Phi => operand(0)?,
-            Kind::Literal(literal) => literal.value(width).as_int()?.clone(),
+            Kind::Literal(literal) => literal.value(self.types[term.ty]).as_int()?.clone(),
             Kind::WidthOf(other) => Int::new(width, self.types[other].width().into()),
             Kind::Resize { signed: true } => operand(0)?.sext(width),
             Kind::Resize { .. } | Kind::Apply(Op::PtrToInt | Op::IntToPtr, _) => operand(0)?.resize(width),
@@ -259,22 +269,29 @@ impl<'r> Instance<'r> {
             }
             Kind::Apply(Op::Select, _) => operand(if operand(0)?.is_one() { 1 } else { 2 })?,
             Kind::Apply(Op::Gep, _) => operand(0)?.add(&operand(1)?.mul(&operand(2)?)),
-            Kind::Apply(op, flags) => apply(op, flags, width, (0..term.operands.len()).map(operand))?,
+            Kind::Apply(op, flags) => apply(
+                op.typed(self.types[term.ty], self.types[term.operands[0].ty]),
+                flags,
+                self.types[term.ty],
+                (0..term.operands.len()).map(operand),
+            )?,
         })
     }
 
     pub fn summary(&self) -> String {
         let inputs = self.rule.variables.iter().enumerate().filter(|(_, each)| !each.is_name);
         let words = inputs.filter(|(_, each)| !each.name.contains('#')).map(|(number, each)| {
-            let value = self.is_constant(number).then(|| format!(" {}", self.value(number, 0)));
+            let value = self.is_constant(number).then(|| {
+                format!(" {}", Constant::from(self.value(number, 0).clone()).display(self.types[each.ty]))
+            });
             format!("{} is {}{}", each.name, self.types[each.ty], value.unwrap_or_default())
         });
         words.collect::<Vec<_>>().join(", ")
     }
 }
 
-fn apply(op: Op, flags: Flags, width: u32, operands: impl Iterator<Item = Option<Int>>) -> Option<Int> {
+fn apply(op: Op, flags: Flags, ty: Type, operands: impl Iterator<Item = Option<Int>>) -> Option<Int> {
     let words: Vec<Word<Concrete>> = operands.map(|each| each.map(Word::int)).collect::<Option<_>>()?;
-    let (word, traps) = semantics::apply(&mut Concrete, op, flags, width, &words);
+    let (word, traps) = semantics::apply(&mut Concrete, op, flags, ty, &words);
     (!word.poison && !traps).then_some(word.bits)
 }

@@ -56,7 +56,7 @@ impl<'w> Writer<'w> {
         if let Some(used) = self.style.extra_use {
             self.arm = 0;
             let value = self.term(used);
-            self.listing.call_void(&format!("use.{}", listing::mangled(value.ty)), "", &value, "");
+            self.listing.call_void(&format!("use.{}", crate::ir::mangled(value.ty)), "", &value, "");
         }
         let result = self.term(term);
         let block = |block: usize| self.listing.block_text(block);
@@ -150,7 +150,7 @@ impl<'w> Writer<'w> {
     fn term(&mut self, term: &Term) -> Value {
         let (instance, arm) = (self.instance, self.arm);
         let ty = instance.types[term.ty].with_lanes(self.style.lanes);
-        if instance.is_fixed(term) && (ty.is_int() || matches!(term.kind, Kind::Literal(_))) {
+        if instance.is_fixed(term) && (!ty.is_ptr() || matches!(term.kind, Kind::Literal(_))) {
             return Value::constant(ty, instance.evaluate(term, arm));
         }
         let fixed = |position: usize| {
@@ -170,7 +170,11 @@ impl<'w> Writer<'w> {
         match term.kind {
             Kind::Variable(variable) => self.variable(variable, ty),
             Kind::Apply(Op::Gep, flags) => self.listing.gep(flags, &operands, fixed(2)),
-            Kind::Apply(op, flags) => self.listing.apply(op, flags, ty, &operands),
+            Kind::Apply(op, flags) => {
+                let parameter =
+                    instance.evaluate(&term.operands[operands.len() - 1], arm).unwrap_or(Int::zero(1));
+                self.listing.apply(op.with_parameter(parameter.saturating_u32()), flags, ty, &operands)
+            }
             Kind::Resize { signed } if operands[0].ty != ty => {
                 let extension = if signed { Op::SExt } else { Op::ZExt };
                 let op = if ty.width() < operands[0].ty.width() { Op::Trunc } else { extension };

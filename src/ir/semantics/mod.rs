@@ -3,10 +3,19 @@
 //! It is written once, over any [`Algebra`]. Integers give constant folding and the evaluator; SMT
 //! terms give the prover.
 
-use super::{Flags, Int, Op, Pred};
+mod float;
+mod gates;
+mod library;
+mod rounding;
+
+pub use float::{Chooser, Question, Usual, is_in_classes, moved_nan};
+use gates::Gates;
+pub use library::{float_bits, float_literal, float_text};
+
+use super::{Flags, FloatOp, Format, Int, Op, Pred, Type};
 
 /// Bit vectors and booleans, with SMT-LIB's total meaning for shifts and divisions.
-pub trait Algebra {
+pub trait Algebra: Sized {
     type Bits: Clone;
     type Bool: Clone;
 
@@ -26,6 +35,17 @@ pub trait Algebra {
     fn or(&mut self, a: &Self::Bool, b: &Self::Bool) -> Self::Bool;
     /// The provenance that `inttoptr` gives an address: an unknown function of it.
     fn object_at(&mut self, address: &Self::Bits) -> Object<Self::Bits>;
+
+    /// `output`, which is a function of `inputs` alone. Saying so spares a solver from finding out that two copies of
+    /// a large circuit agree on equal inputs.
+    fn function_of(&mut self, _name: &str, _inputs: &[&Self::Bits], output: Self::Bits) -> Self::Bits {
+        output
+    }
+
+    /// An operation that rounds, with the preferred NaN for any NaN. `from` is the format of a float operand.
+    fn rounded(&mut self, op: FloatOp, from: Format, to: Format, operands: &[Self::Bits]) -> Self::Bits {
+        rounding::compute(self, op, from, to, operands)
+    }
 }
 
 /// A pointer's provenance, as the first and the one-past-last address of its allocation.
@@ -48,19 +68,34 @@ impl<A: Algebra> Clone for Word<A> {
     }
 }
 
-/// The result of a lane-wise `op`, `width` bits wide, and whether running it is undefined behaviour.
+/// The result of a lane-wise `op`, and whether running it is undefined behaviour. Where a float operation has a
+/// choice, it makes the usual one.
 pub fn apply<A: Algebra>(
     algebra: &mut A,
     op: Op,
     flags: Flags,
-    width: u32,
+    ty: Type,
     operands: &[Word<A>],
 ) -> (Word<A>, A::Bool) {
-    let never = algebra.truth(false);
+    apply_choosing(algebra, op, flags, ty, operands, &mut Usual)
+}
+
+pub fn apply_choosing<A: Algebra>(
+    algebra: &mut A,
+    op: Op,
+    flags: Flags,
+    ty: Type,
+    operands: &[Word<A>],
+    chooser: &mut impl Chooser<A>,
+) -> (Word<A>, A::Bool) {
+    let (never, width) = (algebra.truth(false), ty.width());
     if op == Op::Select {
         let set = is(algebra, &operands[0].bits, Int::from_bool(true));
         let mut word = choose_word(algebra, &set, &operands[1], &operands[2]);
         word.poison = algebra.or(&word.poison, &operands[0].poison);
+        if let Some(format) = ty.format() {
+            word.bits = float::read(algebra, format, flags, &word.bits, &mut word.poison, chooser);
+        }
         return (word, never);
     }
     let mut poison = operands[0].poison.clone();
@@ -74,6 +109,9 @@ pub fn apply<A: Algebra>(
             let address = step.algebra.resize(&operands[0].bits, width, false);
             let object = step.algebra.object_at(&address);
             (address, Some(object))
+        }
+        Op::Float(op, short) => {
+            (float::apply(step.algebra, (op, short), flags, width, operands, &mut step.poison, chooser), None)
         }
         _ => (step.integer(op, width, operands), None),
     };
@@ -131,20 +169,6 @@ impl<A: Algebra> Step<'_, A> {
         }
     }
 
-    fn number(&mut self, like: &A::Bits, value: i128) -> A::Bits {
-        self.algebra.constant(Int::signed(self.algebra.width(like), value))
-    }
-
-    fn test(&mut self, pred: Pred, a: &A::Bits, value: i128) -> A::Bool {
-        let value = self.number(a, value);
-        self.algebra.compare(pred, a, &value)
-    }
-
-    fn bit(&mut self, condition: &A::Bool) -> A::Bits {
-        let [set, clear] = [true, false].map(|value| self.algebra.constant(Int::from_bool(value)));
-        self.algebra.choose(condition, &set, &clear)
-    }
-
     /// Whether extending the low `width` bits of `a` fails to give `a` back.
     fn loses_bits(&mut self, a: &A::Bits, width: u32, signed: bool) -> A::Bool {
         let narrow = self.algebra.resize(a, width, false);
@@ -167,7 +191,7 @@ impl<A: Algebra> Step<'_, A> {
     }
 
     fn shift(&mut self, op: Op, a: &A::Bits, amount: &A::Bits) -> A::Bits {
-        let too_far = self.test(Pred::Ugt, amount, i128::from(self.algebra.width(a)) - 1);
+        let too_far = self.algebra.test(Pred::Ugt, amount, i128::from(self.algebra.width(a)) - 1);
         self.poison_if(&too_far);
         let result = self.algebra.binary(op, a, amount);
         for (flag, inverse) in [(Flags::NUW, Op::LShr), (Flags::NSW, Op::AShr), (Flags::EXACT, Op::Shl)] {
@@ -180,7 +204,7 @@ impl<A: Algebra> Step<'_, A> {
     }
 
     fn funnel(&mut self, op: Op, high: &A::Bits, low: &A::Bits, amount: &A::Bits) -> A::Bits {
-        let width = self.number(high, self.algebra.width(high).into());
+        let width = self.algebra.number(high, self.algebra.width(high).into());
         let amount = self.algebra.binary(Op::URem, amount, &width);
         let rest = self.algebra.binary(Op::Sub, &width, &amount);
         let (left, right) = if op == Op::Fshl { (&amount, &rest) } else { (&rest, &amount) };
@@ -192,12 +216,12 @@ impl<A: Algebra> Step<'_, A> {
     fn saturating(&mut self, op: Op, signed: bool, a: &A::Bits, b: &A::Bits) -> A::Bits {
         let width = self.algebra.width(a);
         let limit = if signed {
-            let negative = self.test(Pred::Slt, a, 0);
+            let negative = self.algebra.test(Pred::Slt, a, 0);
             let [min, max] =
                 [Int::signed_min(width), Int::signed_max(width)].map(|end| self.algebra.constant(end));
             self.algebra.choose(&negative, &min, &max)
         } else {
-            self.number(a, if op == Op::Add { -1 } else { 0 })
+            self.algebra.number(a, if op == Op::Add { -1 } else { 0 })
         };
         let (overflows, wrapped) = (self.overflows(op, signed, a, b), self.algebra.binary(op, a, b));
         self.algebra.choose(&overflows, &limit, &wrapped)
@@ -230,7 +254,7 @@ impl<A: Algebra> Step<'_, A> {
                 self.promise(Flags::EXACT, |step| {
                     let remainder =
                         step.algebra.binary(if op == Op::UDiv { Op::URem } else { Op::SRem }, a, b);
-                    step.test(Pred::Ne, &remainder, 0)
+                    step.algebra.test(Pred::Ne, &remainder, 0)
                 });
                 self.algebra.binary(op, a, b)
             }
@@ -238,21 +262,21 @@ impl<A: Algebra> Step<'_, A> {
             Op::URem | Op::SRem | Op::And | Op::Or | Op::Xor => {
                 self.promise(Flags::DISJOINT, |step| {
                     let common = step.algebra.binary(Op::And, a, b);
-                    step.test(Pred::Ne, &common, 0)
+                    step.algebra.test(Pred::Ne, &common, 0)
                 });
                 self.algebra.binary(op, a, b)
             }
             Op::Icmp(pred) => {
                 self.promise(Flags::SAMESIGN, |step| {
                     let differing = step.algebra.binary(Op::Xor, a, b);
-                    step.test(Pred::Slt, &differing, 0)
+                    step.algebra.test(Pred::Slt, &differing, 0)
                 });
                 let holds = self.algebra.compare(pred, a, b);
-                self.bit(&holds)
+                self.algebra.count(&holds, 1)
             }
             Op::Trunc => self.truncate(a, width),
             Op::ZExt | Op::SExt | Op::PtrToInt => {
-                self.promise(Flags::NNEG, |step| step.test(Pred::Slt, a, 0));
+                self.promise(Flags::NNEG, |step| step.algebra.test(Pred::Slt, a, 0));
                 self.algebra.resize(a, width, op == Op::SExt)
             }
             Op::UMin => self.extreme(Pred::Ult, a, b),
@@ -261,14 +285,14 @@ impl<A: Algebra> Step<'_, A> {
             Op::SMax => self.extreme(Pred::Sgt, a, b),
             Op::Abs => {
                 self.promise(Flags::EDGE_POISON, |step| is(step.algebra, a, Int::signed_min(width)));
-                let zero = self.number(a, 0);
+                let zero = self.algebra.number(a, 0);
                 let negated = self.algebra.binary(Op::Sub, &zero, a);
                 self.extreme(Pred::Sgt, a, &negated)
             }
             Op::UCmp => self.three_way(Pred::Ult, width, a, b),
             Op::SCmp => self.three_way(Pred::Slt, width, a, b),
             Op::Ctpop | Op::Ctlz | Op::Cttz | Op::Bswap | Op::BitReverse => {
-                self.promise(Flags::EDGE_POISON, |step| step.test(Pred::Eq, a, 0));
+                self.promise(Flags::EDGE_POISON, |step| step.algebra.test(Pred::Eq, a, 0));
                 self.algebra.unary(op, a)
             }
             Op::Fshl | Op::Fshr => self.funnel(op, a, b, &operands[2].bits),
@@ -277,7 +301,7 @@ impl<A: Algebra> Step<'_, A> {
             Op::Overflows(checked) => {
                 let (op, flag) = checked.parts();
                 let overflows = self.overflows(op, flag == Flags::NSW, a, b);
-                self.bit(&overflows)
+                self.algebra.count(&overflows, 1)
             }
             _ => unreachable!("{op} is not lane-wise"),
         }
@@ -286,7 +310,7 @@ impl<A: Algebra> Step<'_, A> {
     fn address(&mut self, operands: &[Word<A>]) -> A::Bits {
         let base = &operands[0];
         let width = self.algebra.width(&base.bits);
-        let (mut address, mut total) = (base.bits.clone(), self.number(&base.bits, 0));
+        let (mut address, mut total) = (base.bits.clone(), self.algebra.number(&base.bits, 0));
         let (mut moved, mut outside) = (self.algebra.truth(false), self.is_outside(base, &address));
         for step in operands[1..].chunks(2) {
             let index = match self.algebra.width(&step[0].bits) > width {
@@ -303,7 +327,7 @@ impl<A: Algebra> Step<'_, A> {
                 step.loses_bits(&sum, width, false)
             });
             address = self.algebra.binary(Op::Add, &address, &offset);
-            let (moves, leaves) = (self.test(Pred::Ne, &offset, 0), self.is_outside(base, &address));
+            let (moves, leaves) = (self.algebra.test(Pred::Ne, &offset, 0), self.is_outside(base, &address));
             (moved, outside) = (self.algebra.or(&moved, &moves), self.algebra.or(&outside, &leaves));
         }
         self.promise(Flags::INBOUNDS, |step| step.algebra.and(&moved, &outside));
@@ -403,6 +427,11 @@ impl Algebra for Concrete {
 
     fn or(&mut self, a: &bool, b: &bool) -> bool {
         *a || *b
+    }
+
+    fn rounded(&mut self, op: FloatOp, from: Format, to: Format, operands: &[Int]) -> Int {
+        library::compute(op, from, to, operands)
+            .unwrap_or_else(|| rounding::compute(self, op, from, to, operands))
     }
 
     /// Any fixed function serves: each address falls in the aligned block of four around it.

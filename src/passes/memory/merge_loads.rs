@@ -1,0 +1,150 @@
+//! One load for neighbours that an `or` puts together, and a narrower one where only some bytes are kept.
+//!
+//! The `or` is poison if any of its parts is, so the wide load spreads no poison that the old ones did not.
+
+use super::{Memory, cast, shifted, unshifted};
+use crate::analysis::memory::Span;
+use crate::ir::{Flags, Int, Op, Type, ValueId};
+use crate::passes::Step;
+
+const MAX_PARTS: usize = 24;
+
+/// A load, extended and shifted.
+struct Part {
+    whole: ValueId,
+    load: ValueId,
+    span: Span,
+    shift: u32,
+}
+
+impl Memory<'_, '_> {
+    fn part(&self, whole: ValueId) -> Option<Part> {
+        let function = &*self.editor.function;
+        let (extended, shift) = unshifted(function, Op::Shl, whole);
+        let load = *function[extended].operands().first().filter(|_| function[extended].op == Op::ZExt)?;
+        let is_lone =
+            self.is_lone_load(load) && [whole, extended].iter().all(|&id| function[id].use_count() == 1);
+        Some(Part {
+            whole,
+            load,
+            span: Span::of(function, load).filter(|_| is_lone && shift < function[whole].ty.width())?,
+            shift,
+        })
+    }
+
+    pub(super) fn merge_loads(&mut self, root: ValueId) -> bool {
+        let function = &*self.editor.function;
+        let is_inner = |id: ValueId| function[id].op == Op::Or && function[id].use_count() == 1;
+        if function[root].ty.is_vector()
+            || (is_inner(root) && function.users(root).all(|user| function[user].op == Op::Or))
+        {
+            return false;
+        }
+        let (mut leaves, mut pending) = (Vec::new(), function[root].operands().to_vec());
+        while let Some(id) = pending.pop() {
+            if is_inner(id) && leaves.len() + pending.len() < MAX_PARTS {
+                pending.extend(function[id].operands())
+            } else {
+                leaves.push(id)
+            }
+        }
+        let mut parts: Vec<Part> = leaves.iter().filter_map(|&leaf| self.part(leaf)).collect();
+        parts.sort_by_key(|part| (part.span.base, part.span.offset));
+        let counts = [16, 8, 4, 2].into_iter();
+        counts.flat_map(|count| parts.windows(count)).any(|run| self.merge_run(root, &leaves, run))
+    }
+
+    fn merge_run(&mut self, root: ValueId, leaves: &[ValueId], run: &[Part]) -> bool {
+        let (function, first) = (&*self.editor.function, &run[0]);
+        let Some(size) = first.span.size.filter(|&size| self.is_word(size * run.len() as u64)) else {
+            return false;
+        };
+        let (ty, wide, block) =
+            (function[root].ty, Type::int(8 * size as u32 * run.len() as u32), function[first.load].block());
+        let is_spaced = |direction: i64| {
+            run.windows(2).all(|pair| {
+                pair[0].span.moved(size as i64) == pair[1].span
+                    && function[pair[1].load].block() == block
+                    && i64::from(pair[1].shift) - i64::from(pair[0].shift) == direction * 8 * size as i64
+            })
+        };
+        let native = if function.layout.big_endian { -1 } else { 1 };
+        let is_swapped = size == 1 && is_spaced(-native);
+        if wide.width() > ty.width() || !(is_swapped || is_spaced(native)) {
+            return false;
+        }
+        let loads = run.iter().map(|part| part.load);
+        let last = loads
+            .clone()
+            .fold(first.load, |last, load| if function.comes_before(last, load) { load } else { last });
+        if !loads.clone().all(|load| load == last || self.aliases.may_sink(function, load, last)) {
+            return false;
+        }
+        let merged = self.editor.edit(Step::Memory, root, |edit| {
+            let mut value = edit.insert_load(
+                last,
+                wide,
+                edit[first.load].operands()[0],
+                edit[first.load].attributes.access_align_log2,
+            );
+            if is_swapped {
+                value = edit.insert_before(root, Op::Bswap, wide, Flags::empty(), &[value]);
+            }
+            value = cast(edit, root, Op::ZExt, value, ty);
+            value = shifted(edit, root, Op::Shl, value, first.shift.min(run[run.len() - 1].shift));
+            for &other in leaves.iter().filter(|&&leaf| run.iter().all(|part| part.whole != leaf)) {
+                value = edit.insert_before(root, Op::Or, ty, Flags::empty(), &[value, other]);
+            }
+            edit.replace(root, value);
+            loads.for_each(|load| edit.erase(load));
+        });
+        merged.is_some()
+    }
+
+    pub(super) fn narrow_load(&mut self, trunc: ValueId) -> bool {
+        let (function, ty) = (&*self.editor.function, self.editor.function[trunc].ty);
+        let operand = function[trunc].operands()[0];
+        let (load, shift) = unshifted(function, Op::LShr, operand);
+        let sizes = ty.bytes().filter(|&size| self.is_word(size)).zip(function[load].ty.bytes());
+        let Some((size, whole)) =
+            sizes.filter(|_| self.is_lone_load(load) && function[operand].use_count() == 1)
+        else {
+            return false;
+        };
+        let (address, skipped) = (function[load].operands()[0], u64::from(shift / 8));
+        // A back end narrows the load itself, and keeps what its metadata says.
+        if ty.is_vector()
+            || shift % 8 != 0
+            || skipped + size > whole
+            || !function[address].ty.is_ptr()
+            || self.editor.spares_registers()
+        {
+            return false;
+        }
+        let offset = if function.layout.big_endian { whole - size - skipped } else { skipped };
+        let narrowed = self.editor.edit(Step::Memory, trunc, |edit| {
+            let (pointer, mut address) = (edit[address].ty, address);
+            if offset != 0 {
+                let [index, scale] = [offset, 1].map(|number| {
+                    edit.constant(Type::int(pointer.width()), Int::new(pointer.width(), number.into()))
+                });
+                address = edit.insert_before(
+                    load,
+                    Op::Gep,
+                    pointer,
+                    Flags::INBOUNDS | Flags::NSW | Flags::NUW,
+                    &[address, index, scale],
+                );
+            }
+            let narrow = edit.insert_load(
+                load,
+                ty,
+                address,
+                edit[load].attributes.access_align_log2.min(offset.trailing_zeros() as u8),
+            );
+            edit.replace(trunc, narrow);
+            edit.erase(load);
+        });
+        narrowed.is_some()
+    }
+}

@@ -1,0 +1,113 @@
+//! Removes and merges plain loads and stores.
+//!
+//! `analysis::memory` says what an earlier access has left and what a later one may see. The edits here put that value
+//! in the place of a load, drop stores that change nothing that is seen, and make one access of neighbours. No path
+//! gains a store, or a load of bytes that it did not read. Each file says why its edits keep poison and provenance right.
+
+mod addresses;
+mod forward;
+mod joins;
+mod merge_loads;
+mod merge_stores;
+mod stores;
+mod tables;
+
+use super::{Edit, Editor};
+use crate::analysis::memory::{Aliases, Span};
+use crate::hash::HashMap;
+use crate::ir::{Flags, Function, Int, Op, Role, Type, ValueId};
+
+/// What the edits of one run share.
+struct Memory<'m, 'e> {
+    editor: &'m mut Editor<'e>,
+    aliases: Aliases,
+    /// How many accesses had each base when the run began. An access that is alone with its base needs no walk.
+    accesses: HashMap<ValueId, u32>,
+}
+
+fn role(function: &Function, id: ValueId) -> Role {
+    function[id].attributes.role
+}
+
+pub fn run(editor: &mut Editor) {
+    let (function, mut accesses) = (&*editor.function, HashMap::<ValueId, u32>::default());
+    let is_subject = |&id: &ValueId| match function[id].op {
+        Op::Opaque => role(function, id).is_access() || role(function, id) == Role::Slot,
+        Op::Icmp(_) | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
+        _ => false,
+    };
+    let subjects: Vec<ValueId> = editor.cfg.instructions(function).filter(is_subject).collect();
+    for span in subjects.iter().filter_map(|&id| Span::of(function, id)) {
+        *accesses.entry(span.base).or_default() += 1;
+    }
+    let mut memory = Memory { editor, aliases: Aliases::default(), accesses };
+    for &id in &subjects {
+        if !memory.editor.function[id].is_erased() {
+            memory.improve(id);
+        }
+    }
+    // Last first, since each may be all that keeps an earlier one.
+    for &id in subjects.iter().rev() {
+        if !memory.editor.function[id].is_erased() {
+            memory.erase_if_useless(id);
+        }
+    }
+    for &block in memory.editor.cfg.preorder() {
+        memory.sink_stores(block);
+    }
+}
+
+impl Memory<'_, '_> {
+    fn improve(&mut self, id: ValueId) -> bool {
+        let function = &*self.editor.function;
+        match (function[id].op, role(function, id)) {
+            (_, Role::Load) => self.avoid_null(id) || self.forward(id) || self.fold_table(id),
+            (_, Role::Store) => self.avoid_null(id) || self.erase_if_idle(id) || self.merge_stores(id),
+            (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
+            (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id),
+            (Op::Or, _) => self.merge_loads(id),
+            (Op::Trunc, _) => self.narrow_load(id),
+            (Op::Select | Op::Phi, _) => self.load_chosen_address(id),
+            _ => false,
+        }
+    }
+
+    fn has_company(&self, span: Span) -> bool {
+        self.accesses.get(&span.base).is_none_or(|&count| count > 1)
+    }
+
+    /// A load that only `user` reads.
+    fn is_lone_load(&self, id: ValueId) -> bool {
+        role(&self.editor.function, id) == Role::Load && self.editor.function[id].use_count() == 1
+    }
+
+    /// Whether an access of so many bytes is a single one in machine code.
+    fn is_word(&self, bytes: u64) -> bool {
+        bytes.is_power_of_two() && bytes <= 16 && self.editor.function.layout.fits_register(8 * bytes as u32)
+    }
+}
+
+/// `op` of an integer and a number, unless that is zero.
+fn shifted(edit: &mut Edit, point: ValueId, op: Op, value: ValueId, amount: u32) -> ValueId {
+    let ty = edit[value].ty;
+    let operands = [value, edit.constant(ty, Int::new(ty.width(), amount.into()))];
+    if amount == 0 { value } else { edit.insert_before(point, op, ty, Flags::empty(), &operands) }
+}
+
+/// A cast, unless the value has the type.
+fn cast(edit: &mut Edit, point: ValueId, op: Op, value: ValueId, ty: Type) -> ValueId {
+    if edit[value].ty == ty { value } else { edit.insert_before(point, op, ty, Flags::empty(), &[value]) }
+}
+
+/// The operand and amount of a shift by a constant, or else the value and zero.
+fn unshifted(function: &Function, op: Op, id: ValueId) -> (ValueId, u32) {
+    match *function[id].operands() {
+        [value, amount]
+            if function[id].op == op
+                && let Some(amount) = function[amount].as_int() =>
+        {
+            (value, amount.saturating_u32())
+        }
+        _ => (id, 0),
+    }
+}
