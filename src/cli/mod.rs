@@ -20,6 +20,7 @@ mod progress;
 mod rule_args;
 mod rules_check;
 mod rules_export;
+mod rules_gaps;
 mod rules_import;
 mod rules_list;
 mod rules_loops;
@@ -85,6 +86,7 @@ enum RulesCommand {
     Export(rules_export::Args),
     Loops(rules_loops::Args),
     Import(rules_import::Args),
+    Gaps(rules_gaps::Args),
     Sites(rules_survey::SitesArgs),
     /// Find rules that rewrite one value in two ways, so that their order matters to a greedy rewriter
     Overlaps(rules_survey::Args),
@@ -102,6 +104,7 @@ fn run(cli: Cli) -> Result<ExitCode, Box<dyn Error>> {
         Command::Explain(args) => explain::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Rules(RulesCommand::Import(args)) => rules_import::run(args),
+        Command::Rules(RulesCommand::Gaps(args)) => rules_gaps::run(args),
         Command::Rules(RulesCommand::Sites(args)) => rules_survey::sites(args),
         Command::Rules(RulesCommand::Overlaps(args)) => rules_survey::overlaps(args),
         Command::Rules(RulesCommand::Redundant(args)) => rules_survey::redundant(args),

@@ -38,6 +38,8 @@ pub struct Limits {
     pub solving_iterations: usize,
     /// After so many, truth tables and reassociation rest.
     pub reshaping_iterations: usize,
+    /// After so many regions of one shape have run out of nodes in vain, a pass gives the rest one iteration.
+    pub failures: u32,
     /// Passes over a function.
     pub rounds: usize,
     /// Steps of pattern matching in one iteration.
@@ -102,6 +104,7 @@ impl Limits {
         growing_iterations: 2,
         solving_iterations: 1,
         reshaping_iterations: 3,
+        failures: 8,
         rounds: 16,
         match_steps: 50_000,
         costly_rules: false,
@@ -128,6 +131,7 @@ impl Limits {
         growing_iterations: 8,
         solving_iterations: 8,
         reshaping_iterations: 8,
+        failures: u32::MAX,
         rounds: 16,
         match_steps: 500_000,
         costly_rules: true,

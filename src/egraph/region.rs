@@ -1,5 +1,6 @@
 //! A region: the whole input of one search, with no reference to its function.
 
+use std::hash::{BuildHasher as _, Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -87,6 +88,16 @@ impl Region {
     /// How many instructions a rewrite could remove.
     pub fn stake(&self) -> usize {
         self.items.iter().filter(|item| item.saving != Cost::default()).count()
+    }
+
+    /// A digest that leaves out facts and the values of constants.
+    pub fn shape(&self) -> u64 {
+        let mut hasher = crate::hash::BuildHasher::default().build_hasher();
+        for item in &self.items {
+            let op = if let Content::Apply(op, _) = item.content { Some(op) } else { None };
+            (op, item.ty, &item.operands).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// The items that cannot be poison unless the root is, or a tested condition was.

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Editor, Step};
 use crate::analysis::{Facts, is_total};
+use crate::hash::HashSet;
 use crate::ir::{Flags, Function, Int, Op, ValueId};
 
 /// The most instructions between a freeze and the values that it really freezes.
@@ -15,6 +16,8 @@ pub fn run(editor: &mut Editor) {
     let function = &*editor.function;
     let instructions = editor.cfg.instructions(function);
     let freezes: Vec<ValueId> = instructions.filter(|&id| function[id].op == Op::Freeze).collect();
+    // The facts look only so far, so without this a long chain would need a round for each stretch.
+    let mut cleared = HashSet::default();
     for freeze in freezes {
         if editor.function[freeze].is_erased() {
             continue;
@@ -22,7 +25,7 @@ pub fn run(editor: &mut Editor) {
         let operand = editor.function[freeze].operands()[0];
         if editor.function[operand].op == Op::Constant {
             choose_constant(editor, freeze, operand);
-        } else if !push_down(editor, freeze, operand) {
+        } else if !push_down(editor, freeze, operand, &mut cleared) {
             take_over_uses(editor, freeze, operand);
         }
     }
@@ -86,9 +89,11 @@ fn only_passes_on(editor: &mut Editor, id: ValueId) -> bool {
 struct Cone {
     interior: SmallVec<[ValueId; 8]>,
     leaves: SmallVec<[ValueId; 2]>,
+    /// Some value under it is well defined only where the freeze stands.
+    rests_on_place: bool,
 }
 
-fn cone(editor: &mut Editor, freeze: ValueId, may_enter: impl Fn(&Function, ValueId) -> bool) -> Cone {
+fn cone(editor: &mut Editor, freeze: ValueId, cleared: &HashSet<ValueId>, may_enter: impl Fn(&Function, ValueId) -> bool) -> Cone {
     let (mut cone, mut pending) = (Cone::default(), editor.function[freeze].operands().to_vec());
     while let Some(id) = pending.pop().filter(|_| cone.leaves.len() < 2) {
         let value = &editor.function[id];
@@ -96,6 +101,7 @@ fn cone(editor: &mut Editor, freeze: ValueId, may_enter: impl Fn(&Function, Valu
         if is_int_constant
             || cone.interior.contains(&id)
             || cone.leaves.contains(&id)
+            || cleared.contains(&id)
             || is_well_defined(editor, id)
         {
             continue;
@@ -103,6 +109,7 @@ fn cone(editor: &mut Editor, freeze: ValueId, may_enter: impl Fn(&Function, Valu
         // Behind a phi, the value may be an earlier iteration's, of which this one's uses say nothing.
         let is_current = cone.interior.iter().all(|&each| editor.function[each].op != Op::Phi);
         if is_current && is_required_defined(editor, id, freeze) {
+            cone.rests_on_place = true;
             continue;
         }
         if cone.interior.len() < MAX_INTERIOR && may_enter(&editor.function, id) && only_passes_on(editor, id)
@@ -125,16 +132,17 @@ fn after_definition(function: &Function, value: ValueId) -> Option<ValueId> {
     }
 }
 
-/// Removes the freeze if nothing under it needs one, or freezes the only value that does.
-fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
-    let mut found = cone(editor, freeze, |_, _| true);
+/// Removes the freeze if nothing under it needs one, or freezes the only value that does. `cleared` has the values
+/// that have lost their freeze because they are well defined everywhere.
+fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId, cleared: &mut HashSet<ValueId>) -> bool {
+    let mut found = cone(editor, freeze, cleared, |_, _| true);
     if !found.leaves.is_empty() {
         // Moving a freeze saves nothing by itself, so it may not cost other users their flags,
         // or part overflow arithmetic from its fields.
         let is_private = |function: &Function, id: ValueId| {
             function[id].use_count() == 1 && !matches!(function[id].op, Op::Phi | Op::ExtractValue(_))
         };
-        found = cone(editor, freeze, is_private);
+        found = cone(editor, freeze, cleared, is_private);
     }
     let moved = match found.leaves[..] {
         [] => None,
@@ -162,6 +170,7 @@ fn push_down(editor: &mut Editor, freeze: ValueId, operand: ValueId) -> bool {
         }
         edit.replace(freeze, operand);
     });
+    cleared.extend(pushed.filter(|()| !found.rests_on_place).map(|()| operand));
     pushed.is_some()
 }
 

@@ -25,6 +25,7 @@ mod step;
 pub mod synthesis;
 mod twins;
 mod vectors;
+mod worklist;
 
 pub use choices::Scope;
 pub use editor::{Choice, Manner, Offer};

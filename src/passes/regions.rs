@@ -5,11 +5,13 @@ use super::commit::Commit;
 use super::invariants::Induction;
 use super::memo::Memo;
 use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
+use super::worklist::Pass;
 use super::{Editor, Step, poison};
 use crate::egraph::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
 use crate::egraph::plan::Plan;
 use crate::egraph::region::Region;
 use crate::egraph::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
+use crate::hash::HashMap;
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 
 /// How often the instructions that one rewrite adds are searched in turn, within one round.
@@ -56,10 +58,14 @@ struct Walk<'w, 'r, 'x, 'e> {
     /// How many conditions were in force where each value was searched.
     searched_at: Vec<u32>,
     searches_uses: bool,
+    last_pass: Option<Pass>,
+    /// How often the regions of each shape have run out of nodes in vain.
+    failures: HashMap<u64, u32>,
 }
 
 impl Regions<'_, '_> {
-    pub fn run(&mut self, editor: &mut Editor) {
+    /// Searches only what has changed since `last_pass` started.
+    pub fn run(&mut self, editor: &mut Editor, last_pass: Option<Pass>) {
         let cfg = editor.cfg;
         self.watcher.iter_mut().for_each(|watcher| watcher.stage(self.limits));
         let searches_uses = self.limits.conditions > 0
@@ -71,6 +77,8 @@ impl Regions<'_, '_> {
             conditions: Conditions::default(),
             searched_at: Vec::new(),
             searches_uses,
+            last_pass,
+            failures: HashMap::default(),
         };
         let mut open: Vec<(BlockId, usize)> = Vec::new();
         for &block in cfg.preorder() {
@@ -84,10 +92,19 @@ impl Regions<'_, '_> {
 }
 
 impl Walk<'_, '_, '_, '_> {
+    fn has_news(&mut self, id: ValueId) -> bool {
+        self.editor.worklist.has_news(&self.editor.function, id, self.last_pass)
+    }
+
     fn block(&mut self, block: BlockId) {
         let Regions { index, limits, .. } = *self.regions;
         let is_header = self.editor.cfg.innermost_loop(block) == Some(block);
-        if is_header && limits.invariants && index.set.allows_step("invariants") {
+        let Editor { function, worklist, .. } = &mut *self.editor;
+        if is_header
+            && limits.invariants
+            && index.set.allows_step("invariants")
+            && function.phis(block).any(|phi| worklist.has_news(function, phi, self.last_pass))
+        {
             let mut induction = Induction {
                 editor: self.editor,
                 conditions: &mut self.conditions,
@@ -129,9 +146,12 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn value(&mut self, id: ValueId, follow_ups: usize) {
-        let function = &*self.editor.function;
-        self.searched_at.resize(function.value_count(), 0);
+        self.searched_at.resize(self.editor.function.value_count(), 0);
         self.searched_at[id.index()] = self.conditions.depth() as u32;
+        if !self.has_news(id) {
+            return;
+        }
+        let function = &*self.editor.function;
         let point = match function[id].op {
             _ if function[id].is_erased() || function[id].use_count() == 0 => None,
             Op::Phi if is_promising_phi(function, id) => function.insertion_point(function.block_of(id)),
@@ -184,8 +204,11 @@ impl Walk<'_, '_, '_, '_> {
 
     /// Searches one use, if conditions have come in since its value was searched.
     fn operand(&mut self, user: ValueId, position: usize, point: ValueId) {
+        let root = self.editor.function[user].operands()[position];
+        if !self.has_news(root) {
+            return;
+        }
         let function = &*self.editor.function;
-        let root = function[user].operands()[position];
         let value = &function[root];
         // Returns of one value merge for free, and would need a select if one of them folded.
         let is_only_returned =
@@ -300,6 +323,9 @@ impl Walk<'_, '_, '_, '_> {
         let (Regions { index, memo, limits, model, greedy, watcher, .. }, region) =
             (&mut *self.regions, &lowered.region);
         let run = greedy.unwrap_or(|search| search.run());
+        let brief = Limits { iterations: 1, reshaping_iterations: 0, ..**limits };
+        let is_worn = !self.failures.is_empty() && self.failures.get(&region.shape()) >= Some(&limits.failures);
+        let limits = if is_worn { &brief } else { *limits };
         let (outcome, remembered) = match watcher {
             Some(watcher) => {
                 watcher.lowered(&self.editor.function, site, lowered);
@@ -309,6 +335,9 @@ impl Walk<'_, '_, '_, '_> {
                 run(Search { region, index, limits, model: *model, watcher: None })
             }),
         };
+        if matches!(outcome.verdict, Verdict::Keep) && outcome.limits_hit.contains(&"nodes") {
+            *self.failures.entry(region.shape()).or_default() += 1;
+        }
         let stats = &mut self.editor.stats;
         stats.regions += 1;
         stats.memo_hits += u64::from(remembered);

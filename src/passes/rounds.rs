@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::regions::{Fallback, RegionWatcher, Regions};
+use super::worklist::Pass;
 use super::{
     Editor, Engine, Step, branches, control_flow, dead, demand, flags, freeze, memory, numbering, phi_values,
     twins, vectors,
@@ -39,6 +40,7 @@ pub fn run(engine: &Engine, editor: &mut Editor, watcher: Option<&mut dyn Region
         watcher,
         steps_seen: [None; ROUND.len()],
         regions_seen: vec![None; stages.len()],
+        last_passes: vec![None; stages.len()],
     };
     (1..=stages.len()).for_each(|count| rounds.settle(&stages[..count]));
 }
@@ -46,7 +48,7 @@ pub fn run(engine: &Engine, editor: &mut Editor, watcher: Option<&mut dyn Region
 /// One round with the given limits, of the steps that `is_wanted` picks. It is for an editor with a gate.
 pub fn run_once(engine: &Engine, editor: &mut Editor, limits: &Limits, is_wanted: impl Fn(Step) -> bool) {
     let mut rounds =
-        Rounds { engine, editor, watcher: None, steps_seen: [None; ROUND.len()], regions_seen: vec![None] };
+        Rounds { engine, editor, watcher: None, steps_seen: [None; ROUND.len()], regions_seen: vec![None], last_passes: vec![None] };
     for (position, &(step, run)) in ROUND.iter().enumerate() {
         match run {
             // A lane that nobody demands is a matter for both steps.
@@ -61,7 +63,7 @@ pub fn run_once(engine: &Engine, editor: &mut Editor, limits: &Limits, is_wanted
         && engine.settings.greedy.is_none()
         && engine.settings.rules.allows_step(Step::Forms.name())
     {
-        rounds.regions_seen[0] = None;
+        (rounds.regions_seen[0], rounds.last_passes[0]) = (None, None);
         rounds.regions(&[(&Limits::FORMS, None)], 0);
     }
 }
@@ -75,6 +77,7 @@ struct Rounds<'r, 'e, 'w> {
     /// The count of edits when each step last began, and when the regions of each stage did.
     steps_seen: [Option<u64>; ROUND.len()],
     regions_seen: Vec<Option<u64>>,
+    last_passes: Vec<Option<Pass>>,
 }
 
 impl Rounds<'_, '_, '_> {
@@ -127,9 +130,11 @@ impl Rounds<'_, '_, '_> {
         let Engine { settings, index, memo, .. } = self.engine;
         let (model, greedy, watcher) = (&*settings.cost, settings.greedy, self.watcher.as_deref_mut());
         let mut regions = Regions { index, memo, limits, model, greedy, fallback, follows_larger, watcher };
+        let last_pass = &mut self.last_passes[number];
         run_if_news(self.editor, &mut self.regions_seen[number], Step::Region, |editor| {
             if settings.rules.allows_step(Step::Region.name()) {
-                regions.run(editor);
+                let pass = editor.worklist.start_pass(&editor.function);
+                regions.run(editor, last_pass.replace(pass));
             }
         });
     }

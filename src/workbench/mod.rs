@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod explain;
+pub mod gaps;
 pub mod graph;
 mod html;
 pub mod import;

@@ -12,6 +12,8 @@ const ARM_DEPTH: usize = 2;
 const CONDITION_DEPTH: usize = 4;
 /// How many values from the root a phi may be, and still be looked into.
 const PHI_REACH: usize = 7;
+/// A phi with more arms is looked into only if it would die with the root, and take its arms along.
+const WIDE_PHI: usize = 32;
 /// Conditions for a root that compares nothing, and so needs no chains of them.
 const PLAIN_CONDITIONS: usize = 3;
 /// A value with more users than this gives no seeds.
@@ -131,15 +133,15 @@ impl Gathered {
     /// Looks into a value and its operands, breadth first.
     fn open(&mut self, lowering: &Lowering, top: ValueId, depth: usize, mut budget: usize, under_root: bool) {
         let function = lowering.function;
-        let mut queue: SmallVec<[(ValueId, usize, bool); 16]> = smallvec::smallvec![(top, depth, under_root)];
+        let mut queue: SmallVec<[(ValueId, usize, bool, bool); 16]> = smallvec::smallvec![(top, depth, under_root, true)];
         self.meet(function, top);
         let mut next = 0;
-        while let Some(&(value, left, may_open_phi)) = queue.get(next) {
+        while let Some(&(value, left, may_open_phi, dies)) = queue.get(next) {
             next += 1;
             if left == 0 || budget == 0 || self.opened.get(&value) != Some(&false) {
                 continue;
             }
-            let is_phi = may_open_phi && next <= PHI_REACH && self.may_open_phi(lowering, value);
+            let is_phi = may_open_phi && next <= PHI_REACH && self.may_open_phi(lowering, value, dies);
             let operands =
                 if is_phi { function[value].operands() } else { lanewise_operands(function, value) };
             // Choosing an undef makes a new instruction, which pays only if the old one dies.
@@ -169,13 +171,13 @@ impl Gathered {
                     true => left.min(lowering.limits.shared_depth),
                     false => left,
                 };
-                queue.push((operand, left, may_open_phi && !is_phi));
+                queue.push((operand, left, may_open_phi && !is_phi, dies && !is_shared));
             }
         }
     }
 
     /// Only a phi that can die, or is all constants, is worth its arms.
-    fn may_open_phi(&self, lowering: &Lowering, id: ValueId) -> bool {
+    fn may_open_phi(&self, lowering: &Lowering, id: ValueId, dies: bool) -> bool {
         let (function, phi) = (lowering.function, &lowering.function[id]);
         let Some(block) =
             phi.block().filter(|_| phi.op == Op::Phi && phi.operands().len() <= Limits::PHI_ARMS)
@@ -183,7 +185,11 @@ impl Gathered {
             return false;
         };
         let is_constant = |&operand: &ValueId| function[operand].op == Op::Constant;
+        // The arms of a switch's cases are often one value, so runs of equal arms count once.
+        let runs = || phi.operands().chunk_by(|a, b| a == b);
+        let survives = |run: &&[ValueId]| !is_constant(&run[0]) && function[run[0]].use_count() as usize > run.len();
         self.phi_block.is_none_or(|chosen| chosen == block)
+            && (phi.operands().len() <= WIDE_PHI || (dies && runs().filter(survives).nth(WIDE_PHI).is_none()))
             && (id == lowering.site.root || phi.use_count() == 1 || phi.operands().iter().all(is_constant))
             && function[block].predecessors.iter().all(|&from| lowering.cfg.is_reachable(from))
     }

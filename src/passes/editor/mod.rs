@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use self::edit::Edit;
 pub use self::gate::{Choice, Gate, Manner, Offer};
+use super::worklist::Worklist;
 use super::{Stats, Step};
 use crate::analysis::ValueFacts;
 use crate::egraph::{Cost, CostModel, Operation};
@@ -37,6 +38,7 @@ pub struct Editor<'a> {
     pub cfg: &'a Cfg,
     pub model: &'a dyn CostModel,
     pub facts: ValueFacts,
+    pub worklist: Worklist,
     pub stats: Stats,
     pub gate: Option<Gate>,
     /// The edits that the whole run may still make.
@@ -52,8 +54,8 @@ impl<'a> Editor<'a> {
         allowance: Option<&'a AtomicU64>,
         observer: Option<EditObserver<'a>>,
     ) -> Self {
-        let (facts, stats) = Default::default();
-        Self { function: ReadOnly(function), cfg, model, facts, stats, gate: None, allowance, observer }
+        let (facts, worklist, stats) = Default::default();
+        Self { function: ReadOnly(function), cfg, model, facts, worklist, stats, gate: None, allowance, observer }
     }
 
     /// Whether no step may keep a value alive for longer only to save what a back end gets for nothing.
@@ -153,6 +155,18 @@ impl<'a> Editor<'a> {
         });
         for id in distinct(used) {
             self.function.0.tidy_users(id);
+        }
+        for change in journal {
+            match *change {
+                Change::Operand(id, ..)
+                | Change::Operands(id, _)
+                | Change::Flags(id, ..)
+                | Change::Link(id, ..)
+                | Change::Unlink(id)
+                | Change::AddUse(id, _)
+                | Change::DropUse(id, _) => self.worklist.touch(id),
+                Change::Notes(..) | Change::SwapSuccessors(_) | Change::BlockOrder(_) => {}
+            }
         }
         self.facts.invalidate();
     }

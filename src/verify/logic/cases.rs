@@ -197,6 +197,33 @@ impl Cases<'_> {
     }
 }
 
+/// Has `decide` answer for each outcome of the inputs that select between other inputs. Two copies of a large
+/// circuit then have the same operands, and become one.
+pub fn for_each_selection(
+    terms: &mut Terms,
+    goal: Term,
+    decide: &impl Fn(&mut Terms, Term) -> Result<Answer, SolverMissing>,
+) -> Result<Answer, SolverMissing> {
+    let selector = terms.cone(&[goal]).into_iter().find_map(|term| match *terms.node(term) {
+        Node::Choose(condition, a, b) if terms.width(&a) > 1 && [condition, a, b].iter().all(|&each| terms.is_variable(each)) => Some(condition),
+        _ => None,
+    });
+    let Some(selector) = selector else { return decide(terms, goal) };
+    for outcome in [false, true] {
+        let value = terms.truth(outcome);
+        let case = terms.substitute(goal, &[(selector, value)].into_iter().collect());
+        match for_each_selection(terms, case, decide)? {
+            Answer::Impossible => {}
+            Answer::Found(mut model) => {
+                model.insert(selector, Int::from_bool(outcome));
+                return Ok(Answer::Found(model));
+            }
+            unknown => return Ok(unknown),
+        }
+    }
+    Ok(Answer::Impossible)
+}
+
 /// The goal with a new variable for each nonlinear operation.
 fn with_any_results(terms: &mut Terms, goal: Term) -> Term {
     let changed = terms.rebuild(&[goal], |terms, old, new| match terms.is_nonlinear(old) {

@@ -21,7 +21,7 @@ mod tests;
 
 pub use alternation::{Choice, Game};
 pub use boundaries::try_boundaries;
-pub use cases::Cases;
+pub use cases::{Cases, for_each_selection};
 pub use propagate::with_propagated;
 pub use simulate::{Effort, simulate};
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use crate::ir::semantics::Algebra;
 use crate::verify::logic::{
-    Answer, Cases, Effort, Patience, Solver, SolverMissing, Term, Terms, simulate, try_boundaries,
+    Answer, Cases, Effort, Patience, Solver, SolverMissing, Term, Terms, for_each_selection, simulate, try_boundaries,
     with_propagated,
 };
 
@@ -21,6 +21,8 @@ enum Method {
     Cases { work: u64, asks_solver: bool },
     Integers(Patience),
     BitVectors(Patience),
+    /// As bit vectors, for each outcome of the selects between inputs.
+    Selections,
 }
 
 const FEW_CASES: Method = Method::Cases { work: 150_000, asks_solver: false };
@@ -35,7 +37,7 @@ const METHODS: [Method; 7] = [
     Method::Cases { work: 100_000_000, asks_solver: true },
 ];
 /// Rounding is no arithmetic of integers, and too large for diagrams.
-const FLOAT_METHODS: [Method; 1] = [Method::BitVectors(Patience::Full)];
+const FLOAT_METHODS: [Method; 1] = [Method::Selections];
 
 pub struct Methods<'a> {
     solver: Option<&'a Solver>,
@@ -107,7 +109,7 @@ impl<'a> Methods<'a> {
         let mut reason = String::new();
         for method in self.orders[kind].clone() {
             match self.apply(method, terms, fault)? {
-                Answer::Unknown(why) if method == Method::BitVectors(Patience::Full) => reason = why,
+                Answer::Unknown(why) if matches!(method, Method::BitVectors(Patience::Full) | Method::Selections) => reason = why,
                 Answer::Unknown(_) => {}
                 answer => return Ok(answer),
             }
@@ -159,6 +161,9 @@ impl<'a> Methods<'a> {
             (Method::Integers(patience), Some(solver)) => {
                 with_propagated(terms, fault, |terms, fault| solver.solve_as_integers(terms, fault, patience))
             }
+            (Method::Selections, _) => for_each_selection(terms, fault, &|terms, case| {
+                self.apply(Method::BitVectors(Patience::Full), terms, case)
+            }),
             (Method::BitVectors(patience), Some(solver)) => with_propagated(terms, fault, |terms, fault| {
                 solver.solve_as_bit_vectors(terms, fault, patience)
             }),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::instance::fixed_widths;
-use crate::ir::Op;
+use crate::ir::{FloatOp, Op};
 use crate::rules::{Kind, Literal, Rule, Term};
 
 pub const SMALL_WIDTHS: [u32; 5] = [1, 2, 3, 4, 5];
@@ -12,9 +12,15 @@ const USUAL_WIDTHS: [u32; 6] = [1, 8, 16, 32, 64, 128];
 pub const ALL_WIDTHS: [u32; 11] = [1, 2, 3, 4, 5, 8, 16, 32, 64, 65, 128];
 pub const MAX_WIDTH: u32 = 1024;
 
-/// Up to this width even a hard rule must be proved: that of a byte, or of a `half`.
+/// Up to this width even a hard rule must be proved: that of a byte, of a `half`, or of the `float` that a `half`
+/// is converted to or from.
 pub fn always_proved(rule: &Rule) -> u32 {
-    if rule.has_floats() { 16 } else { 8 }
+    let converts = |term: &Term| matches!(term.kind, Kind::Apply(Op::Float(FloatOp::Extend | FloatOp::Narrow, _), _));
+    match rule.has_floats() {
+        true if rule.pattern.walk().any(converts) => 32,
+        true => 16,
+        false => 8,
+    }
 }
 
 pub fn required(rule: &Rule) -> Vec<u32> {

@@ -1,0 +1,214 @@
+; Loads and stores that go or merge, and those that must stay.
+target datalayout = "e-p:64:64-n8:16:32:64"
+declare void @effect()
+@primes = constant [4 x i8] [i8 2, i8 3, i8 5, i8 7]
+
+; CHECK-LABEL: @stored_then_loaded(
+; CHECK-NEXT: store i32 %x
+; CHECK-NEXT: ret i32 %x
+define i32 @stored_then_loaded(ptr %p, i32 %x) {
+  store i32 %x, ptr %p
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @stored_on_each_way(
+; CHECK-NOT: store
+; CHECK: join:
+; CHECK-NEXT: [[R:%.*]] = phi i32
+; CHECK-NEXT: store i32 [[R]], ptr %p
+; CHECK-NEXT: ret i32 [[R]]
+define i32 @stored_on_each_way(ptr %p, i32 %x, i1 %c) {
+entry:
+  br i1 %c, label %then, label %else
+then:
+  call void @effect()
+  store i32 %x, ptr %p
+  br label %join
+else:
+  store i32 7, ptr %p
+  br label %join
+join:
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @overwritten(
+; CHECK-NEXT: store i32 %x
+; CHECK-NEXT: ret void
+define void @overwritten(ptr %p, i32 %x) {
+  store i32 1, ptr %p
+  store i32 %x, ptr %p
+  ret void
+}
+
+; CHECK-LABEL: @written_back(
+; CHECK-NEXT: ret void
+define void @written_back(ptr %p) {
+  %v = load i32, ptr %p
+  store i32 %v, ptr %p
+  ret void
+}
+
+; CHECK-LABEL: @private_slot(
+; CHECK-NEXT: call void @effect()
+; CHECK-NEXT: ret i32 %x
+define i32 @private_slot(i32 %x) {
+  %s = alloca i32
+  store i32 %x, ptr %s
+  call void @effect()
+  %r = load i32, ptr %s
+  ret i32 %r
+}
+
+; CHECK-LABEL: @big_endian_read(
+; CHECK-NEXT: load i16, ptr %p, align 1
+; CHECK-NEXT: @llvm.bswap.i16
+; CHECK-NEXT: ret
+define i16 @big_endian_read(ptr %p) {
+  %n = getelementptr i8, ptr %p, i64 1
+  %a = load i8, ptr %p
+  %b = load i8, ptr %n
+  %wide = zext i8 %a to i16
+  %high = shl i16 %wide, 8
+  %low = zext i8 %b to i16
+  %r = or i16 %high, %low
+  ret i16 %r
+}
+
+; CHECK-LABEL: @constant_neighbours(
+; CHECK-NEXT: store i16 513, ptr %p, align 2
+; CHECK-NEXT: ret void
+define void @constant_neighbours(ptr %p) {
+  %n = getelementptr i8, ptr %p, i64 1
+  store i8 1, ptr %p, align 2
+  store i8 2, ptr %n
+  ret void
+}
+
+; CHECK-LABEL: @filled(
+; CHECK-NEXT: @llvm.memset
+; CHECK-NEXT: ret i32 16843009
+define i32 @filled(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 24, i1 false)
+  %n = getelementptr i8, ptr %p, i64 8
+  %r = load i32, ptr %n
+  ret i32 %r
+}
+
+; CHECK-LABEL: @range_of_a_table(
+; CHECK-NEXT: ret i1 true
+define i1 @range_of_a_table(i64 %i) {
+  %a = getelementptr inbounds i8, ptr @primes, i64 %i
+  %v = load i8, ptr %a
+  %r = icmp ult i8 %v, 8
+  ret i1 %r
+}
+
+; CHECK-LABEL: @entry_as_index(
+; CHECK-NEXT: icmp eq i64 %i, 2
+; CHECK-NEXT: ret
+define i1 @entry_as_index(i64 %i) {
+  %a = getelementptr inbounds i8, ptr @primes, i64 %i
+  %v = load i8, ptr %a
+  %r = icmp eq i8 %v, 5
+  ret i1 %r
+}
+
+; CHECK-LABEL: @volatile(
+; CHECK-NEXT: store volatile i32 1
+; CHECK-NEXT: store volatile i32 %x
+; CHECK-NEXT: load volatile
+define i32 @volatile(ptr %p, i32 %x) {
+  store volatile i32 1, ptr %p
+  store volatile i32 %x, ptr %p
+  %r = load volatile i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @atomic(
+; CHECK-NEXT: store atomic
+; CHECK-NEXT: load atomic
+define i32 @atomic(ptr %p, i32 %x) {
+  store atomic i32 %x, ptr %p monotonic, align 4
+  %r = load atomic i32, ptr %p monotonic, align 4
+  ret i32 %r
+}
+
+; CHECK-LABEL: @across_a_fence(
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: fence
+; CHECK-NEXT: load i32
+; CHECK-NEXT: store i32 %x
+define i32 @across_a_fence(ptr %p, i32 %x) {
+  store i32 1, ptr %p
+  fence seq_cst
+  %r = load i32, ptr %p
+  store i32 %x, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @sanitize_address(
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: store i32 %x
+; CHECK-NEXT: load i32
+define i32 @sanitize_address(ptr %p, i32 %x) sanitize_address {
+  store i32 1, ptr %p
+  store i32 %x, ptr %p
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @sanitize_thread(
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: store i32 %x
+; CHECK-NEXT: load i32
+define i32 @sanitize_thread(ptr %p, i32 %x) sanitize_thread {
+  store i32 1, ptr %p
+  store i32 %x, ptr %p
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @sanitize_memory(
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: store i32 %x
+; CHECK-NEXT: load i32
+define i32 @sanitize_memory(ptr %p, i32 %x) sanitize_memory {
+  store i32 1, ptr %p
+  store i32 %x, ptr %p
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @sanitize_hwaddress(
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: store i32 %x
+; CHECK-NEXT: load i32
+define i32 @sanitize_hwaddress(ptr %p, i32 %x) sanitize_hwaddress {
+  store i32 1, ptr %p
+  store i32 %x, ptr %p
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; CHECK-LABEL: @no_integer_for_a_pointer(
+; CHECK-NEXT: store i64
+; CHECK-NEXT: load ptr
+define ptr @no_integer_for_a_pointer(ptr %p, i64 %x) {
+  store i64 %x, ptr %p
+  %r = load ptr, ptr %p
+  ret ptr %r
+}
+
+; CHECK-LABEL: @store_stays_above_a_reader(
+; CHECK: store i8 1
+; CHECK-NEXT: load i8
+; CHECK-NEXT: store i8 2
+define i8 @store_stays_above_a_reader(ptr %p, ptr %q) {
+  %n = getelementptr i8, ptr %p, i64 1
+  store i8 1, ptr %p, align 2
+  %r = load i8, ptr %q
+  store i8 2, ptr %n
+  ret i8 %r
+}
