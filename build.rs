@@ -32,7 +32,7 @@ use parser::rules::packed::Packed;
 use parser::{bounded, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
-const RULE_SETS: [&str; 19] = [
+const RULE_SETS: [&str; 20] = [
     "arithmetic",
     "bitwise",
     "shifts",
@@ -48,6 +48,7 @@ const RULE_SETS: [&str; 19] = [
     "counts",
     "overflow",
     "mined",
+    "gaps",
     "float-signs",
     "float-arithmetic",
     "float-tests",

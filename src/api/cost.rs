@@ -71,7 +71,7 @@ fn round_up(ty: Type) -> (Type, u32) {
         Some(each) => (each, 1),
         None => (sizes[5], size.div_ceil(sizes[5])),
     };
-    let ((width, wide), (lanes, long)) = (fit(WIDTHS, ty.width()), fit(LANES, ty.lanes));
+    let ((width, wide), (lanes, long)) = (fit(WIDTHS, ty.width()), fit(LANES, ty.lanes % Type::SCALABLE));
     (Type::int(width).with_lanes(lanes), wide.saturating_mul(long))
 }
 

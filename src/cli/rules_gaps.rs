@@ -40,9 +40,14 @@ pub struct Args {
     rules: RuleArgs,
 }
 
-fn print(Gaps { family, expressions, reducible, missed, rules, without_rule, untried }: &Gaps) -> io::Result<()> {
+fn print(
+    Gaps { family, expressions, reducible, missed, rules, without_rule, untried }: &Gaps,
+) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    writeln!(out, "\n; {family}: of {expressions} expressions, {reducible} have a smaller form, and {missed} of those are missed.")?;
+    writeln!(
+        out,
+        "\n; {family}: of {expressions} expressions, {reducible} have a smaller form, and {missed} of those are missed."
+    )?;
     rules.iter().try_for_each(|each| writeln!(out, "{}", each.rule))?;
     without_rule.iter().try_for_each(|each| writeln!(out, "; No rule: {each}"))?;
     if *untried > 0 {
@@ -52,9 +57,18 @@ fn print(Gaps { family, expressions, reducible, missed, rules, without_rule, unt
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
-    let families = if args.families.is_empty() { FAMILIES.map(|(name, _)| name.to_owned()).into() } else { args.families };
+    let families = if args.families.is_empty() {
+        FAMILIES.map(|(name, _)| name.to_owned()).into()
+    } else {
+        args.families
+    };
     families.iter().try_for_each(|family| gaps::operations(family).map(drop))?;
-    let scope = Scope { operations: args.operations.into(), has_constants: args.constants, has_flags: args.flags, top: args.top };
+    let scope = Scope {
+        operations: args.operations.into(),
+        has_constants: args.constants,
+        has_flags: args.flags,
+        top: args.top,
+    };
     let (mut rules, mut all) = (args.rules.index()?.set, Vec::new());
     let solver = Solver::new(Duration::from_millis(args.timeout));
     if !args.rules.json {

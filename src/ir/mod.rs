@@ -21,7 +21,7 @@ pub use function::{
 };
 pub use int::Int;
 pub use layout::Layout;
-pub use op::{Checked, Flags, Op, Pred};
+pub use op::{Checked, Flags, Op, Pred, Reduction};
 pub use print::{mangled, spell};
 pub use table::{Kinds, Slot, Spelling, Widths};
 pub use types::{Scalar, Type};

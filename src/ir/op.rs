@@ -86,6 +86,36 @@ impl Checked {
     }
 }
 
+/// How a reduction puts lanes together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Reduction {
+    Add,
+    Mul,
+    And,
+    Or,
+    Xor,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+}
+
+impl Reduction {
+    pub const ALL: [Self; 9] = {
+        use Reduction::*;
+        [Add, Mul, And, Or, Xor, UMin, UMax, SMin, SMax]
+    };
+
+    pub fn op(self) -> Op {
+        use Op::*;
+        [Add, Mul, And, Or, Xor, UMin, UMax, SMin, SMax][self as usize]
+    }
+
+    pub fn by(op: Op) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.op() == op)
+    }
+}
+
 bitflags::bitflags! {
     /// Promises whose breach makes a result poison.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -206,6 +236,8 @@ pub enum Op {
     /// A constant that `Constant` cannot hold: a global or a constant expression.
     Symbol,
     Float(FloatOp, Short),
+    /// An `llvm.vector.reduce` of integers.
+    Reduce(Reduction),
 }
 
 impl Op {

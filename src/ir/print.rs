@@ -11,7 +11,8 @@ pub fn mangled(ty: Type) -> String {
         Some(format) => format!("f{}", format.width()),
         None => ty.element().to_string(),
     };
-    if ty.is_vector() { format!("v{}{lane}", ty.lanes) } else { lane }
+    let scale = if ty.is_scalable() { "nx" } else { "" };
+    if ty.is_vector() { format!("{scale}v{}{lane}", ty.lane_count()) } else { lane }
 }
 
 /// An instruction that needs no more than its operands, each given as a type and a text.

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, Flags, FloatOp, Op, Pred, Scalar, Short, Type};
+use super::{Checked, Flags, FloatOp, Op, Pred, Reduction, Scalar, Short, Type};
 
 pub struct Row {
     pub op: Op,
@@ -307,6 +307,15 @@ table! {
     [ExtractElement] "extractelement", Plain, PURE, NO_FLAGS, false, 11;
     [InsertElement] "insertelement", Plain, PURE, NO_FLAGS, false, 11;
     [Shuffle] "shufflevector", Plain, PURE, NO_FLAGS, false, 11;
+    [Reduce(Reduction::Add)] "vector.reduce.add", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::Mul)] "vector.reduce.mul", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::And)] "vector.reduce.and", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::Or)] "vector.reduce.or", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::Xor)] "vector.reduce.xor", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::UMin)] "vector.reduce.umin", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::UMax)] "vector.reduce.umax", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::SMin)] "vector.reduce.smin", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::SMax)] "vector.reduce.smax", Intrinsic, PURE, NO_FLAGS, false, 24;
     [Assume] "assume", Intrinsic, EFFECT, NO_FLAGS, false, 8;
     [Branch] "br", Plain, EFFECT, NO_FLAGS, false, 8;
     [Switch] "switch", Plain, EFFECT, NO_FLAGS, false, 8;

@@ -23,15 +23,17 @@ pub enum Scalar {
     Float(Format),
 }
 
-/// A scalar, or a fixed vector of scalars.
+/// A scalar, or a vector of scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Type {
     pub scalar: Scalar,
-    /// Zero for a scalar, since `<1 x T>` is a vector.
+    /// Zero for a scalar, since `<1 x T>` is a vector. A scalable vector has `SCALABLE` added, so it is
+    /// longer than any limit on following lanes.
     pub lanes: u32,
 }
 
 impl Type {
+    pub const SCALABLE: u32 = 1 << 31;
     pub const BOOL: Self = Self::int(1);
     pub const VOID: Self = Self { scalar: Scalar::Void, lanes: 0 };
 
@@ -53,9 +55,9 @@ impl Type {
         }
     }
 
-    /// What a load or store of the type covers, if its lanes are whole bytes.
+    /// What a load or store of the type covers, if it has a fixed number of lanes and they are whole bytes.
     pub fn bytes(self) -> Option<u64> {
-        (self.width() != 0 && self.width().is_multiple_of(8))
+        (self.width() != 0 && self.width().is_multiple_of(8) && !self.is_scalable())
             .then(|| u64::from(self.width() / 8) * self.lane_count() as u64)
     }
 
@@ -83,9 +85,13 @@ impl Type {
         self.lanes != 0
     }
 
-    /// One for a scalar.
+    pub fn is_scalable(self) -> bool {
+        self.lanes >= Self::SCALABLE
+    }
+
+    /// One for a scalar, and the fewest for a scalable vector.
     pub fn lane_count(self) -> usize {
-        self.lanes.max(1) as usize
+        (self.lanes % Self::SCALABLE).max(1) as usize
     }
 
     pub fn element(self) -> Self {
@@ -106,6 +112,7 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.scalar {
             Scalar::Checked(width) => write!(f, "{{ {}, {} }}", self.with_width(width), self.with_width(1)),
+            _ if self.is_scalable() => write!(f, "<vscale x {} x {}>", self.lane_count(), self.element()),
             _ if self.is_vector() => write!(f, "<{} x {}>", self.lanes, self.element()),
             Scalar::Int(width) => write!(f, "i{width}"),
             Scalar::Ptr { space: 0, .. } => write!(f, "ptr"),

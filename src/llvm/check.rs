@@ -79,6 +79,7 @@ fn is_well_typed(function: &Function, id: ValueId) -> bool {
             let bits = |ty: Type| ty.width() as usize * ty.lane_count();
             a.is_ptr() == ty.is_ptr() && (bits(a) == bits(ty) || bits(a) == 0 || bits(ty) == 0)
         }
+        (Op::Reduce(_), &[a]) => a.is_vector() && a.is_int() && a.element() == ty,
         (Op::ExtractElement, &[a, at]) => a.is_vector() && a.element() == ty && at == Type::int(at.width()),
         (Op::InsertElement, &[a, b, at]) => {
             a == ty && a.is_vector() && b == a.element() && at == Type::int(at.width())

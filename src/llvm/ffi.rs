@@ -146,7 +146,7 @@ unsafe extern "C" {
     pub fn eqopt_is_valueless(ty: LLVMTypeRef) -> bool;
     /// Null unless all lanes are the same.
     pub fn eqopt_splat_value(vector: LLVMValueRef) -> LLVMValueRef;
-    pub fn eqopt_splat(lanes: u32, constant: LLVMValueRef) -> LLVMValueRef;
+    pub fn eqopt_splat(ty: LLVMTypeRef, constant: LLVMValueRef) -> LLVMValueRef;
     pub fn eqopt_int_words(int: LLVMValueRef) -> *const u64;
     pub fn eqopt_float_bits(float: LLVMValueRef) -> u64;
     /// False under `strictfp`, `noimplicitfloat`, fast math for the whole function, or a denormal mode other than IEEE's.

@@ -227,9 +227,18 @@ impl Reader<'_> {
         }
     }
 
-    /// A float operation is opaque unless its types are modelled.
+    /// A float operation is opaque unless its types are modelled, and so is what moves lanes that are not counted.
     unsafe fn operation(&mut self, raw: LLVMValueRef, ty: Type) -> Op {
         let op = kinds::op_of(&unsafe { ffi::eqopt_inspect(self.module, raw) });
+        if matches!(
+            op,
+            Op::Gep | Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::Reduce(_) | Op::BitCast
+        ) {
+            let from = unsafe { self.types.of_value(LLVMGetOperand(raw, 0)) };
+            if (ty.is_scalable() || from.is_scalable()) && (op != Op::BitCast || from.lanes != ty.lanes) {
+                return Op::Opaque;
+            }
+        }
         let Some(typing) = op.typing().filter(|_| op.is_float()) else { return op };
         let types: SmallVec<[Type; 3]> = (0..op.arity() as u32)
             .map(|index| unsafe { self.types.of_value(LLVMGetOperand(raw, index)) })
@@ -324,7 +333,7 @@ impl Reader<'_> {
                     operands.push(self.value(ffi::eqopt_shuffle_mask(raw)));
                     operands
                 }
-                Op::ExtractValue(_) | Op::Freeze | Op::BitCast | Op::Assume => {
+                Op::ExtractValue(_) | Op::Freeze | Op::BitCast | Op::Reduce(_) | Op::Assume => {
                     self.numbered_operands(id, 0..1)
                 }
                 Op::InsertElement => self.numbered_operands(id, 0..3),

@@ -49,8 +49,10 @@ impl Types {
                 LLVMBFloatTypeKind if self.models_floats => Some(Type::float(Format::BFloat)),
                 LLVMFloatTypeKind if self.models_floats => Some(Type::float(Format::Single)),
                 LLVMDoubleTypeKind if self.models_floats => Some(Type::float(Format::Double)),
-                LLVMVectorTypeKind => {
-                    Some(self.read(LLVMGetElementType(raw)).with_lanes(LLVMGetVectorSize(raw)))
+                kind @ (LLVMVectorTypeKind | LLVMScalableVectorTypeKind) => {
+                    let count = Some(LLVMGetVectorSize(raw)).filter(|&count| count < Type::SCALABLE)?;
+                    let scale = if kind == LLVMVectorTypeKind { 0 } else { Type::SCALABLE };
+                    Some(self.read(LLVMGetElementType(raw)).with_lanes(count + scale))
                 }
                 LLVMPointerTypeKind => {
                     let bits = ffi::eqopt_address_bits(self.module, raw) as u16;
@@ -88,7 +90,8 @@ impl Types {
                     return LLVMStructTypeInContext(self.context, fields.as_mut_ptr(), 2, 0);
                 }
             };
-            if ty.is_vector() { LLVMVectorType(scalar, ty.lanes) } else { scalar }
+            let vector_of = if ty.is_scalable() { LLVMScalableVectorType } else { LLVMVectorType };
+            if ty.is_vector() { vector_of(scalar, ty.lane_count() as u32) } else { scalar }
         }
     }
 
@@ -97,7 +100,7 @@ impl Types {
         unsafe {
             match constant {
                 Constant::Splat(lane @ Lane::Int(_)) if ty.is_vector() => {
-                    ffi::eqopt_splat(ty.lanes, self.write_lane(ty.element(), lane))
+                    ffi::eqopt_splat(self.write(ty), self.write_lane(ty.element(), lane))
                 }
                 Constant::Splat(lane) => self.write_lane(ty, lane),
                 Constant::Lanes(lanes) => {
@@ -148,6 +151,9 @@ pub unsafe fn read_constant(raw: LLVMValueRef, ty: Type) -> Option<Constant> {
         let splat = ffi::eqopt_splat_value(raw);
         if !splat.is_null() {
             return read_lane(splat, ty).map(Constant::Splat);
+        }
+        if ty.is_scalable() {
+            return None;
         }
         let lanes = (0..ty.lanes).map(|index| {
             let lane = LLVMGetAggregateElement(raw, index);

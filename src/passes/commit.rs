@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::freeze::after_definition;
 use super::{Edit, Editor, Manner, Step};
 use crate::egraph::extract::cost_of;
 use crate::egraph::graph::Cause;
@@ -20,6 +21,8 @@ pub struct Commit<'a> {
     pub site: Site,
     /// Greedy rewriting does not ask what a form costs.
     pub may_lose: bool,
+    /// The plan takes this value to be the same at each reading.
+    pub frozen: Option<ValueId>,
     pub step: Step,
     pub cause: Option<Cause>,
 }
@@ -55,9 +58,15 @@ impl Commit<'_> {
                 edit.keep_flags(value, !lost);
             }
         }
+        let freeze = self.frozen.and_then(|leaf| self.freeze(edit, leaf));
         let (mut values, mut added) = (Vec::<ValueId>::new(), Vec::new());
         for ((piece, arm), point) in self.plan.pieces.iter().zip(points) {
             values.push(match piece {
+                Piece::Existing(item)
+                    if self.frozen.is_some() && self.lowered.values[*item] == self.frozen =>
+                {
+                    freeze?
+                }
                 Piece::Existing(item) => self.lowered.values[*item]?,
                 Piece::Constant(ty, constant) => edit.constant(*ty, constant.clone()),
                 Piece::New { op, ty, flags, operands } => {
@@ -85,6 +94,25 @@ impl Commit<'_> {
             value.into_iter().for_each(|value| edit.keep_flags(value, !Flags::NSZ));
         }
         Some(added)
+    }
+
+    /// Makes the whole region read one freeze of the leaf.
+    fn freeze(&self, edit: &mut Edit, leaf: ValueId) -> Option<ValueId> {
+        let point = after_definition(edit, leaf)?;
+        let freeze = edit.insert_before(point, Op::Freeze, edit[leaf].ty, Flags::empty(), &[leaf]);
+        let items = self.lowered.region.items.iter().zip(&self.lowered.values);
+        for (_, value) in items.filter(|(item, _)| matches!(item.content, Content::Apply(..))) {
+            let Some(mut user) = *value else { continue };
+            if matches!(edit[user].op, Op::ExtractValue(_)) {
+                user = edit[user].operands()[0];
+            }
+            for position in 0..edit[user].operands().len() {
+                if edit[user].operands()[position] == leaf {
+                    edit.set_operand(user, position, freeze);
+                }
+            }
+        }
+        Some(freeze)
     }
 
     fn existing(&self, piece: usize) -> Option<ValueId> {
@@ -156,9 +184,14 @@ impl Commit<'_> {
         }
         let saved: Cost =
             dying.iter().map(|&value| saving(function, cfg, model, value, self.site.point)).sum();
+        if let Some(leaf) = self.frozen {
+            // Whether the region looks into an arm depends on the place, and the freeze must serve every reading.
+            after_definition(function, leaf).filter(|_| self.lowered.phi_block.is_none())?;
+            added = added + cost_of(model, Op::Freeze, function[leaf].ty, function[leaf].ty, false);
+        }
         // Moving work across a phi's edges must remove some, or it could circle a loop for ever.
         // Nor is a mere tie-break worth losing a flag for.
-        let is_win = match arm_work.is_empty() && self.plan.weakened.is_empty() {
+        let is_win = match arm_work.is_empty() && self.plan.weakened.is_empty() && self.frozen.is_none() {
             true => added < saved || (added == saved && self.is_usefully_shallower(function, &kept, &dying)),
             false => added.main < saved.main,
         };

@@ -93,7 +93,12 @@ struct Cone {
     rests_on_place: bool,
 }
 
-fn cone(editor: &mut Editor, freeze: ValueId, cleared: &HashSet<ValueId>, may_enter: impl Fn(&Function, ValueId) -> bool) -> Cone {
+fn cone(
+    editor: &mut Editor,
+    freeze: ValueId,
+    cleared: &HashSet<ValueId>,
+    may_enter: impl Fn(&Function, ValueId) -> bool,
+) -> Cone {
     let (mut cone, mut pending) = (Cone::default(), editor.function[freeze].operands().to_vec());
     while let Some(id) = pending.pop().filter(|_| cone.leaves.len() < 2) {
         let value = &editor.function[id];
@@ -124,7 +129,7 @@ fn cone(editor: &mut Editor, freeze: ValueId, cleared: &HashSet<ValueId>, may_en
 }
 
 /// Where a freeze of `value` reaches all its uses.
-fn after_definition(function: &Function, value: ValueId) -> Option<ValueId> {
+pub(super) fn after_definition(function: &Function, value: ValueId) -> Option<ValueId> {
     match (function[value].op, function[value].block()) {
         (Op::Argument, _) => function.instructions(function.blocks().next()?).next(),
         (Op::Phi, Some(block)) => function.insertion_point(block),

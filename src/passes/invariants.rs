@@ -202,9 +202,18 @@ impl Induction<'_, '_> {
         let Editor { function, cfg, facts, model, .. } = &mut *self.editor;
         let (function, limits, model) = (&**function, self.limits, *model);
         let site = Site { root: a, point, only_use: None };
-        let lowered =
-            Lowering { function, cfg, facts, conditions: self.conditions, limits, model, site, split: &[] }
-                .ask(compare);
+        let lowered = Lowering {
+            function,
+            cfg,
+            facts,
+            conditions: self.conditions,
+            limits,
+            model,
+            site,
+            split: &[],
+            frozen: None,
+        }
+        .ask(compare);
         if lowered.is_some_and(|lowered| {
             Search { region: &lowered.region, index: self.index, limits, model, watcher: None }.confirms()
         }) {

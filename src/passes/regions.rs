@@ -16,6 +16,8 @@ use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 
 /// How often the instructions that one rewrite adds are searched in turn, within one round.
 const MAX_FOLLOW_UPS: usize = 3;
+/// A freeze, and an instruction that reads it twice, pay only in the place of more.
+const MIN_FREEZING_STAKE: usize = 3;
 const MAX_CHOICE_USES: u32 = 3;
 /// After this many edits for each instruction, a greedy result too must win, which bounds growth.
 const GREEDY_EDITS_PER_INSTRUCTION: u64 = 8;
@@ -49,6 +51,17 @@ pub struct Regions<'r, 'w> {
     /// Larger regions have seen the function as it stands, so a root without operations under it is settled.
     pub follows_larger: bool,
     pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
+}
+
+enum Attempt {
+    Kept,
+    /// With the instructions added at the site's point.
+    Rewritten(Vec<ValueId>),
+    /// The best form reads these values twice, and they may be undef.
+    Reread {
+        leaves: Vec<ValueId>,
+        stake: usize,
+    },
 }
 
 struct Walk<'w, 'r, 'x, 'e> {
@@ -239,83 +252,113 @@ impl Walk<'_, '_, '_, '_> {
         {
             return None;
         }
-        let mut split = Vec::new();
+        let (mut split, mut freezable) = (Vec::new(), None);
         loop {
-            let (Regions { limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
-            let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
-            let lowered = Lowering {
-                function,
-                cfg,
-                facts: &mut editor.facts,
-                conditions,
-                limits,
-                model: *model,
-                site,
-                split: &split,
-            }
-            .lower()?;
-            if poison::holds_overflow(self.editor, &lowered.values) {
-                return None;
-            }
-            let mut outcome = self.outcome(site, &lowered);
-            if step == Step::Forms {
-                let commit = |(plan, cause): &(Plan, _)| {
-                    Commit { lowered: &lowered, plan, site, may_lose: true, step, cause: *cause }
-                        .apply(self.editor)
-                };
-                return outcome.forms.iter().find_map(commit);
-            }
-            let mut fallback = self
-                .regions
-                .fallback
-                .filter(|_| matches!(outcome.verdict, Verdict::Keep | Verdict::Reread(_)));
-            match fallback.map(|fallback| fallback.verdict(&lowered.region)) {
-                None | Some(Verdict::Keep) => fallback = None,
-                Some(verdict) => outcome.verdict = verdict,
-            }
-            if matches!(outcome.verdict, Verdict::AlwaysPoison | Verdict::Contradictory)
-                && poison::is_folded_by_llvm(self.editor, site)
-            {
-                outcome.verdict = Verdict::Replace(Plan::poison(&lowered.region));
-            }
-            let (mut added, edits) = (None, self.editor.stats.edit_count());
-            match &outcome.verdict {
-                Verdict::Keep | Verdict::Reread(_) => {}
-                Verdict::AddFlags(flags) => self.add_flags(site.root, *flags),
-                Verdict::Replace(plan) => {
-                    let may_lose = self.regions.greedy.is_some()
-                        && site.only_use.is_none()
-                        && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
-                    added = Commit { lowered: &lowered, plan, site, may_lose, step, cause: outcome.cause }
-                        .apply(self.editor);
-                    if let Some(fallback) = fallback.filter(|_| added.is_some()) {
-                        fallback.committed(&lowered.region, plan);
-                    }
-                }
-                Verdict::AlwaysPoison => {
-                    poison::report(self.editor, site.root, &lowered.values, poison::ALWAYS_POISON)
-                }
-                Verdict::Contradictory => {
-                    let text = "is left alone, since the conditions that lead to it contradict each other";
-                    poison::report(self.editor, site.root, &lowered.values, text);
-                }
-                Verdict::Tripped(rules) => self.warn(
-                    site.root,
-                    &format!("these rules merged two different values: {}", rules.join(", ")),
-                ),
-                Verdict::Unsettled(how) => self.warn(site.root, &format!("greedy rewriting {how}")),
-            }
-            if let Some(watcher) = &mut self.regions.watcher {
-                watcher.finished(&outcome, self.editor.stats.edit_count() > edits);
-            }
-            let Verdict::Reread(leaves) = &outcome.verdict else { return added };
             let count = split.len();
-            for value in leaves.iter().filter_map(|&leaf| lowered.values[leaf]) {
-                split.extend((!split.contains(&value)).then_some(value));
+            match self.attempt(step, site, &split, None) {
+                Attempt::Rewritten(added) => return Some(added),
+                Attempt::Reread { leaves, stake } => {
+                    if let ([leaf], 0, MIN_FREEZING_STAKE..) = (&leaves[..], count, stake) {
+                        freezable = Some(*leaf);
+                    }
+                    leaves
+                        .into_iter()
+                        .for_each(|leaf| split.extend((!split.contains(&leaf)).then_some(leaf)));
+                }
+                Attempt::Kept => {}
             }
             if split.len() == count {
-                return None;
+                break;
             }
+        }
+        let may_freeze = self.regions.limits.leaf_facts && self.regions.greedy.is_none();
+        let frozen = freezable.filter(|&leaf| may_freeze && !self.editor.function[leaf].ty.is_ptr())?;
+        if let Attempt::Rewritten(added) = self.attempt(step, site, &[], Some(frozen)) {
+            Some(added)
+        } else {
+            None
+        }
+    }
+
+    fn attempt(&mut self, step: Step, site: Site, split: &[ValueId], frozen: Option<ValueId>) -> Attempt {
+        let (Regions { limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
+        let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
+        let lowered = Lowering {
+            function,
+            cfg,
+            facts: &mut editor.facts,
+            conditions,
+            limits,
+            model: *model,
+            site,
+            split,
+            frozen,
+        }
+        .lower();
+        let Some(lowered) = lowered.filter(|lowered| !poison::holds_overflow(self.editor, &lowered.values))
+        else {
+            return Attempt::Kept;
+        };
+        let mut outcome = self.outcome(site, &lowered);
+        if step == Step::Forms {
+            let commit = |(plan, cause): &(Plan, _)| {
+                Commit { lowered: &lowered, plan, site, may_lose: true, frozen, step, cause: *cause }
+                    .apply(self.editor)
+            };
+            return outcome.forms.iter().find_map(commit).map_or(Attempt::Kept, Attempt::Rewritten);
+        }
+        let mut fallback = self
+            .regions
+            .fallback
+            .filter(|_| frozen.is_none() && matches!(outcome.verdict, Verdict::Keep | Verdict::Reread(_)));
+        match fallback.map(|fallback| fallback.verdict(&lowered.region)) {
+            None | Some(Verdict::Keep) => fallback = None,
+            Some(verdict) => outcome.verdict = verdict,
+        }
+        if matches!(outcome.verdict, Verdict::AlwaysPoison | Verdict::Contradictory)
+            && poison::is_folded_by_llvm(self.editor, site)
+        {
+            outcome.verdict = Verdict::Replace(Plan::poison(&lowered.region));
+        }
+        // Only a plan's commit brings the freeze that the verdict rests on.
+        if frozen.is_some() && !matches!(outcome.verdict, Verdict::Replace(_)) {
+            outcome.verdict = Verdict::Keep;
+        }
+        let (mut added, edits) = (None, self.editor.stats.edit_count());
+        match &outcome.verdict {
+            Verdict::Keep | Verdict::Reread(_) => {}
+            Verdict::AddFlags(flags) => self.add_flags(site.root, *flags),
+            Verdict::Replace(plan) => {
+                let may_lose = self.regions.greedy.is_some()
+                    && site.only_use.is_none()
+                    && edits < GREEDY_EDITS_PER_INSTRUCTION * self.editor.stats.instructions_before;
+                added =
+                    Commit { lowered: &lowered, plan, site, may_lose, frozen, step, cause: outcome.cause }
+                        .apply(self.editor);
+                if let Some(fallback) = fallback.filter(|_| added.is_some()) {
+                    fallback.committed(&lowered.region, plan);
+                }
+            }
+            Verdict::AlwaysPoison => {
+                poison::report(self.editor, site.root, &lowered.values, poison::ALWAYS_POISON)
+            }
+            Verdict::Contradictory => {
+                let text = "is left alone, since the conditions that lead to it contradict each other";
+                poison::report(self.editor, site.root, &lowered.values, text);
+            }
+            Verdict::Tripped(rules) => self
+                .warn(site.root, &format!("these rules merged two different values: {}", rules.join(", "))),
+            Verdict::Unsettled(how) => self.warn(site.root, &format!("greedy rewriting {how}")),
+        }
+        if let Some(watcher) = &mut self.regions.watcher {
+            watcher.finished(&outcome, self.editor.stats.edit_count() > edits);
+        }
+        match outcome.verdict {
+            Verdict::Reread(leaves) => {
+                let leaves = leaves.into_iter().filter_map(|leaf| lowered.values[leaf]).collect();
+                Attempt::Reread { leaves, stake: lowered.region.stake() }
+            }
+            _ => added.map_or(Attempt::Kept, Attempt::Rewritten),
         }
     }
 
@@ -324,7 +367,8 @@ impl Walk<'_, '_, '_, '_> {
             (&mut *self.regions, &lowered.region);
         let run = greedy.unwrap_or(|search| search.run());
         let brief = Limits { iterations: 1, reshaping_iterations: 0, ..**limits };
-        let is_worn = !self.failures.is_empty() && self.failures.get(&region.shape()) >= Some(&limits.failures);
+        let is_worn =
+            !self.failures.is_empty() && self.failures.get(&region.shape()) >= Some(&limits.failures);
         let limits = if is_worn { &brief } else { *limits };
         let (outcome, remembered) = match watcher {
             Some(watcher) => {

@@ -47,8 +47,14 @@ pub fn run(engine: &Engine, editor: &mut Editor, watcher: Option<&mut dyn Region
 
 /// One round with the given limits, of the steps that `is_wanted` picks. It is for an editor with a gate.
 pub fn run_once(engine: &Engine, editor: &mut Editor, limits: &Limits, is_wanted: impl Fn(Step) -> bool) {
-    let mut rounds =
-        Rounds { engine, editor, watcher: None, steps_seen: [None; ROUND.len()], regions_seen: vec![None], last_passes: vec![None] };
+    let mut rounds = Rounds {
+        engine,
+        editor,
+        watcher: None,
+        steps_seen: [None; ROUND.len()],
+        regions_seen: vec![None],
+        last_passes: vec![None],
+    };
     for (position, &(step, run)) in ROUND.iter().enumerate() {
         match run {
             // A lane that nobody demands is a matter for both steps.

@@ -43,7 +43,9 @@ impl Worklist {
         self.affected_in.resize(function.value_count(), None);
         while let Some(id) = self.touched.pop() {
             let value = &function[id];
-            if value.op == Op::Constant || self.affected_in[id.index()].replace(self.current) == Some(self.current) {
+            if value.op == Op::Constant
+                || self.affected_in[id.index()].replace(self.current) == Some(self.current)
+            {
                 continue;
             }
             self.touched.extend(function.users(id).filter(|&user| function[user].op.is_pure()));

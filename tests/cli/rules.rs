@@ -94,3 +94,33 @@ fn the_commands_of_the_guide_to_writing_rules_run() {
     let output = with_corpus().streams(&blocks.collect::<String>()).0;
     assert!(output.contains("1 proved") && output.contains("the rule fired at 1"), "{output}");
 }
+
+#[test]
+fn gaps_become_rules_that_close_them() {
+    let scratch = with_corpus();
+    let ask = "eqopt rules gaps umin,umax --operations 2 --no-builtin-rules";
+    let found = &scratch.json(0, ask)["families"][0];
+    assert!(found["missed"].as_u64() > Some(0) && found["without_rule"] == json!([]), "{found}");
+    scratch.ok(&format!("{ask} > found.rules && eqopt rules check found.rules"));
+    assert_eq!(scratch.json(0, &format!("{ask} --rules found.rules"))["families"][0]["missed"], 0);
+    scratch
+        .fails("eqopt rules gaps add,fadd", "`fadd` is neither an integer operation nor one of the families");
+}
+
+#[test]
+fn the_builtin_rules_leave_no_gap_in_these_families() {
+    let families = "bitwise arithmetic carries extremes compares casts counts";
+    let found = with_corpus().json(0, &format!("eqopt rules gaps {families} --top 0"));
+    for family in found["families"].as_array().unwrap() {
+        assert!(family["reducible"].as_u64() > Some(0) && family["missed"] == 0, "{family}");
+    }
+}
+
+#[test]
+fn a_float_pair_is_imported_and_its_rule_exported() {
+    let scratch = with_corpus();
+    let source = "%a = fneg half %x\n%r = fcmp olt half %a, %x";
+    scratch.write("sign.ll", pair("half %x", "i1", source, "%r = fcmp ogt half %x, 0.0"));
+    scratch.ok("eqopt rules import sign.ll > sign.rules");
+    scratch.streams("eqopt rules export sign --rules sign.rules | opt-22 -S | grep 'fcmp ogt'");
+}

@@ -63,9 +63,10 @@ fn functions(text: &str) -> BTreeMap<String, (String, String)> {
     pattern.captures_iter(text).map(|found| (found[2].into(), (found[3].into(), found[1].into()))).collect()
 }
 
+/// Instructions, conditional branches and switch cases.
 fn size(body: &str) -> usize {
     let is_control = |line: &str| {
-        ["br ", "ret ", "switch ", "unreachable", "]"].iter().any(|word| line.trim().starts_with(word))
+        ["br label", "ret ", "switch ", "unreachable", "]"].iter().any(|word| line.trim().starts_with(word))
     };
     body.lines().filter(|line| line.starts_with("  ") && !is_control(line)).count()
 }
@@ -91,9 +92,9 @@ fn preempted_rules_are_needed_for_their_own_functions() {
 }
 
 #[test]
-fn core_cases_meet_their_targets() {
+fn cases_meet_their_targets() {
     let demand = Regex::new(r"(?m)^; (must|never): (.*)").unwrap();
-    for (_, text) in files("tests/files/cases/core") {
+    for (_, text) in ["tests/files/cases/core", "tests/files/cases/wanted"].into_iter().flat_map(files) {
         let printed = functions(&Module::parse(text.as_bytes(), "test").unwrap().to_text());
         let after = functions(&optimize(&text));
         for (name, (_, comments)) in functions(&text).iter().filter(|(name, _)| name.starts_with("src")) {
@@ -130,6 +131,29 @@ fn a_second_run_changes_nothing() {
             assert_eq!(again, functions(&once)[&name].0, "{}: @{name}", path.display());
         }
     }
+}
+
+#[test]
+fn long_chains_settle_in_one_run() {
+    let chain = |start: &str, link: fn(usize, usize) -> String| {
+        let links: String = (0..150).map(|number| link(number, number + 1)).collect();
+        format!(
+            "declare void @use(i32)\ndeclare i32 @get()\ndefine i32 @f() {{\n{start}\n{links}ret i32 %v150\n}}"
+        )
+    };
+    let freezes = chain("%v0 = call i32 @get()", |old, new| {
+        format!(
+            "%f{new} = freeze i32 %v0\n%v{new} = add i32 %f{new}, %v{old}\n%g{new} = freeze i32 %v{new}\ncall void @use(i32 %g{new})\n"
+        )
+    });
+    let branches = chain("br label %t0\nt0:\n%v0 = add i32 0, 0", |old, new| {
+        format!(
+            "%c{old} = icmp eq i32 %v{old}, 0\nbr i1 %c{old}, label %t{new}, label %b{old}\nb{old}:\n%a{old} = call i32 @get()
+            br label %t{new}\nt{new}:\n%v{new} = phi i32 [%v{old}, %t{old}], [%a{old}, %b{old}]\n"
+        )
+    });
+    assert_eq!(optimize(&freezes).matches("freeze").count(), 1);
+    assert_eq!(size(&functions(&optimize(&branches))["f"].0), 0);
 }
 
 #[test]

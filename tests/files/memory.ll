@@ -212,3 +212,17 @@ define i8 @store_stays_above_a_reader(ptr %p, ptr %q) {
   store i8 2, ptr %n
   ret i8 %r
 }
+
+; CHECK-LABEL: @cast_on_the_way(
+; CHECK-NEXT: load float, ptr %p
+; CHECK-NOT: bitcast
+; CHECK: store float
+define void @cast_on_the_way(ptr %p, ptr %q) {
+  %v = load i32, ptr %p
+  %f = bitcast i32 %v to float
+  %n = fneg float %f
+  %r = fadd float %n, %f
+  %b = bitcast float %r to i32
+  store i32 %b, ptr %q
+  ret void
+}

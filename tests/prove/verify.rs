@@ -29,14 +29,15 @@ fn verdicts(path: &Path, after: &str) -> Vec<(String, String)> {
 }
 
 #[test]
-fn every_trap_that_keeps_its_control_flow_is_refuted() {
+fn every_trap_is_refuted() {
+    let mut missed = Vec::new();
     for file in data("traps").read_dir().unwrap() {
         let path = file.unwrap().path();
         for (name, verdict) in verdicts(&path, "bad") {
-            let expected = if name == "f_division_hoisted" { "undecided" } else { "refuted" };
-            assert_eq!(verdict, expected, "{name} in {}", path.display());
+            missed.extend((verdict != "refuted").then_some(format!("{name} is {verdict}")));
         }
     }
+    assert_eq!(missed, [""; 0]);
 }
 
 #[test]

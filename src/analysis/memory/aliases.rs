@@ -64,13 +64,8 @@ impl Aliases {
     /// The end or start of a lifetime counts as a write.
     pub fn may_write(&mut self, function: &Function, id: ValueId, span: Span) -> bool {
         let value = &function[id];
-        let is_constant = || {
-            object_of(function, span.base).is_some_and(|object| {
-                matches!(pointee(function, object), Some(Pointee::Global { is_constant: true, .. }))
-            })
-        };
         let written = match value.attributes.role {
-            _ if !value.attributes.may_write || is_constant() => return false,
+            _ if !value.attributes.may_write || span.is_constant(function) => return false,
             Role::Lifetime => value.operands().last().and_then(|&slot| Span::at(function, slot, None)),
             role if role.is_access() => Span::of(function, id),
             _ => return self.is_visible(function, span),

@@ -114,6 +114,12 @@ impl Span {
         (start + other.size? <= self.size?).then_some(start as usize)
     }
 
+    /// Whether it lies in a constant global, which no execution may write.
+    pub fn is_constant(self, function: &Function) -> bool {
+        let object = object_of(function, self.base).and_then(|object| pointee(function, object));
+        matches!(object, Some(Pointee::Global { is_constant: true, .. }))
+    }
+
     /// Its bytes, if it lies in a constant global.
     pub fn constant_bytes(self, function: &Function) -> Option<&[u8]> {
         contents(function, self.base)?.get(usize::try_from(self.offset).ok()?..)?.get(..self.size? as usize)

@@ -1,11 +1,11 @@
 //! Facts through the operations that cross lanes.
 
 use super::{Query, join};
-use crate::analysis::Facts;
-use crate::ir::{Constant, Function, Op, ValueId};
+use crate::analysis::{Facts, forward};
+use crate::ir::{Constant, Flags, Function, Op, ValueId};
 
-/// The longest vector whose lanes are followed one by one into a bitcast.
-const MAX_CAST_LANES: u32 = 64;
+/// The longest vector whose lanes are followed one by one into a bitcast or a reduction.
+const MAX_FOLLOWED_LANES: u32 = 64;
 
 impl Query<'_> {
     pub(super) fn across_lanes(&mut self, id: ValueId, depth: u32) -> Option<Facts> {
@@ -21,6 +21,11 @@ impl Query<'_> {
             (Op::Shuffle, operands) => {
                 let read = operands.iter().zip(shuffle_reads(function, id)).filter(|(_, is_read)| *is_read);
                 join(read.map(|(&source, _)| self.unless_poison(source, depth)))
+            }
+            (Op::Reduce(kind), &[vector]) => {
+                let (lane, count) = (self.facts(vector, depth), function[vector].ty.lanes);
+                let combine = |sum: Facts, _| forward(kind.op(), Flags::empty(), lane.width, &[sum, lane]);
+                (count <= MAX_FOLLOWED_LANES).then(|| (1..count).fold(lane, combine))
             }
             (_, operands) => self.of_bitcast(id, operands[0], depth),
         }
@@ -69,7 +74,7 @@ impl Query<'_> {
             let piece = |start: u32| all.with_bits(whole.zeros >> start, whole.ones >> start).reduced();
             return join((0..own).step_by(all.width as usize).map(piece));
         }
-        if !all.width.is_multiple_of(own) || from.lanes > MAX_CAST_LANES {
+        if !all.width.is_multiple_of(own) || from.lanes > MAX_FOLLOWED_LANES {
             return None;
         }
         let (group, big_endian) = (all.width / own, self.function.layout.big_endian);

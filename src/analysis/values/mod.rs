@@ -193,7 +193,7 @@ impl Query<'_> {
                 let Op::WithOverflow(checked) = function[pair].op else { return None };
                 Some(forward(checked.field(field), Flags::empty(), width, &self.of_operands(pair, depth)))
             }
-            (Op::ExtractElement | Op::InsertElement | Op::Shuffle | Op::BitCast, _) => {
+            (Op::ExtractElement | Op::InsertElement | Op::Shuffle | Op::BitCast | Op::Reduce(_), _) => {
                 self.across_lanes(id, depth)
             }
             (op, _) if op.is_lanewise() => {

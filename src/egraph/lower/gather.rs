@@ -96,6 +96,9 @@ pub fn gather(lowering: &Lowering, question: Option<Compare>) -> Gathered {
         }
     }
     gathered.conditions.sort_unstable();
+    if follows_chains && !gathered.conditions.is_empty() {
+        gathered.open_links(lowering.function);
+    }
     if limits.seeds > 0 && question.is_none() {
         gathered.add_seeds(lowering, own);
     }
@@ -133,7 +136,8 @@ impl Gathered {
     /// Looks into a value and its operands, breadth first.
     fn open(&mut self, lowering: &Lowering, top: ValueId, depth: usize, mut budget: usize, under_root: bool) {
         let function = lowering.function;
-        let mut queue: SmallVec<[(ValueId, usize, bool, bool); 16]> = smallvec::smallvec![(top, depth, under_root, true)];
+        let mut queue: SmallVec<[(ValueId, usize, bool, bool); 16]> =
+            smallvec::smallvec![(top, depth, under_root, true)];
         self.meet(function, top);
         let mut next = 0;
         while let Some(&(value, left, may_open_phi, dies)) = queue.get(next) {
@@ -176,6 +180,17 @@ impl Gathered {
         }
     }
 
+    /// Looks into the sums and differences of values that are in the region already. They tie its conditions together.
+    fn open_links(&mut self, function: &Function) {
+        for &value in &self.values {
+            let is_link = matches!(function[value].op, Op::Add | Op::Sub)
+                && function[value].operands().iter().all(|operand| self.opened.contains_key(operand));
+            if is_link {
+                self.opened.insert(value, true);
+            }
+        }
+    }
+
     /// Only a phi that can die, or is all constants, is worth its arms.
     fn may_open_phi(&self, lowering: &Lowering, id: ValueId, dies: bool) -> bool {
         let (function, phi) = (lowering.function, &lowering.function[id]);
@@ -187,7 +202,8 @@ impl Gathered {
         let is_constant = |&operand: &ValueId| function[operand].op == Op::Constant;
         // The arms of a switch's cases are often one value, so runs of equal arms count once.
         let runs = || phi.operands().chunk_by(|a, b| a == b);
-        let survives = |run: &&[ValueId]| !is_constant(&run[0]) && function[run[0]].use_count() as usize > run.len();
+        let survives =
+            |run: &&[ValueId]| !is_constant(&run[0]) && function[run[0]].use_count() as usize > run.len();
         self.phi_block.is_none_or(|chosen| chosen == block)
             && (phi.operands().len() <= WIDE_PHI || (dies && runs().filter(survives).nth(WIDE_PHI).is_none()))
             && (id == lowering.site.root || phi.use_count() == 1 || phi.operands().iter().all(is_constant))

@@ -264,10 +264,10 @@ impl Builder<'_, '_> {
     }
 
     fn leaf(&mut self, id: ValueId) -> ItemId {
-        let Lowering { function, cfg, ref mut facts, .. } = *self.lowering;
+        let Lowering { function, cfg, frozen, ref mut facts, .. } = *self.lowering;
         let content = Content::Leaf {
             never_poison: facts.is_never_poison(function, cfg, id),
-            may_be_undef: !facts.is_never_undef(function, cfg, id),
+            may_be_undef: frozen != Some(id) && !facts.is_never_undef(function, cfg, id),
         };
         let item = self.item(content, function[id].ty, &[]);
         self.items[item].facts = self.known_facts(id);

@@ -34,6 +34,8 @@ pub struct Lowering<'a> {
     pub site: Site,
     /// Values that may be undef, each reading of which becomes a leaf of its own.
     pub split: &'a [ValueId],
+    /// A value that may be undef, and is taken for a `freeze` of it.
+    pub frozen: Option<ValueId>,
 }
 
 impl Lowering<'_> {

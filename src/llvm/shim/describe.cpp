@@ -49,8 +49,7 @@ bool isDataOperand(const Use &Operand) {
 }
 
 bool isModelledFloat(Type *Ty, const Function *F) {
-  return !isa<ScalableVectorType>(Ty) && Ty->getScalarType()->isIEEELikeFPTy() && Ty->getScalarSizeInBits() <= 64 &&
-         eqopt_models_floats(F);
+  return Ty->getScalarType()->isIEEELikeFPTy() && Ty->getScalarSizeInBits() <= 64 && eqopt_models_floats(F);
 }
 
 // What LLVM prints for an instruction that has no operands, attributes or metadata to speak of.
@@ -128,8 +127,6 @@ class Describer {
 
   // The bits of an integer or address that the prover computes with, or zero.
   unsigned modelledBits(Type *Ty) {
-    if (isa<ScalableVectorType>(Ty))
-      return 0;
     return Ty->isPtrOrPtrVectorTy() ? eqopt_address_bits(&M, Ty) : Ty->isIntOrIntVectorTy() ? Ty->getScalarSizeInBits() : 0;
   }
 

@@ -61,7 +61,9 @@ unsigned addressBits(const DataLayout &DL, Type *Ty) {
 }
 
 bool isStrange(const DataLayout &DL, Type *Ty) {
-  return isa<ScalableVectorType>(Ty) || (Ty->isPtrOrPtrVectorTy() && !addressBits(DL, Ty));
+  auto *Vector = dyn_cast<VectorType>(Ty);
+  return (Vector && Vector->getElementCount().getKnownMinValue() > INT32_MAX) ||
+         (Ty->isPtrOrPtrVectorTy() && !addressBits(DL, Ty));
 }
 
 bool hasEdgeArgument(const Instruction *I) {
@@ -213,9 +215,7 @@ bool eqopt_is_valueless(Type *Ty) {
 
 Value *eqopt_splat_value(Constant *C) { return C->getSplatValue(); }
 
-Value *eqopt_splat(uint32_t Lanes, Constant *C) {
-  return ConstantVector::getSplat(ElementCount::getFixed(Lanes), C);
-}
+Value *eqopt_splat(VectorType *Ty, Constant *C) { return ConstantVector::getSplat(Ty->getElementCount(), C); }
 
 const uint64_t *eqopt_int_words(ConstantInt *C) { return C->getValue().getRawData(); }
 

@@ -55,7 +55,17 @@ impl<'a> Editor<'a> {
         observer: Option<EditObserver<'a>>,
     ) -> Self {
         let (facts, worklist, stats) = Default::default();
-        Self { function: ReadOnly(function), cfg, model, facts, worklist, stats, gate: None, allowance, observer }
+        Self {
+            function: ReadOnly(function),
+            cfg,
+            model,
+            facts,
+            worklist,
+            stats,
+            gate: None,
+            allowance,
+            observer,
+        }
     }
 
     /// Whether no step may keep a value alive for longer only to save what a back end gets for nothing.

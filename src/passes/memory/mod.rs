@@ -5,6 +5,7 @@
 //! gains a store, or a load of bytes that it did not read. Each file says why its edits keep poison and provenance right.
 
 mod addresses;
+mod casts;
 mod forward;
 mod joins;
 mod merge_loads;
@@ -33,7 +34,7 @@ pub fn run(editor: &mut Editor) {
     let (function, mut accesses) = (&*editor.function, HashMap::<ValueId, u32>::default());
     let is_subject = |&id: &ValueId| match function[id].op {
         Op::Opaque => role(function, id).is_access() || role(function, id) == Role::Slot,
-        Op::Icmp(_) | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
+        Op::Icmp(_) | Op::BitCast | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
         _ => false,
     };
     let subjects: Vec<ValueId> = editor.cfg.instructions(function).filter(is_subject).collect();
@@ -62,9 +63,15 @@ impl Memory<'_, '_> {
         let function = &*self.editor.function;
         match (function[id].op, role(function, id)) {
             (_, Role::Load) => self.avoid_null(id) || self.forward(id) || self.fold_table(id),
-            (_, Role::Store) => self.avoid_null(id) || self.erase_if_idle(id) || self.merge_stores(id),
+            (_, Role::Store) => {
+                self.avoid_null(id)
+                    || self.erase_if_idle(id)
+                    || self.store_uncast(id)
+                    || self.merge_stores(id)
+            }
             (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
             (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id),
+            (Op::BitCast, _) => self.load_as_cast(id),
             (Op::Or, _) => self.merge_loads(id),
             (Op::Trunc, _) => self.narrow_load(id),
             (Op::Select | Op::Phi, _) => self.load_chosen_address(id),

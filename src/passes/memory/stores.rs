@@ -36,7 +36,7 @@ impl Memory<'_, '_> {
         let Some(span) = Span::of(function, write) else { return false };
         let (operands, block) = (function[write].operands(), function.block_of(write));
         let is_idle = match role(function, write) {
-            _ if span.size == Some(0) => true,
+            _ if span.size == Some(0) || span.is_constant(function) => true,
             Role::Copy => Span::read_by(function, write) == Some(span),
             Role::Store if function[operands[0]].constant() == Some(&Constant::POISON) => true,
             _ if !self.has_company(span) => false,

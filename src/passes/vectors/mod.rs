@@ -1,4 +1,4 @@
-//! Operations that cross lanes: shuffles, inserts, extracts and bitcasts.
+//! Operations that cross lanes: shuffles, inserts, extracts, bitcasts and reductions.
 //!
 //! For each root, a planner traces where its lanes come from, builds candidates, and takes the
 //! cheapest if it adds fewer instructions than it lets die.
@@ -9,6 +9,7 @@ mod gather;
 mod indexed;
 mod lanewise;
 mod masks;
+mod reductions;
 mod term;
 mod trace;
 
@@ -16,7 +17,7 @@ use term::{Planner, Term};
 pub use trace::same_lanes;
 
 use super::{Editor, Step, demand};
-use crate::ir::{Constant, Function, Op, ValueId};
+use crate::ir::{Constant, Function, Op, Reduction, ValueId};
 
 /// Longer vectors are left alone.
 const MAX_LANES: u32 = 256;
@@ -35,7 +36,9 @@ pub fn run(editor: &mut Editor) {
         if editor.function[root].is_erased() {
             continue;
         }
-        let plan = Planner::new(&editor.function, editor.cfg, &mut editor.facts, root).plan();
+        // A back end knows better how its target reduces.
+        let may_reduce = !editor.spares_registers();
+        let plan = Planner::new(&editor.function, editor.cfg, &mut editor.facts, root).plan(may_reduce);
         if let Some(term) = plan {
             editor.edit(Step::Vectors, root, |edit| {
                 let new = term.build(edit, root, &mut Vec::new());
@@ -46,7 +49,7 @@ pub fn run(editor: &mut Editor) {
 }
 
 fn crosses_lanes(op: Op) -> bool {
-    matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::BitCast)
+    matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::BitCast | Op::Reduce(_))
 }
 
 fn is_root(function: &Function, id: ValueId) -> bool {
@@ -60,6 +63,11 @@ fn is_root(function: &Function, id: ValueId) -> bool {
             !has_fixed_lane(id) || !function.users(id).all(continues)
         }
         op if crosses_lanes(op) => true,
+        op if Reduction::by(op).is_some()
+            && operands().any(|operand| matches!(operand.op, Op::ExtractElement | Op::Reduce(_))) =>
+        {
+            true
+        }
         Op::Or | Op::Xor if operands().all(|operand| operand.op == Op::And) => {
             operands().flat_map(|half| half.operands()).any(|&mask| function[mask].op == Op::BitCast)
         }
@@ -78,7 +86,7 @@ fn is_root(function: &Function, id: ValueId) -> bool {
 }
 
 impl Planner<'_> {
-    fn plan(&mut self) -> Option<Term> {
+    fn plan(&mut self, may_reduce: bool) -> Option<Term> {
         let (function, root) = (self.function, &self.function[self.root]);
         let is_variable = |index: ValueId| function[index].op != Op::Constant;
         let special = match (root.op, root.operands()) {
@@ -99,7 +107,8 @@ impl Planner<'_> {
         // The shuffles under a lane-wise root have had their own turn.
         let depth = if root.op.is_lanewise() { 1 } else { MAX_DEPTH };
         let gathered = self.gather(self.tracer.lanes(self.root), root.ty, depth);
-        let best = self.cheapest([special, gathered])?;
+        let reduced = may_reduce.then(|| self.regroup_reduction()).flatten();
+        let best = self.cheapest([special, gathered, reduced])?;
         let (before, after) = (self.cost(&Term::Old(self.root)), self.cost(&best));
         (after < before || (after == before && self.extracts_earlier(&best))).then_some(best)
     }

@@ -148,7 +148,12 @@ pub fn execute(
         }
     }
     // Nothing lies at null, although an argument may be null.
-    for &argument in pair[0].function.arguments.iter().filter(|&&id| pair[0].function.forbids_null(pair[0].function[id].ty)) {
+    for &argument in pair[0]
+        .function
+        .arguments
+        .iter()
+        .filter(|&&id| pair[0].function.forbids_null(pair[0].function[id].ty))
+    {
         let terms = &mut trace.values.terms;
         let null = terms.constant(Int::zero(pair[0].function[argument].ty.width()));
         let object = terms.object_at(&null);

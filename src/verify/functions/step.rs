@@ -76,6 +76,11 @@ impl Step {
                 let both = [&first[..], operands[1]].concat();
                 operands[2].iter().map(|index| element(terms, &both, index)).collect()
             }
+            Self::Apply(Op::Reduce(kind), _) => {
+                let combine =
+                    |a: Word<Terms>, b| semantics::apply(terms, kind.op(), Flags::empty(), ty, &[a, b]).0;
+                first.iter().cloned().reduce(combine).into_iter().collect()
+            }
             Self::Apply(op, _) => unreachable!("{op} is not a step"),
             Self::Read(ref read) => read.run(terms, ty, operands),
             Self::Latitude(_) => {

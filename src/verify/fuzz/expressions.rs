@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Defined, Recipe, list};
 use super::program::{Token, Value, word};
-use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Scalar, Type};
+use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Reduction, Scalar, Type};
 
 const COMMON: [Op; 16] = {
     use Op::*;
@@ -178,7 +178,8 @@ impl Builder {
     fn lane_movement(&mut self, ty: Type) -> Value {
         let vector = ty.with_lanes(self.lanes);
         let source = self.operand(vector, 15);
-        let (op, result, operands) = match self.below(7) {
+        let (op, result, operands) = match self.below(8) {
+            7 if ty.is_int() => (Op::Reduce(self.pick(&Reduction::ALL)), ty.element(), vec![source]),
             0 | 1 => (Op::ExtractElement, ty.element(), vec![source, self.lane_number(self.lanes)]),
             2 | 3 => (
                 Op::InsertElement,

@@ -205,7 +205,11 @@ pub fn for_each_selection(
     decide: &impl Fn(&mut Terms, Term) -> Result<Answer, SolverMissing>,
 ) -> Result<Answer, SolverMissing> {
     let selector = terms.cone(&[goal]).into_iter().find_map(|term| match *terms.node(term) {
-        Node::Choose(condition, a, b) if terms.width(&a) > 1 && [condition, a, b].iter().all(|&each| terms.is_variable(each)) => Some(condition),
+        Node::Choose(condition, a, b)
+            if terms.width(&a) > 1 && [condition, a, b].iter().all(|&each| terms.is_variable(each)) =>
+        {
+            Some(condition)
+        }
         _ => None,
     });
     let Some(selector) = selector else { return decide(terms, goal) };

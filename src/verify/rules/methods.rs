@@ -2,8 +2,8 @@
 
 use crate::ir::semantics::Algebra;
 use crate::verify::logic::{
-    Answer, Cases, Effort, Patience, Solver, SolverMissing, Term, Terms, for_each_selection, simulate, try_boundaries,
-    with_propagated,
+    Answer, Cases, Effort, Patience, Solver, SolverMissing, Term, Terms, for_each_selection, simulate,
+    try_boundaries, with_propagated,
 };
 
 /// Past this many input bits, building a circuit to try them all is wasted.
@@ -18,7 +18,10 @@ const SOLVER_FAILURES: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
-    Cases { work: u64, asks_solver: bool },
+    Cases {
+        work: u64,
+        asks_solver: bool,
+    },
     Integers(Patience),
     BitVectors(Patience),
     /// As bit vectors, for each outcome of the selects between inputs.
@@ -109,7 +112,11 @@ impl<'a> Methods<'a> {
         let mut reason = String::new();
         for method in self.orders[kind].clone() {
             match self.apply(method, terms, fault)? {
-                Answer::Unknown(why) if matches!(method, Method::BitVectors(Patience::Full) | Method::Selections) => reason = why,
+                Answer::Unknown(why)
+                    if matches!(method, Method::BitVectors(Patience::Full) | Method::Selections) =>
+                {
+                    reason = why
+                }
                 Answer::Unknown(_) => {}
                 answer => return Ok(answer),
             }

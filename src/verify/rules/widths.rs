@@ -15,7 +15,8 @@ pub const MAX_WIDTH: u32 = 1024;
 /// Up to this width even a hard rule must be proved: that of a byte, of a `half`, or of the `float` that a `half`
 /// is converted to or from.
 pub fn always_proved(rule: &Rule) -> u32 {
-    let converts = |term: &Term| matches!(term.kind, Kind::Apply(Op::Float(FloatOp::Extend | FloatOp::Narrow, _), _));
+    let converts =
+        |term: &Term| matches!(term.kind, Kind::Apply(Op::Float(FloatOp::Extend | FloatOp::Narrow, _), _));
     match rule.has_floats() {
         true if rule.pattern.walk().any(converts) => 32,
         true => 16,

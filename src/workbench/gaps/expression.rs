@@ -66,7 +66,8 @@ impl Pool {
 
     pub fn expression(&self, kind: Kind, ty: Type) -> Expression {
         let operands: &[Id] = if let Kind::Apply(_, operands) = &kind { operands } else { &[] };
-        let has_constant = matches!(kind, Kind::Constant(_)) || operands.iter().any(|&id| self.expressions[id].has_constant);
+        let has_constant =
+            matches!(kind, Kind::Constant(_)) || operands.iter().any(|&id| self.expressions[id].has_constant);
         let values = std::array::from_fn(|sample| {
             let kept = |id: Id| self.expressions[id].values[sample].map(u128::from);
             self.evaluate(&kind, sample, kept).map(|bits| bits as u16)
@@ -102,8 +103,9 @@ impl Pool {
     pub fn seems_to_refine(&self, source: &Expression, target: &Expression) -> bool {
         source.ty == target.ty
             && source.values.iter().zip(&target.values).all(|(old, new)| old.is_none() || old == new)
-            && (SAMPLES..self.inputs.len())
-                .all(|sample| self.value(source, sample).is_none_or(|bits| self.value(target, sample) == Some(bits)))
+            && (SAMPLES..self.inputs.len()).all(|sample| {
+                self.value(source, sample).is_none_or(|bits| self.value(target, sample) == Some(bits))
+            })
     }
 
     /// Whether the variables first appear in their own order. Every other expression is a renaming of such a one.

@@ -48,7 +48,8 @@ pub fn operations(family: &str) -> Result<Vec<Op>, String> {
         let families = FAMILIES.map(|(name, _)| name).join(", ");
         format!("`{name}` is neither an integer operation nor one of the families {families}")
     };
-    let named = |name: &str| enumerate::operations().find(|op| op.row().name == name).ok_or_else(|| unknown(name));
+    let named =
+        |name: &str| enumerate::operations().find(|op| op.row().name == name).ok_or_else(|| unknown(name));
     list.split(',').map(|name| named(name.trim())).collect()
 }
 
@@ -75,7 +76,8 @@ impl Gap {
     /// The top operations, and a digest to tell such names apart.
     fn name(&self) -> String {
         let function = &self.source;
-        let mut words: Vec<String> = function.all_instructions().map(|id| function[id].op.to_string()).collect();
+        let mut words: Vec<String> =
+            function.all_instructions().map(|id| function[id].op.to_string()).collect();
         words.pop();
         words.reverse();
         let flags: Vec<Flags> = function.all_instructions().map(|id| function[id].flags).collect();
@@ -105,7 +107,8 @@ pub struct Gaps {
 
 /// Each rule that is found joins `rules`, so that no later one repeats it.
 pub fn find(family: &str, scope: Scope, rules: &mut Arc<RuleSet>, solver: &Solver) -> Result<Gaps, String> {
-    let engine_of = |rules: &Arc<RuleSet>| Engine::new(Settings { rules: rules.clone(), ..Settings::default() });
+    let engine_of =
+        |rules: &Arc<RuleSet>| Engine::new(Settings { rules: rules.clone(), ..Settings::default() });
     let mut engine = engine_of(rules);
     let mut enumeration = Enumeration::new(&operations(family)?, scope);
     let mut open = enumeration.gaps(|gap| !gap.is_closed_by(&engine))?;
@@ -129,5 +132,13 @@ pub fn find(family: &str, scope: Scope, rules: &mut Arc<RuleSet>, solver: &Solve
         open = open.into_par_iter().filter(|gap| !gap.is_closed_by(&engine)).collect();
     }
     let (expressions, reducible) = (enumeration.tried, enumeration.reducible);
-    Ok(Gaps { family: family.into(), expressions, reducible, missed, rules: found, without_rule, untried: open.len() })
+    Ok(Gaps {
+        family: family.into(),
+        expressions,
+        reducible,
+        missed,
+        rules: found,
+        without_rule,
+        untried: open.len(),
+    })
 }

@@ -130,7 +130,7 @@ impl Reader<'_> {
                 pair.add(Node::Constant(lane.clone()), ty, Flags::empty(), true)
             }
             (_, Some(_)) => return unfit("differs from lane to lane, and a rule treats all lanes alike"),
-            _ if matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement) => {
+            _ if matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::Reduce(_)) => {
                 return unfit("moves lanes, and a rule works lane by lane");
             }
             _ if !op.is_lanewise() => return unfit("comes from an operation that rules do not have"),

@@ -87,8 +87,17 @@ impl Probe {
         function.instructions(last).for_each(|id| conditions.push_passed(function, id));
         let site = Site { root, point: function.terminator(last), only_use: None };
         let (facts, model) = (&mut ValueFacts::new(), &InstructionCount);
-        let lowering =
-            Lowering { function, cfg: &cfg, facts, conditions: &conditions, limits, model, site, split: &[] };
+        let lowering = Lowering {
+            function,
+            cfg: &cfg,
+            facts,
+            conditions: &conditions,
+            limits,
+            model,
+            site,
+            split: &[],
+            frozen: None,
+        };
         let region = &lowering.lower()?.region;
         self.root_item = region.root;
         let outcome = Search { region, index, limits, model, watcher: Some(self) }.run();

@@ -79,15 +79,15 @@ define half @bad_nnan_leaks_to_twin(half noundef %x, half noundef %y) {
 }
 
 ; `nsz` frees the sign for its own instruction, not for its operand's other users.
-define half @src_nsz_is_local(half noundef %x) {
+define half @src_nsz_is_local(half noundef %x, ptr noundef %p) {
   %a = fadd half %x, 0.0
-  %b = fmul nsz half %a, 2.0
-  call void @use(half %b)
+  %b = fneg nsz half %a
+  store half %b, ptr %p
   ret half %a
 }
-define half @bad_nsz_is_local(half noundef %x) {
-  %b = fmul nsz half %x, 2.0
-  call void @use(half %b)
+define half @bad_nsz_is_local(half noundef %x, ptr noundef %p) {
+  %b = fneg nsz half %x
+  store half %b, ptr %p
   ret half %x
 }
 

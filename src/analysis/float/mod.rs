@@ -4,6 +4,9 @@
 //! into pieces, each an interval of one sign and class. Arithmetic is monotonic on such pieces, so the semantics
 //! itself, run on their corners, bounds the result.
 
+#[cfg(test)]
+mod tests;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::Facts;
