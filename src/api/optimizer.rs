@@ -11,13 +11,10 @@ use crate::egraph::greedy::{self, Strategy};
 use crate::llvm::backend::Machine;
 use crate::llvm::{self, Definition, Functions, Module, ParseError, Stream};
 use crate::passes::synthesis::Synthesizer;
-use crate::passes::{Engine, Settings, Stats};
+use crate::passes::{Engine, MAX_PRUNINGS, Settings, Stats};
 use crate::rules::RuleSet;
 use crate::search::{Progress, take_at_random};
 use crate::verify;
-
-/// How often a function that has lost edges is optimized again.
-const MAX_PRUNINGS: usize = 4;
 
 const UNMEASURED: &str = "LLVM's back end cannot compile this module, so a table of costs chose the edits";
 

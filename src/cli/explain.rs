@@ -55,7 +55,7 @@ fn choices_text(found: Option<MeasuredFunction>) -> String {
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let text = if let Some(rule) = &args.why_not {
-        let studied = args.subject.study(|settings, function| match settings.greedy {
+        let studied = args.subject.study(|settings, function, _| match settings.greedy {
             Some(_) => {
                 Err("--why-not follows a saturation, so it cannot go with --strategy greedy".to_owned())
             }
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
             }
         }
     } else {
-        match args.subject.study(|settings, function| Ok(explain(settings, function)))? {
+        match args.subject.study(explain)? {
             studied if args.json => json_text(studied),
             Studied { before, after, found, .. } => format!("Before:\n{before}\n{found}\nAfter:\n{after}"),
         }

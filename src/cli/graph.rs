@@ -41,7 +41,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
-    let studied = args.subject.study(|settings, function| match settings.greedy {
+    let studied = args.subject.study(|settings, function, _| match settings.greedy {
         Some(_) => Err("greedy rewriting builds no e-graph; `eqopt explain` shows its steps".to_owned()),
         None => picture(settings, function, args.value.as_deref(), args.max_nodes as usize),
     })?;

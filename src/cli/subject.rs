@@ -12,6 +12,7 @@ use crate::ir::Function;
 use crate::llvm::{self, Module};
 use crate::passes::Settings;
 use crate::workbench::compare::function_texts;
+use crate::workbench::explain::Prune;
 
 #[derive(clap::Args)]
 pub struct SubjectArgs {
@@ -80,10 +81,10 @@ impl SubjectArgs {
         Ok(Studied { name, before, after: definition_text(&module, position), found })
     }
 
-    /// Has `study` optimize the function.
+    /// Has `study` optimize the function. Its last argument removes the function's dead edges, if it can.
     pub fn study<T>(
         &self,
-        study: impl FnOnce(&Settings, &mut Function) -> Result<T, String>,
+        study: impl FnOnce(&Settings, &mut Function, Prune) -> Result<T, String>,
     ) -> Result<Studied<T>, Box<dyn Error>> {
         let (options, mut module, position) = self.load()?;
         let (before, cost) = (definition_text(&module, position), options.cost);
@@ -93,9 +94,18 @@ impl SubjectArgs {
         let settings = Optimizer::new(options)?.settings(&functions, cost)?;
         let (mut function, origin) = functions.read(definition);
         origin.name_values(&mut function);
-        let found = study(&settings, &mut function)?;
-        llvm::check(&function).map_err(api::Error::InvalidOutput)?;
-        functions.write(origin, &function);
+        let mut origin = Some(origin);
+        let mut write_back = |function: &mut Function, prunes: bool| {
+            llvm::check(function).map_err(|fault| api::Error::InvalidOutput(fault).to_string())?;
+            origin.take().into_iter().for_each(|origin| functions.write(origin, function));
+            let is_pruned = prunes && functions.prune(definition);
+            let (new, new_origin) = functions.read(definition);
+            *function = new;
+            origin.insert(new_origin).name_values(function);
+            Ok::<bool, String>(is_pruned)
+        };
+        let found = study(&settings, &mut function, &mut |function| write_back(function, true))?;
+        write_back(&mut function, false)?;
         drop(functions);
         Ok(Studied { name, before, after: definition_text(&module, position), found })
     }

@@ -28,6 +28,7 @@ mod vectors;
 mod worklist;
 
 pub use choices::Scope;
+pub use control_flow::MAX_PRUNINGS;
 pub use editor::{Choice, Manner, Offer};
 use editor::{Edit, Editor};
 pub use engine::{Effort, Engine, Onlookers, Settings};

@@ -73,7 +73,7 @@ fn older_text_is_upgraded_or_its_version_named() {
     let scratch = Scratch::new();
     scratch.write(
         "old.ll",
-        "define i32 @f(i32** %p) {\n%q = load i32*, i32** %p\n%r = bitcast i32* %q to i8*\nret i32 0\n}",
+        "define i8* @f(i32** %p) {\n%q = load i32*, i32** %p\n%r = bitcast i32* %q to i8*\nret i8* %r\n}",
     );
     assert!(scratch.ok("eqopt old.ll -S").contains("load ptr, ptr %p"));
     let removed = "@g = global i64 udiv (i64 ptrtoint (i64* @g to i64), i64 3)\n";

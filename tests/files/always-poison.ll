@@ -1,4 +1,5 @@
 ; Code that is always poison is left alone, unless LLVM folds it too.
+declare void @effect()
 
 ; CHECK-LABEL: @overflowing_sum(
 ; CHECK: add {{.*}}nsw i32 %big, 1073741824
@@ -40,6 +41,7 @@ entry:
   %big = icmp sgt i32 %x, 70000
   br i1 %big, label %left, label %join
 left:
+  call void @effect()
   %product = mul nsw i32 %x, 70000
   br label %join
 join:

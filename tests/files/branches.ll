@@ -103,7 +103,8 @@ define i1 @neither_can_flip(i32 %x, i32 %y) {
 
 ; CHECK-LABEL: @equal_successors(
 ; CHECK-NOT: icmp
-; CHECK: br i1 false
+; CHECK-NOT: br
+; CHECK: ret void
 define void @equal_successors(i32 %x) {
 top:
   %c = icmp eq i32 %x, 3

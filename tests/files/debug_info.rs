@@ -29,7 +29,8 @@ fn debug_information_changes_no_code() {
             .map(|(body, _)| numbers.replace_all(&body, "").into_owned())
             .collect::<Vec<_>>()
     };
-    for (path, text) in files("tests/files") {
+    // LLVM's `debugify` aborts on a scalable vector.
+    for (path, text) in files("tests/files").into_iter().filter(|(_, text)| !text.contains("vscale")) {
         assert_eq!(
             bodies(&optimize(&with_debug_info(&text))),
             bodies(&optimize(&text)),

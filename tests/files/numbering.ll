@@ -94,8 +94,8 @@ out:
 }
 
 ; CHECK-LABEL: @unreachable_cycle(
-; CHECK: nowhere:
-; CHECK: call void @usep(
+; CHECK-NEXT: ret void
+; CHECK-NEXT: }
 define void @unreachable_cycle() {
   ret void
 nowhere:

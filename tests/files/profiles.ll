@@ -2,6 +2,7 @@
 
 declare void @use(i1)
 declare void @use32(i32)
+declare void @effect()
 
 ; CHECK-LABEL: @inverse_compare_and_new_arm(
 ; CHECK: select i1 %lt, i32 %y, i32 %b, !prof [[RARELY:![0-9]+]]
@@ -62,6 +63,7 @@ right:
 define i32 @sunk(i1 %c, i1 %d, i1 %e, i32 %x, i32 %y) {
   br i1 %d, label %left, label %right
 left:
+  call void @effect()
   %a = select i1 %c, i32 %x, i32 %y, !prof !0
   br label %join
 right:

@@ -123,6 +123,7 @@ define ptr @gep_of_several_steps(i1 %c, ptr %p, i64 %i, i64 %j) {
 top:
   br i1 %c, label %left, label %right
 left:
+  call void @effect()
   %a = getelementptr inbounds nuw { i64, [8 x i32] }, ptr %p, i64 0, i32 1, i64 %i
   br label %join
 right:
@@ -140,6 +141,7 @@ define ptr @constant_offsets_stay(i1 %c, ptr %p) {
 top:
   br i1 %c, label %left, label %right
 left:
+  call void @effect()
   %a = getelementptr i8, ptr %p, i64 8
   br label %join
 right:
@@ -175,6 +177,7 @@ define i32 @existing_phis_serve(i1 %c, i32 %w, i32 %x, i32 %y, i32 %z) {
 top:
   br i1 %c, label %left, label %right
 left:
+  call void @effect()
   %a = mul i32 %w, %x
   br label %join
 right:

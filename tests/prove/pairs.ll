@@ -277,11 +277,11 @@ define float @tgt_refuted_other_float(i1 %c) {
   ret float %r
 }
 
-define float @src_undecided_fast_math_added(i1 %c, float %x) {
+define float @src_refuted_fast_math_added(i1 %c, float %x) {
   %r = select i1 %c, float %x, float 2.0
   ret float %r
 }
-define float @tgt_undecided_fast_math_added(i1 %c, float %x) {
+define float @tgt_refuted_fast_math_added(i1 %c, float %x) {
   %r = select nnan i1 %c, float %x, float 2.0
   ret float %r
 }
@@ -338,7 +338,7 @@ b:
   resume { ptr, i32 } %l
 }
 
-define void @src_undecided_load_skipped(i1 noundef %c, ptr %p) {
+define void @src_proved_load_skipped(i1 noundef %c, ptr %p) {
   br i1 %c, label %a, label %j
 a:
   %unused = load i8, ptr %p
@@ -346,7 +346,7 @@ a:
 j:
   ret void
 }
-define void @tgt_undecided_load_skipped(i1 noundef %c, ptr %p) {
+define void @tgt_proved_load_skipped(i1 noundef %c, ptr %p) {
   br i1 false, label %a, label %j
 a:
   %unused = load i8, ptr %p
@@ -355,11 +355,11 @@ j:
   ret void
 }
 
-define float @src_undecided_floats_commuted(float %x, float %y) {
+define float @src_proved_floats_commuted(float %x, float %y) {
   %r = fadd float %x, %y
   ret float %r
 }
-define float @tgt_undecided_floats_commuted(float %x, float %y) {
+define float @tgt_proved_floats_commuted(float %x, float %y) {
   %r = fadd float %y, %x
   ret float %r
 }

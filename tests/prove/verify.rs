@@ -126,7 +126,7 @@ fn the_exit_status_tells_the_worst_verdict() {
         (before.clone(), 0, "proved    @f (unchanged)\n"),
         (module("ret i8 %x"), 0, "proved    @f\n"),
         (module("ret i8 0"), 1, "refuted   @f\n    i8 %x = 1\n"),
-        (module("call void @log()\nret i8 %x"), 3, "undecided @f\n    block 0 differs in its calls"),
+        (module("call void @log()\nret i8 %x"), 1, "refuted   @f\n"),
         (String::new(), 3, "undecided @f\n    only one module defines it"),
         (module("ret i9 0"), 2, ""),
     ] {

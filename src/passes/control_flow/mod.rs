@@ -10,6 +10,9 @@ mod guards;
 use super::Editor;
 use crate::ir::{BlockId, Cfg, Function, Op, ValueId};
 
+/// How often a function that has lost edges is optimized again.
+pub const MAX_PRUNINGS: usize = 4;
+
 pub fn run(editor: &mut Editor) {
     for &block in editor.cfg.preorder().iter().rev() {
         if guards::strengthen(editor, block).is_none() {

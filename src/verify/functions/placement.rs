@@ -42,7 +42,7 @@ pub fn observes_addresses(function: &Function) -> bool {
 }
 
 impl Placement {
-    /// `None` if the objects do not fit the address space, or are in one where null is valid.
+    /// `None` if the objects do not fit the address space, are in one where null is valid, or include a new slot.
     pub fn new(pair: Pair) -> Option<Self> {
         let (mut placement, mut next) = (Self { allocations: Vec::new(), pointers: Default::default() }, GAP);
         let mut by_name = HashMap::<(String, u64, u8, usize), usize>::default();
@@ -82,6 +82,10 @@ impl Placement {
                     .or_default();
                 let key = (name, size, align_log2, *repeat);
                 if !by_name.contains_key(&key) {
+                    // A slot of another size would lie elsewhere, and its address would pass for a fault.
+                    if side == 1 && is_on_stack {
+                        return None;
+                    }
                     let alignment = 1u64.checked_shl(align_log2.into())?;
                     let start = (next.div_ceil(alignment) | 1).checked_mul(alignment)?;
                     next = start

@@ -280,9 +280,14 @@ impl<'a> Version<'a> {
             op => Step::Apply(op, value.flags.difference(Flags::ANNOTATED)),
         };
         let mut all = operands.to_vec();
+        // A solver takes long to see that two circuits for rounding are mirror images.
+        if value.op.is_float() && value.op.is_commutative() {
+            all.sort_unstable();
+        }
         if value.has_latitude() && value.op.is_lanewise() && (value.op.is_float() || value.ty.is_float()) {
             for ty in [value.ty, value.ty.with_width(QUESTIONS)] {
-                let latitude = trace.values.step(ty, Step::Latitude(value.op), operands.to_vec())?;
+                let latitude =
+                    trace.values.step(ty, Step::Latitude(value.op), all[..operands.len()].to_vec())?;
                 all.push(self.freeze(trace, id, latitude)?);
             }
         }

@@ -179,7 +179,16 @@ impl Builder {
         let vector = ty.with_lanes(self.lanes);
         let source = self.operand(vector, 15);
         let (op, result, operands) = match self.below(8) {
-            7 if ty.is_int() => (Op::Reduce(self.pick(&Reduction::ALL)), ty.element(), vec![source]),
+            7 if ty.is_int() => {
+                let kind = self.pick(&Reduction::ALL);
+                let source = if self.chance(50) {
+                    source
+                } else {
+                    let other = self.operand(vector, 15);
+                    self.apply(kind.op(), Flags::empty(), vector, &[source, other])
+                };
+                return self.plain(Op::Reduce(kind), ty.element(), &[source]);
+            }
             0 | 1 => (Op::ExtractElement, ty.element(), vec![source, self.lane_number(self.lanes)]),
             2 | 3 => (
                 Op::InsertElement,

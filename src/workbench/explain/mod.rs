@@ -9,6 +9,8 @@ pub mod terms;
 mod text;
 pub mod why_not;
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 pub use sources::facts_text;
 
@@ -17,7 +19,7 @@ use self::survey::{Replay, Visit, survey};
 use crate::egraph::{Cost, Verdict};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::Function;
-use crate::passes::{Engine, Settings};
+use crate::passes::{Engine, MAX_PRUNINGS, Settings, Step};
 
 /// Edits and greedy loops that are explained one by one.
 const MAX_EDITS: usize = 500;
@@ -66,7 +68,7 @@ pub struct Explanation {
     edits_left_out: usize,
     final_listing: Vec<String>,
     unsettled: Vec<Unsettled>,
-    limits_hit: Vec<&'static str>,
+    limits_hit: BTreeSet<&'static str>,
 }
 
 fn listing(function: &Function) -> Vec<String> {
@@ -115,8 +117,34 @@ fn rewrite(replay: &Replay, visit: &Visit) -> Option<Rewrite> {
     })
 }
 
+/// Replaces a function by one without its dead edges. False if there were none that could go.
+pub type Prune<'a> = &'a mut dyn FnMut(&mut Function) -> Result<bool, String>;
+
 /// Optimizes the function, and says how.
-pub fn explain(settings: &Settings, function: &mut Function) -> Explanation {
+pub fn explain(settings: &Settings, function: &mut Function, prune: Prune) -> Result<Explanation, String> {
+    let engine = Engine::new(settings.clone());
+    let (mut all, mut has_dead_edges) = explain_run(&engine, function);
+    for _ in 0..MAX_PRUNINGS {
+        if !has_dead_edges || !prune(function)? {
+            break;
+        }
+        let next;
+        (next, has_dead_edges) = explain_run(&engine, function);
+        let patch = Patch::new(&all.final_listing, &next.listing);
+        let (step, at) = (Step::ControlFlow.name(), "the edges that are never taken".to_owned());
+        all.edits.push(Edit { step, at, patch, rewrite: None, relies_on: Vec::new() });
+        all.edits.extend(next.edits);
+        all.edits_left_out += next.edits_left_out;
+        all.unsettled.extend(next.unsettled);
+        all.limits_hit.extend(next.limits_hit);
+        (all.instructions_after, all.final_listing) = (next.instructions_after, next.final_listing);
+    }
+    Ok(all)
+}
+
+/// Also says whether the run has left dead edges.
+fn explain_run(engine: &Engine, function: &mut Function) -> (Explanation, bool) {
+    let settings = engine.settings();
     let (first, mut edits, mut count) = (listing(function), Vec::<Edit>::new(), 0);
     let mut last = first.clone();
     let mut finish = |edit: Option<&mut Edit>, function: &Function| {
@@ -125,7 +153,7 @@ pub fn explain(settings: &Settings, function: &mut Function) -> Explanation {
             edit.patch = Patch::new(&std::mem::replace(&mut last, now.clone()), &now);
         }
     };
-    let (visits, stats) = survey(&Engine::new(settings.clone()), function, |function, step, value| {
+    let (visits, stats) = survey(engine, function, |function, step, value| {
         finish(edits.last_mut().filter(|_| count <= MAX_EDITS), function);
         count += 1;
         if count <= MAX_EDITS {
@@ -154,7 +182,7 @@ pub fn explain(settings: &Settings, function: &mut Function) -> Explanation {
             unsettled.push(Unsettled { at, how, chain: chain::greedy(&replay, visit) });
         }
     }
-    Explanation {
+    let explanation = Explanation {
         instructions_before: stats.instructions_before,
         instructions_after: stats.instructions_after,
         listing: first,
@@ -163,5 +191,6 @@ pub fn explain(settings: &Settings, function: &mut Function) -> Explanation {
         final_listing: listing(function),
         unsettled,
         limits_hit: stats.limits_hit.into_keys().collect(),
-    }
+    };
+    (explanation, stats.has_dead_edges)
 }

@@ -64,7 +64,7 @@ impl fmt::Display for Explanation {
             writeln!(f)?;
         }
         if !self.limits_hit.is_empty() {
-            writeln!(f, "Limits hit: {}", self.limits_hit.join(", "))?;
+            writeln!(f, "Limits hit: {}", Vec::from_iter(self.limits_hit.iter().copied()).join(", "))?;
         }
         let edits = self.edits.len() + self.edits_left_out;
         writeln!(

@@ -2,7 +2,6 @@
 target datalayout = "e-p:64:64-n8:16:32:64"
 declare void @release(ptr)
 declare void @look() memory(read)
-@flag = global i8 0
 @table = constant [4 x i8] [i8 1, i8 1, i8 1, i8 2]
 
 ; Two arguments may be one pointer.
@@ -126,13 +125,12 @@ define i8 @bad_last_entry(i64 noundef %i) {
   ret i8 1
 }
 
-; A stack slot whose address has been stored is no longer private.
+; A select may hand on the address of a stack slot.
 define i8 @src_escaped_slot(ptr noundef %p, ptr noundef %q) {
   %s = alloca i8
   store i8 1, ptr %s
-  store ptr %s, ptr %p
-  store i8 0, ptr @flag
-  %t = load ptr, ptr %p
+  %c = icmp eq ptr %p, null
+  %t = select i1 %c, ptr %s, ptr %p
   store i8 2, ptr %t
   %r = load i8, ptr %s
   ret i8 %r
@@ -140,9 +138,8 @@ define i8 @src_escaped_slot(ptr noundef %p, ptr noundef %q) {
 define i8 @bad_escaped_slot(ptr noundef %p, ptr noundef %q) {
   %s = alloca i8
   store i8 1, ptr %s
-  store ptr %s, ptr %p
-  store i8 0, ptr @flag
-  %t = load ptr, ptr %p
+  %c = icmp eq ptr %p, null
+  %t = select i1 %c, ptr %s, ptr %p
   store i8 2, ptr %t
   ret i8 1
 }
