@@ -1,4 +1,4 @@
-//! Dominators and loops. The optimizer never changes edges, so these are computed once.
+//! Dominators and loops. Edges stay while a function is edited, so these are computed once.
 
 use super::{BlockId, Function, ValueId};
 

@@ -1,4 +1,4 @@
-//! The conditions of branches, switches and assumes. Edges stay, though two may trade places.
+//! The conditions of branches, switches and assumes. Two edges may trade places, but none goes here.
 
 mod assumes;
 mod invert;

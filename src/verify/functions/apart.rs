@@ -108,7 +108,8 @@ fn may_mislead(pair: Pair, placement: &Placement) -> bool {
         }
         role => role.is_access() || role == ir::Role::Lifetime,
     };
-    function.all_instructions().any(misleads)
+    placement.has_stopped_escape
+        || function.all_instructions().any(misleads)
         || descriptions.details.iter().any(|detail| detail.is_promise && detail.name.contains("parameter"))
 }
 
@@ -147,18 +148,16 @@ pub fn execute(
             version.set(id, trace.values.known(subject.function[id].ty, word));
         }
     }
-    // Nothing lies at null, although an argument may be null.
-    for &argument in pair[0]
-        .function
-        .arguments
-        .iter()
-        .filter(|&&id| pair[0].function.forbids_null(pair[0].function[id].ty))
-    {
+    // Null points into nothing.
+    let function = &pair[0].function;
+    let mut pointers = (0..function.value_count() as u32).map(ValueId);
+    if let Some(pointer) = pointers.find(|&id| function.forbids_null(function[id].ty)) {
         let terms = &mut trace.values.terms;
-        let null = terms.constant(Int::zero(pair[0].function[argument].ty.width()));
+        let null = terms.constant(Int::zero(function[pointer].ty.width()));
         let object = terms.object_at(&null);
-        let is_elsewhere = terms.compare(Pred::Ne, &object.start, &null);
-        old.risk_if(&mut trace, is_elsewhere, argument);
+        let has_bytes = [object.start, object.end].map(|bound| terms.differ(bound, null));
+        let has_bytes = terms.any(has_bytes);
+        old.risk_if(&mut trace, has_bytes, pointer);
     }
     let record = Run::new(pair[0], old, &mut trace, memory.clone(), None).run(passes)?;
     Run::new(pair[1], new, &mut trace, memory, Some((pair[0], &record))).run(passes)?;

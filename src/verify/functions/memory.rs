@@ -286,7 +286,8 @@ impl Memory {
                 );
             }
         }
-        let object = ty.is_ptr().then(|| {
+        // A byte that may be undef has no object, and a constant one must agree with it. The run without undef has them.
+        let object = (ty.is_ptr() && !self.may_hold_undef).then(|| {
             let [start, end] =
                 ["stored start", "stored end"].map(|name| terms.unknown(name, &arguments, ty.width()));
             terms.object(start, end)

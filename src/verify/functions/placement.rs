@@ -15,6 +15,8 @@ pub struct Placement {
     pub allocations: Vec<Allocation>,
     /// For each version, the allocation that a value points into, and the offset.
     pub pointers: [HashMap<ValueId, (usize, i64)>; 2],
+    /// Only the old version can let some slot escape, perhaps on a path that never runs.
+    pub has_stopped_escape: bool,
 }
 
 /// Whether the address of a slot can get anywhere but into plain loads and stores.
@@ -44,7 +46,9 @@ pub fn observes_addresses(function: &Function) -> bool {
 impl Placement {
     /// `None` if the objects do not fit the address space, are in one where null is valid, or include a new slot.
     pub fn new(pair: Pair) -> Option<Self> {
-        let (mut placement, mut next) = (Self { allocations: Vec::new(), pointers: Default::default() }, GAP);
+        let (mut placement, mut next) =
+            (Self { allocations: Vec::new(), pointers: Default::default(), has_stopped_escape: false }, GAP);
+        let mut escaping: [HashSet<usize>; 2] = Default::default();
         let mut by_name = HashMap::<(String, u64, u8, usize), usize>::default();
         for (side, subject) in pair.into_iter().enumerate() {
             let (function, mut repeats) = (&subject.function, HashMap::<_, usize>::default());
@@ -103,7 +107,10 @@ impl Placement {
                         contents,
                     });
                 }
-                placement.allocations[by_name[&key]].is_private &= !escapes(function, id);
+                if is_on_stack && escapes(function, id) {
+                    placement.allocations[by_name[&key]].is_private = false;
+                    escaping[side].insert(by_name[&key]);
+                }
                 placement.pointers[side].insert(id, (by_name[&key], 0));
             }
             for id in ids {
@@ -113,6 +120,7 @@ impl Placement {
                 }
             }
         }
+        placement.has_stopped_escape = !escaping[0].is_subset(&escaping[1]);
         Some(placement)
     }
 }
