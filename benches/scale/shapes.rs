@@ -9,7 +9,7 @@ pub struct Shape {
     body: fn(usize) -> String,
 }
 
-pub const SHAPES: [Shape; 8] = [
+pub const SHAPES: [Shape; 11] = [
     Shape { name: "chain", unit: 4, body: |units| chain(units, "i32") },
     Shape { name: "wide", unit: 4, body: |units| chain(units, "i1024") },
     Shape { name: "vector", unit: 4, body: |units| chain(units, "<64 x i32>") },
@@ -18,6 +18,9 @@ pub const SHAPES: [Shape; 8] = [
     Shape { name: "guards", unit: 5, body: guards },
     Shape { name: "switch", unit: 4, body: switch },
     Shape { name: "counters", unit: 5, body: counters },
+    Shape { name: "stores", unit: 4, body: stores },
+    Shape { name: "loops", unit: 5, body: loops },
+    Shape { name: "nest", unit: 100, body: nest },
 ];
 
 impl Shape {
@@ -102,5 +105,45 @@ fn counters(units: usize) -> String {
     format!(
         "define void @f(i32 %x, ptr %p) {{\ntop:\nbr label %loop\nloop:\n{phis}{body}\
          %again = load volatile i1, ptr %p\nbr i1 %again, label %loop, label %out\nout:\nret void\n}}"
+    )
+}
+
+/// Each unit reads back what it has stored.
+fn stores(units: usize) -> String {
+    let body = repeat(units, |text, n, next| {
+        writeln!(text, "%at{n} = getelementptr i32, ptr %p, i64 {n}\nstore i32 %v{n}, ptr %at{n}")?;
+        writeln!(text, "%planted{n} = load i32, ptr %at{n}\n%v{next} = mul i32 %planted{n}, %x")
+    });
+    format!("define i32 @f(i32 %v0, i32 %x, ptr %p) {{\n{body}ret i32 %v{units}\n}}")
+}
+
+/// The header of a loop that counts down from `start`, with a compare that only an invariant decides.
+fn countdown(text: &mut String, n: usize, start: &str, [entry, latch]: [&str; 2]) -> std::fmt::Result {
+    writeln!(text, "loop{n}:\n%i{n} = phi i32 [ {start}, %{entry} ], [ %half{n}, %{latch} ]")?;
+    writeln!(text, "%planted{n} = icmp ule i32 %i{n}, {start}\ncall void @use(i1 %planted{n})")?;
+    writeln!(text, "%half{n} = lshr i32 %i{n}, 1\n%more{n} = icmp ne i32 %half{n}, 0")
+}
+
+fn loops(units: usize) -> String {
+    let body = repeat(units, |text, n, next| {
+        writeln!(text, "before{n}:\nbr label %loop{n}")?;
+        countdown(text, n, "%x", [&format!("before{n}"), &format!("loop{n}")])?;
+        writeln!(text, "br i1 %more{n}, label %loop{n}, label %before{next}")
+    });
+    format!("define void @f(i32 noundef %x) {{\n{body}before{units}:\nret void\n}}")
+}
+
+/// A level counts as 100 instructions, so that the depths are 10, 100 and 1,000.
+fn nest(units: usize) -> String {
+    let body = repeat(units, |text, n, next| {
+        writeln!(text, "before{n}:\nbr label %loop{n}")?;
+        countdown(text, n, "%x", [&format!("before{n}"), &format!("after{next}")])?;
+        writeln!(
+            text,
+            "br label %before{next}\nafter{next}:\nbr i1 %more{n}, label %loop{n}, label %after{n}"
+        )
+    });
+    format!(
+        "define void @f(i32 noundef %x) {{\n{body}before{units}:\nbr label %after{units}\nafter0:\nret void\n}}"
     )
 }
