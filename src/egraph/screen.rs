@@ -14,6 +14,7 @@ use crate::ir::{Flags, Op};
 
 /// Inputs evaluated for one region.
 const MAX_WORK: usize = 64;
+const COUNTEREXAMPLE_DRAWS: usize = 4;
 
 /// Something that might equal the root.
 #[derive(Clone, Copy)]
@@ -124,6 +125,13 @@ pub fn is_hopeless(region: &Region, limits: &Limits, model: &dyn CostModel) -> b
         }
     }
     false
+}
+
+/// Whether some input meets the region's assumptions and makes its root false.
+pub fn can_be_false(region: &Region) -> bool {
+    let Some(mut sampler) = Sampler::new(region) else { return false };
+    (0..COUNTEREXAMPLE_DRAWS)
+        .any(|_| sampler.draw(Some((region.root, 0))).is_some_and(|values| values[region.root] == Some(0)))
 }
 
 /// Whether some input meets the region's assumptions. If so, a conflict is some rule's fault.

@@ -84,7 +84,10 @@ impl Search<'_> {
         let is_as_written = region.items.iter().all(|item| {
             !matches!(item.content, Content::ChosenUndef | Content::Constant { refined: true, .. })
         });
-        if !is_as_written || !reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty() {
+        if !is_as_written
+            || !reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty()
+            || screen::can_be_false(region)
+        {
             return false;
         }
         let mut saturation = Saturation::new(self);

@@ -5,8 +5,9 @@
 //! and that is repeated until none does. What is left holds in every iteration, and so after the loop too.
 
 use super::Editor;
+use super::memo::Memo;
 use crate::analysis::decide;
-use crate::egraph::lower::{Compare, Condition, Conditions, Lowering, Site};
+use crate::egraph::lower::{Compare, Condition, Conditions, Lowered, Lowering, Site};
 use crate::egraph::{Limits, RuleIndex, Search};
 use crate::ir::{BlockId, Function, Op, Pred, ValueId};
 
@@ -26,6 +27,7 @@ pub struct Induction<'i, 'e> {
     /// Those that hold at the end of the header's immediate dominator.
     pub conditions: &'i mut Conditions,
     pub index: &'i RuleIndex,
+    pub memo: &'i Memo,
     pub limits: &'i Limits,
     pub header: BlockId,
 }
@@ -214,8 +216,9 @@ impl Induction<'_, '_> {
             frozen: None,
         }
         .ask(compare);
-        if lowered.is_some_and(|lowered| {
-            Search { region: &lowered.region, index: self.index, limits, model, watcher: None }.confirms()
+        if lowered.is_some_and(|Lowered { ref region, .. }| {
+            let search = Search { region, index: self.index, limits, model, watcher: None };
+            self.memo.confirms(region, || search.confirms())
         }) {
             return true;
         }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::egraph::region::Region;
 use crate::egraph::{Limits, LimitsHit, Outcome, Verdict};
@@ -18,6 +18,8 @@ const MAX_SHARD_ENTRIES: usize = 1 << 13;
 enum Entry {
     Kept { is_dismissed: bool, nodes: usize, limits_hit: LimitsHit },
     Changed(Arc<(Region, Outcome)>),
+    Unconfirmed,
+    Confirmed(Arc<Region>),
 }
 
 pub struct Memo {
@@ -42,7 +44,8 @@ thread_local! {
     static BUFFER: RefCell<Bytes> = const { RefCell::new(Bytes(Vec::new())) };
 }
 
-fn digest(region: &Region, limits: &Limits) -> u128 {
+/// A question has no limits.
+fn digest(region: &Region, limits: Option<&Limits>) -> u128 {
     BUFFER.with_borrow_mut(|bytes| {
         bytes.0.clear();
         (region, limits).hash(bytes);
@@ -62,11 +65,8 @@ impl Memo {
         limits: &Limits,
         search: impl FnOnce() -> Outcome,
     ) -> (Outcome, bool) {
-        let digest = digest(region, limits);
-        let lock =
-            || self.shards[(digest >> 64) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
-        let remembered = lock().get(&digest).cloned();
-        match remembered {
+        let digest = digest(region, Some(limits));
+        match self.get(digest) {
             Some(Entry::Kept { is_dismissed, nodes, limits_hit }) => {
                 return (Outcome { is_dismissed, nodes, limits_hit, ..Outcome::default() }, true);
             }
@@ -82,11 +82,40 @@ impl Memo {
             }
             outcome => Entry::Changed(Arc::new((region.clone(), outcome))),
         };
-        let mut shard = lock();
+        self.insert(digest, entry);
+        (outcome, false)
+    }
+
+    /// Whether the root of a region is true.
+    pub fn confirms(&self, region: &Region, ask: impl FnOnce() -> bool) -> bool {
+        let digest = digest(region, None);
+        match self.get(digest) {
+            Some(Entry::Unconfirmed) => false,
+            Some(Entry::Confirmed(known)) if *known == *region => true,
+            _ => {
+                let is_true = ask();
+                self.insert(
+                    digest,
+                    if is_true { Entry::Confirmed(Arc::new(region.clone())) } else { Entry::Unconfirmed },
+                );
+                is_true
+            }
+        }
+    }
+
+    fn shard(&self, digest: u128) -> MutexGuard<'_, HashMap<u128, Entry>> {
+        self.shards[(digest >> 64) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn get(&self, digest: u128) -> Option<Entry> {
+        self.shard(digest).get(&digest).cloned()
+    }
+
+    fn insert(&self, digest: u128, entry: Entry) {
+        let mut shard = self.shard(digest);
         if shard.len() == MAX_SHARD_ENTRIES {
             shard.clear();
         }
         shard.insert(digest, entry);
-        (outcome, false)
     }
 }

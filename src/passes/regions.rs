@@ -110,7 +110,7 @@ impl Walk<'_, '_, '_, '_> {
     }
 
     fn block(&mut self, block: BlockId) {
-        let Regions { index, limits, .. } = *self.regions;
+        let Regions { index, memo, limits, .. } = *self.regions;
         let is_header = self.editor.cfg.innermost_loop(block) == Some(block);
         let Editor { function, worklist, .. } = &mut *self.editor;
         if is_header
@@ -122,6 +122,7 @@ impl Walk<'_, '_, '_, '_> {
                 editor: self.editor,
                 conditions: &mut self.conditions,
                 index,
+                memo,
                 limits,
                 header: block,
             };

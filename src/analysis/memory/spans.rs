@@ -1,6 +1,6 @@
 //! The bytes that an access covers, and the object that they lie in.
 
-use crate::ir::{Constant, Flags, Function, Int, Op, Pointee, Role, ValueId};
+use crate::ir::{Constant, Flags, Function, Int, Op, Pointee, Role, Type, ValueId};
 
 /// How many GEPs are looked through.
 const MAX_STEPS: usize = 16;
@@ -127,19 +127,20 @@ impl Span {
 }
 
 /// The places in a constant global that a load may read. Any other would be undefined behaviour.
-pub struct Table<'f> {
-    function: &'f Function,
-    load: ValueId,
-    bytes: &'f [u8],
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Table {
+    global: ValueId,
+    /// Of the load.
+    pub ty: Type,
     first: usize,
     stride: usize,
 }
 
-impl<'f> Table<'f> {
-    pub fn of(function: &'f Function, load: ValueId) -> Option<Self> {
+impl Table {
+    pub fn of(function: &Function, load: ValueId) -> Option<Self> {
         let mut pointer =
             *function[load].operands().first().filter(|_| function[load].attributes.role == Role::Load)?;
-        let bytes = contents(function, object_of(function, pointer)?)?;
+        let global = object_of(function, pointer).filter(|&object| contents(function, object).is_some())?;
         let (mut offset, mut scales, mut may_wrap) = (0i64, Vec::new(), false);
         while let (Op::Gep, [base, steps @ ..]) = (function[pointer].op, function[pointer].operands()) {
             may_wrap |= !function[pointer].flags.contains(Flags::NSW);
@@ -156,14 +157,14 @@ impl<'f> Table<'f> {
         // Wrapping keeps only the powers of two.
         let stride = if may_wrap { 1 << common.trailing_zeros() } else { common };
         let first = offset.rem_euclid(i64::try_from(stride).ok()?) as usize;
-        Some(Self { function, load, bytes, first, stride: stride as usize })
+        Some(Self { global, ty: function[load].ty, first, stride: stride as usize })
     }
 
     /// Each offset, with what the load gives there.
-    pub fn entries(&self) -> Option<Vec<(usize, Constant)>> {
-        let (ty, big_endian) = (self.function[self.load].ty, self.function.layout.big_endian);
-        let windows =
-            self.bytes.windows(ty.bytes()? as usize).enumerate().skip(self.first).step_by(self.stride);
+    pub fn entries(self, function: &Function) -> Option<Vec<(usize, Constant)>> {
+        let (ty, big_endian) = (self.ty, function.layout.big_endian);
+        let windows = contents(function, self.global)?.windows(ty.bytes()? as usize);
+        let windows = windows.enumerate().skip(self.first).step_by(self.stride);
         windows.map(|(offset, bytes)| Some((offset, Constant::from_bytes(ty, bytes, big_endian)?))).collect()
     }
 }

@@ -14,6 +14,7 @@ use super::domain::low_bits;
 use super::forward::transfer;
 use super::memory::Table;
 use super::{Facts, float, forward};
+use crate::hash::HashMap;
 use crate::ir::{BlockId, Cfg, Constant, Flags, Function, Op, ValueId};
 
 /// How many operands deep a query looks. Answers that are already cached reach further.
@@ -26,6 +27,8 @@ pub struct ValueFacts {
     epoch: u32,
     slots: Vec<Slot>,
     known: Vec<Facts>,
+    /// No edit changes these.
+    tables: HashMap<Table, Option<Facts>>,
     /// Some answer in the query under way was cut short by the depth limit.
     was_cut: bool,
     /// How often a limit made an answer "unknown".
@@ -165,9 +168,16 @@ impl Query<'_> {
     }
 
     /// Of a load from a constant table at an unknown index.
-    fn of_table(&self, load: ValueId) -> Option<Facts> {
-        let entries = Table::of(self.function, load)?.entries()?;
-        join(entries.iter().map(|(_, entry)| Some(Facts::of_constant(self.function[load].ty, entry))))
+    fn of_table(&mut self, load: ValueId) -> Option<Facts> {
+        let table = Table::of(self.function, load)?;
+        *self.cache.tables.entry(table).or_insert_with(|| {
+            join(
+                table
+                    .entries(self.function)?
+                    .iter()
+                    .map(|(_, entry)| Some(Facts::of_constant(table.ty, entry))),
+            )
+        })
     }
 
     /// `None` if nothing is known.

@@ -65,7 +65,8 @@ fn range_test(
 impl Memory<'_, '_> {
     pub(super) fn fold_table(&mut self, load: ValueId) -> bool {
         let (function, ty) = (&*self.editor.function, self.editor.function[load].ty);
-        let mut entries = Table::of(function, load).and_then(|table| table.entries()).unwrap_or_default();
+        let mut entries =
+            Table::of(function, load).and_then(|table| table.entries(function)).unwrap_or_default();
         entries.dedup_by(|a, b| a.1 == b.1);
         let Ok([(_, only)]) = <[_; 1]>::try_from(entries) else { return false };
         self.replace_load(load, |edit| edit.constant(ty, only))
@@ -92,7 +93,7 @@ impl Memory<'_, '_> {
             ))
         };
         let answers = Table::of(function, load)
-            .and_then(|table| table.entries()?.into_iter().map(answer).collect::<Option<Vec<_>>>());
+            .and_then(|table| table.entries(function)?.into_iter().map(answer).collect::<Option<Vec<_>>>());
         let (answers, ty) = (answers.unwrap_or_default(), function[index].ty);
         let Some(&(last, _)) =
             answers.last().filter(|(last, _)| last.checked_shr(ty.width() - 1).unwrap_or(0) == 0)
