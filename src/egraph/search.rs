@@ -237,7 +237,13 @@ impl<'a> Saturation<'a> {
                 Assumption::Tested(item, value) | Assumption::Selected(item, value) => {
                     graph.assert(self.classes[item], &truth(value));
                 }
-                Assumption::Induction { phi, premise, fact } if never_poison[phi] => {
+                Assumption::Induction { phi, premise, fact }
+                    if never_poison[phi]
+                        || matches!(
+                            region.items[phi].content,
+                            Content::Leaf { never_poison: true, may_be_undef: false }
+                        ) =>
+                {
                     self.waiting.push((premise.map(|premise| self.classes[premise]), self.classes[fact]));
                 }
                 Assumption::Induction { .. } => {}

@@ -1,6 +1,7 @@
 //! Loop invariants by induction.
 //!
-//! The phis of a loop's header are guessed to stay on one side of their starts and of what they are compared with.
+//! The phis of a loop's header are guessed to stay on one side of their starts, of what they are compared with, and of
+//! the phis that start with them.
 //! Guesses that fail on an edge into the loop go. The rest are all assumed, those that a back edge does not keep go,
 //! and that is repeated until none does. What is left holds in every iteration, and so after the loop too.
 
@@ -130,6 +131,12 @@ impl Induction<'_, '_> {
                     && (is_sibling || cfg.is_available(function, bound, function.first(header)))
             };
             let starts = entries.iter().map(|&(arm, _)| function[phi].operands()[arm]);
+            // Two variables that start together often keep their order, as the write and the read index of a filter do.
+            let peers = function.phis(header).take(MAX_PHIS).filter(|&other| {
+                entries
+                    .iter()
+                    .all(|&(arm, _)| function[other].operands()[arm] == function[phi].operands()[arm])
+            });
             let preds = compares.iter().filter_map(|&(compare, _)| {
                 if let Op::Icmp(pred) = function[compare].op { Some(pred) } else { None }
             });
@@ -139,7 +146,8 @@ impl Induction<'_, '_> {
                 .into_iter()
                 .filter(|orders| preds.clone().any(|pred| pred.is_signed() == orders[0].is_signed()));
             let own = self.editor.facts.facts(function, cfg, phi);
-            for bound in compares.iter().map(|&(_, other)| other).chain(starts).filter(is_bound) {
+            for bound in compares.iter().map(|&(_, other)| other).chain(starts).chain(peers).filter(is_bound)
+            {
                 let others = self.editor.facts.facts(function, cfg, bound);
                 for pred in orders.clone().flatten().filter(|&pred| decide(pred, &own, &others).is_none()) {
                     if guesses.len() < MAX_GUESSES && !guesses.contains(&(pred, phi, bound)) {
@@ -181,6 +189,11 @@ impl Induction<'_, '_> {
     fn holds_on_each_arm(&mut self, compare @ (_, a, b): Compare, splits: usize) -> bool {
         let (function, cfg) = (&*self.editor.function, self.editor.cfg);
         let join_of = |id: ValueId| function[id].block().filter(|_| function[id].op == Op::Phi);
+        // An operation below the join has the same value on each edge, if its operands lie above.
+        let is_settled = |id: ValueId, block: BlockId| {
+            let is_above = |&id: &ValueId| cfg.is_available(function, id, function.first(block));
+            is_above(&id) || (function[id].op.is_lanewise() && function[id].operands().iter().all(is_above))
+        };
         let is_inner_join = |&block: &BlockId| {
             cfg.dominates(self.header, block)
                 && function[block].predecessors.len() <= MAX_EDGES
@@ -188,9 +201,7 @@ impl Induction<'_, '_> {
                     .predecessors
                     .iter()
                     .all(|&from| cfg.is_reachable(from) && !cfg.dominates(block, from))
-                && [a, b].into_iter().all(|id| {
-                    join_of(id) == Some(block) || cfg.is_available(function, id, function.first(block))
-                })
+                && [a, b].into_iter().all(|id| join_of(id) == Some(block) || is_settled(id, block))
         };
         let Some(join) = [a, b].into_iter().filter_map(join_of).find(is_inner_join) else { return false };
         let edges = function[join].predecessors.clone();

@@ -109,5 +109,64 @@ out:
   ret void
 }
 
+; CHECK-LABEL: @writer_stays_behind(
+; CHECK-NOT: icmp ult
+; CHECK: ret void
+define void @writer_stays_behind(i64 noundef %n, ptr %p) {
+entry:
+  %is_empty = icmp eq i64 %n, 0
+  br i1 %is_empty, label %out, label %loop
+loop:
+  %read = phi i64 [ 0, %entry ], [ %next_read, %latch ]
+  %written = phi i64 [ 0, %entry ], [ %next_written, %latch ]
+  %keeps = load volatile i1, ptr %p
+  br i1 %keeps, label %keep, label %latch
+keep:
+  %inside = icmp ult i64 %written, %n
+  call void @use(i1 noundef %inside)
+  %more = add nuw i64 %written, 1
+  br label %latch
+latch:
+  %next_written = phi i64 [ %more, %keep ], [ %written, %loop ]
+  %next_read = add nuw i64 %read, 1
+  %is_done = icmp eq i64 %next_read, %n
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
+; CHECK-LABEL: @needless_shortcut(
+; CHECK-NOT: icmp
+; CHECK: ret i32
+define i32 @needless_shortcut(i32 %x) {
+entry:
+  %is_one = icmp eq i32 %x, 1
+  br i1 %is_one, label %out, label %compute
+compute:
+  %product = mul nsw i32 %x, 7
+  %mixed = xor i32 %product, %x
+  br label %out
+out:
+  %r = phi i32 [ 6, %entry ], [ %mixed, %compute ]
+  ret i32 %r
+}
+
+; The product is poison for the special value.
+; CHECK-LABEL: @needed_shortcut(
+; CHECK-NEXT: entry:
+; CHECK-NEXT: icmp eq i8 %x, 64
+define i8 @needed_shortcut(i8 %x) {
+entry:
+  %is_special = icmp eq i8 %x, 64
+  br i1 %is_special, label %out, label %compute
+compute:
+  %product = mul nsw i8 %x, 3
+  %mixed = xor i8 %product, %x
+  br label %out
+out:
+  %r = phi i8 [ -128, %entry ], [ %mixed, %compute ]
+  ret i8 %r
+}
+
 !0 = !{!"branch_weights", i32 1, i32 1000}
 !1 = !{}

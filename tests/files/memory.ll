@@ -226,3 +226,58 @@ define void @cast_on_the_way(ptr %p, ptr %q) {
   store i32 %b, ptr %q
   ret void
 }
+
+; CHECK-LABEL: @spells_ab(
+; CHECK-NEXT: [[WORD:%.*]] = load i16, ptr %p
+; CHECK-NEXT: icmp eq i16 [[WORD]], 25185
+define i1 @spells_ab(ptr %p) {
+  %next = getelementptr inbounds i8, ptr %p, i64 1
+  %first = load i8, ptr %p
+  %second = load i8, ptr %next
+  %is_a = icmp eq i8 %first, 97
+  %is_b = icmp eq i8 %second, 98
+  %r = and i1 %is_a, %is_b
+  ret i1 %r
+}
+
+; The second byte may be poison where the first has decided.
+; CHECK-LABEL: @spells_ab_lazily(
+; CHECK-NOT: i16
+; CHECK: ret i1
+define i1 @spells_ab_lazily(ptr %p) {
+  %next = getelementptr inbounds i8, ptr %p, i64 1
+  %first = load i8, ptr %p
+  %second = load i8, ptr %next
+  %is_a = icmp eq i8 %first, 97
+  %is_b = icmp eq i8 %second, 98
+  %r = select i1 %is_a, i1 %is_b, i1 false
+  ret i1 %r
+}
+
+; CHECK-LABEL: @pairs_differ(
+; CHECK-COUNT-2: load i16
+; CHECK-NEXT: icmp ne i16
+define i1 @pairs_differ(ptr %p, ptr %q) {
+  %p1 = getelementptr inbounds i8, ptr %p, i64 1
+  %q1 = getelementptr inbounds i8, ptr %q, i64 1
+  %a = load i8, ptr %p
+  %b = load i8, ptr %q
+  %c = load i8, ptr %p1
+  %d = load i8, ptr %q1
+  %low = xor i8 %a, %b
+  %high = xor i8 %d, %c
+  %any = or i8 %low, %high
+  %r = icmp ne i8 %any, 0
+  ret i1 %r
+}
+
+@falling = constant [4 x i64] [i64 9, i64 6, i64 3, i64 0]
+
+; CHECK-LABEL: @even_table(
+; CHECK-NOT: load
+; CHECK: mul i64 %i, -3
+define i64 @even_table(i64 %i) {
+  %at = getelementptr inbounds i64, ptr @falling, i64 %i
+  %r = load i64, ptr %at
+  ret i64 %r
+}

@@ -149,3 +149,15 @@ fn a_long_chain_of_shared_values_ends_in_a_verdict() {
     let result = verify(&module("add i32 %v20000, 0"), &module("or i32 %v20000, 0"), &[]);
     assert_eq!(result.status, Some(0), "{}", result.out);
 }
+
+#[test]
+fn a_nan_that_follows_an_undef_operand_refutes_nothing() {
+    let module = |result: &str| {
+        format!(
+            "define half @f(half %x, half %y) {{\n  %once = call half @llvm.maximum(half %x, half %y)\n  \
+             %twice = call half @llvm.maximum(half %once, half %y)\n  ret half {result}\n}}\n"
+        )
+    };
+    let result = verify(&module("%twice"), &module("%once"), &[]);
+    assert!(matches!(result.status, Some(0 | 3)), "{}", result.out);
+}

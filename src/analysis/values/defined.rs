@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::lanes::shuffle_reads;
 use super::{MAX_DEPTH, Query};
 use crate::analysis::{is_total, proven_flags};
-use crate::ir::{Flags, Lane, Op, ValueId};
+use crate::ir::{BlockId, Flags, Lane, Op, ValueId};
 
 /// The most values that one query visits.
 const MAX_VISITED: usize = 32;
@@ -43,7 +43,7 @@ impl Query<'_> {
                 None if self.may_start(hazard, id, depth) => return false,
                 None => {}
             }
-            for source in self.sources(id) {
+            for source in self.sources(hazard, id) {
                 if !visited.contains(&source) {
                     if visited.len() == MAX_VISITED {
                         self.cache.limit_hits += 1;
@@ -60,7 +60,7 @@ impl Query<'_> {
     }
 
     /// The operands that can pass a hazard on.
-    fn sources(&self, id: ValueId) -> SmallVec<[ValueId; 4]> {
+    fn sources(&self, hazard: Hazard, id: ValueId) -> SmallVec<[ValueId; 4]> {
         let function = self.function;
         let operands = function[id].operands();
         match function[id].op {
@@ -71,6 +71,16 @@ impl Query<'_> {
                 .map(|read| *read.0)
                 .collect(),
             Op::InsertElement => self.inserted_in_every_lane(id).unwrap_or_else(|| operands.into()),
+            // A branch on a compare of poison is undefined behaviour, so none arrives by that edge.
+            Op::Phi if hazard == Hazard::Poison => {
+                let is_tested = |arm: ValueId, from: BlockId| {
+                    let end = &function[function.terminator(from)];
+                    matches!((end.op, end.operands()), (Op::Branch, &[test])
+                        if matches!(function[test].op, Op::Icmp(_)) && function[test].operands().contains(&arm))
+                };
+                let arms = operands.iter().zip(&function[function.block_of(id)].predecessors);
+                arms.filter(|&(&arm, &from)| !is_tested(arm, from)).map(|(&arm, _)| arm).collect()
+            }
             _ => operands.into(),
         }
     }

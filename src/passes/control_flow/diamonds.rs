@@ -13,7 +13,11 @@ const MAX_WEIGHT: u32 = 16;
 const MAX_EDGES: usize = 64;
 
 /// The block from which one way of a branch enters the join, that join, and what the way computes.
-fn way(function: &Function, block: BlockId, to: BlockId) -> (BlockId, BlockId, SmallVec<[ValueId; 2]>) {
+pub(super) fn way(
+    function: &Function,
+    block: BlockId,
+    to: BlockId,
+) -> (BlockId, BlockId, SmallVec<[ValueId; 2]>) {
     let end = function.terminator(to);
     let is_cheap = |&id: &ValueId| function[id].op.is_lanewise() && !function[id].op.is_division();
     let body: SmallVec<[ValueId; 2]> =

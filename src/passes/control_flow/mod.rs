@@ -6,6 +6,7 @@
 
 mod diamonds;
 mod guards;
+mod special_cases;
 
 use super::Editor;
 use crate::ir::{BlockId, Cfg, Function, Op, ValueId};
@@ -15,7 +16,7 @@ pub const MAX_PRUNINGS: usize = 4;
 
 pub fn run(editor: &mut Editor) {
     for &block in editor.cfg.preorder().iter().rev() {
-        if guards::strengthen(editor, block).is_none() {
+        if guards::strengthen(editor, block).is_none() && special_cases::remove(editor, block).is_none() {
             diamonds::flatten(editor, block);
         }
     }

@@ -2,12 +2,10 @@
 //!
 //! The `or` is poison if any of its parts is, so the wide load spreads no poison that the old ones did not.
 
-use super::{Memory, cast, shifted, unshifted};
+use super::{Memory, RUN_LENGTHS, cast, leaves, shifted, unshifted, widened};
 use crate::analysis::memory::Span;
 use crate::ir::{Flags, Int, Op, Type, ValueId};
 use crate::passes::Step;
-
-const MAX_PARTS: usize = 24;
 
 /// A load, extended and shifted.
 struct Part {
@@ -33,25 +31,13 @@ impl Memory<'_, '_> {
     }
 
     pub(super) fn merge_loads(&mut self, root: ValueId) -> bool {
-        let function = &*self.editor.function;
-        let is_inner = |id: ValueId| function[id].op == Op::Or && function[id].use_count() == 1;
-        if function[root].ty.is_vector()
-            || (is_inner(root) && function.users(root).all(|user| function[user].op == Op::Or))
-        {
-            return false;
-        }
-        let (mut leaves, mut pending) = (Vec::new(), function[root].operands().to_vec());
-        while let Some(id) = pending.pop() {
-            if is_inner(id) && leaves.len() + pending.len() < MAX_PARTS {
-                pending.extend(function[id].operands())
-            } else {
-                leaves.push(id)
-            }
-        }
+        let Some(leaves) = leaves(&self.editor.function, root) else { return false };
         let mut parts: Vec<Part> = leaves.iter().filter_map(|&leaf| self.part(leaf)).collect();
         parts.sort_by_key(|part| (part.span.base, part.span.offset));
-        let counts = [16, 8, 4, 2].into_iter();
-        counts.flat_map(|count| parts.windows(count)).any(|run| self.merge_run(root, &leaves, run))
+        RUN_LENGTHS
+            .into_iter()
+            .flat_map(|count| parts.windows(count))
+            .any(|run| self.merge_run(root, &leaves, run))
     }
 
     fn merge_run(&mut self, root: ValueId, leaves: &[ValueId], run: &[Part]) -> bool {
@@ -59,12 +45,10 @@ impl Memory<'_, '_> {
         let Some(size) = first.span.size.filter(|&size| self.is_word(size * run.len() as u64)) else {
             return false;
         };
-        let (ty, wide, block) =
-            (function[root].ty, Type::int(8 * size as u32 * run.len() as u32), function[first.load].block());
+        let (ty, wide) = (function[root].ty, Type::int(8 * size as u32 * run.len() as u32));
         let is_spaced = |direction: i64| {
             run.windows(2).all(|pair| {
                 pair[0].span.moved(size as i64) == pair[1].span
-                    && function[pair[1].load].block() == block
                     && i64::from(pair[1].shift) - i64::from(pair[0].shift) == direction * 8 * size as i64
             })
         };
@@ -74,19 +58,9 @@ impl Memory<'_, '_> {
             return false;
         }
         let loads = run.iter().map(|part| part.load);
-        let last = loads
-            .clone()
-            .fold(first.load, |last, load| if function.comes_before(last, load) { load } else { last });
-        if !loads.clone().all(|load| load == last || self.aliases.may_sink(function, load, last)) {
-            return false;
-        }
+        let Some(last) = self.meeting_point(loads.clone()) else { return false };
         let merged = self.editor.edit(Step::Memory, root, |edit| {
-            let mut value = edit.insert_load(
-                last,
-                wide,
-                edit[first.load].operands()[0],
-                edit[first.load].attributes.access_align_log2,
-            );
+            let mut value = widened(edit, last, wide, first.load);
             if is_swapped {
                 value = edit.insert_before(root, Op::Bswap, wide, Flags::empty(), &[value]);
             }

@@ -8,6 +8,7 @@ mod addresses;
 mod casts;
 mod forward;
 mod joins;
+mod merge_compares;
 mod merge_loads;
 mod merge_stores;
 mod stores;
@@ -17,6 +18,10 @@ use super::{Edit, Editor};
 use crate::analysis::memory::{Aliases, Span};
 use crate::hash::HashMap;
 use crate::ir::{Flags, Function, Int, Op, Role, Type, ValueId};
+
+const MAX_LEAVES: usize = 24;
+/// How many loads may become one, the most first.
+const RUN_LENGTHS: [usize; 4] = [16, 8, 4, 2];
 
 /// What the edits of one run share.
 struct Memory<'m, 'e> {
@@ -34,7 +39,7 @@ pub fn run(editor: &mut Editor) {
     let (function, mut accesses) = (&*editor.function, HashMap::<ValueId, u32>::default());
     let is_subject = |&id: &ValueId| match function[id].op {
         Op::Opaque => role(function, id).is_access() || role(function, id) == Role::Slot,
-        Op::Icmp(_) | Op::BitCast | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
+        Op::Icmp(_) | Op::BitCast | Op::And | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
         _ => false,
     };
     let subjects: Vec<ValueId> = editor.cfg.instructions(function).filter(is_subject).collect();
@@ -70,8 +75,9 @@ impl Memory<'_, '_> {
                     || self.merge_stores(id)
             }
             (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
-            (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id),
+            (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id) || self.merge_zero_test(id),
             (Op::BitCast, _) => self.load_as_cast(id),
+            (Op::And | Op::Or, _) if function[id].ty == Type::BOOL => self.merge_compares(id),
             (Op::Or, _) => self.merge_loads(id),
             (Op::Trunc, _) => self.narrow_load(id),
             (Op::Select | Op::Phi, _) => self.load_chosen_address(id),
@@ -88,10 +94,47 @@ impl Memory<'_, '_> {
         role(&self.editor.function, id) == Role::Load && self.editor.function[id].use_count() == 1
     }
 
+    /// The last of some loads of one block, if the others could all be made there.
+    fn meeting_point(&mut self, mut loads: impl Iterator<Item = ValueId> + Clone) -> Option<ValueId> {
+        let function = &*self.editor.function;
+        let block = function[loads.clone().next()?].block();
+        if loads.clone().any(|load| function[load].block() != block) {
+            return None;
+        }
+        let last =
+            loads.clone().reduce(|last, load| if function.comes_before(last, load) { load } else { last })?;
+        loads.all(|load| load == last || self.aliases.may_sink(function, load, last)).then_some(last)
+    }
+
     /// Whether an access of so many bytes is a single one in machine code.
     fn is_word(&self, bytes: u64) -> bool {
         bytes.is_power_of_two() && bytes <= 16 && self.editor.function.layout.fits_register(8 * bytes as u32)
     }
+}
+
+/// The operands of a tree of the root's operation. `None` if the root is inside a larger tree.
+fn leaves(function: &Function, root: ValueId) -> Option<Vec<ValueId>> {
+    let op = function[root].op;
+    let is_inner = |id: ValueId| function[id].op == op && function[id].use_count() == 1;
+    if function[root].ty.is_vector()
+        || (is_inner(root) && function.users(root).all(|user| function[user].op == op))
+    {
+        return None;
+    }
+    let (mut leaves, mut pending) = (Vec::new(), function[root].operands().to_vec());
+    while let Some(id) = pending.pop() {
+        if is_inner(id) && leaves.len() + pending.len() < MAX_LEAVES {
+            pending.extend(function[id].operands())
+        } else {
+            leaves.push(id)
+        }
+    }
+    Some(leaves)
+}
+
+/// One load of `ty` from the address of `first`.
+fn widened(edit: &mut Edit, point: ValueId, ty: Type, first: ValueId) -> ValueId {
+    edit.insert_load(point, ty, edit[first].operands()[0], edit[first].attributes.access_align_log2)
 }
 
 /// `op` of an integer and a number, unless that is zero.

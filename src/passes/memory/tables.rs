@@ -34,6 +34,10 @@ fn index_of(
     }))
 }
 
+fn is_nonnegative(index: u64, ty: Type) -> bool {
+    index.checked_shr(ty.width() - 1).unwrap_or(0) == 0
+}
+
 /// Whether the index is from `low` to `high`, given that it is at most `last`.
 fn range_test(
     edit: &mut Edit,
@@ -68,8 +72,37 @@ impl Memory<'_, '_> {
         let mut entries =
             Table::of(function, load).and_then(|table| table.entries(function)).unwrap_or_default();
         entries.dedup_by(|a, b| a.1 == b.1);
-        let Ok([(_, only)]) = <[_; 1]>::try_from(entries) else { return false };
+        let Ok([(_, only)]) = <[_; 1]>::try_from(entries) else { return self.compute_entry(load).is_some() };
         self.replace_load(load, |edit| edit.constant(ty, only))
+    }
+
+    /// Entries that rise or fall evenly are a product and a sum of the index.
+    fn compute_entry(&mut self, load: ValueId) -> Option<()> {
+        let (function, ty) = (&*self.editor.function, self.editor.function[load].ty);
+        let entries = Table::of(function, load).filter(|_| ty == Type::int(ty.width()))?.entries(function)?;
+        let (index, index_at) = index_of(function, function[load].operands()[0])?;
+        let entries: Vec<(u64, &Int)> = entries
+            .iter()
+            .map(|(offset, entry)| index_at(*offset).zip(entry.as_int()))
+            .collect::<Option<_>>()?;
+        let [(0, first), (1, second), .., (last, _)] = entries[..] else { return None };
+        let step = second.sub(first);
+        let is_on_line =
+            |&(at, entry): &(u64, &Int)| first.add(&step.mul(&Int::new(ty.width(), at.into()))) == *entry;
+        if !is_nonnegative(last, function[index].ty) || !entries.iter().all(is_on_line) {
+            return None;
+        }
+        let resize = if function[index].ty.width() > ty.width() { Op::Trunc } else { Op::ZExt };
+        let terms = [(Op::Mul, !step.is_one(), step), (Op::Add, !first.is_zero(), first.clone())];
+        let replaced = self.replace_load(load, |edit| {
+            let mut value = cast(edit, load, resize, index, ty);
+            for (op, _, int) in terms.into_iter().filter(|(_, is_needed, _)| *is_needed) {
+                let operands = [value, edit.constant(ty, int)];
+                value = edit.insert_before(load, op, ty, Flags::empty(), &operands);
+            }
+            value
+        });
+        replaced.then_some(())
     }
 
     /// A compare of an entry with a constant becomes a test of the index.
@@ -95,9 +128,7 @@ impl Memory<'_, '_> {
         let answers = Table::of(function, load)
             .and_then(|table| table.entries(function)?.into_iter().map(answer).collect::<Option<Vec<_>>>());
         let (answers, ty) = (answers.unwrap_or_default(), function[index].ty);
-        let Some(&(last, _)) =
-            answers.last().filter(|(last, _)| last.checked_shr(ty.width() - 1).unwrap_or(0) == 0)
-        else {
+        let Some(&(last, _)) = answers.last().filter(|&&(last, _)| is_nonnegative(last, ty)) else {
             return false;
         };
         let runs: Vec<&[(u64, bool)]> = answers.chunk_by(|a, b| a.1 == b.1).collect();

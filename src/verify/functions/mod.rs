@@ -132,6 +132,14 @@ fn learns_from_accesses(function: &Function) -> bool {
     })
 }
 
+/// Whether inputs may be undef, and how many uses of each result are then compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Undef {
+    Absent,
+    UsedOnce,
+    UsedTwice,
+}
+
 struct Validator<'a> {
     pair: Pair<'a>,
     shape: Shape,
@@ -192,13 +200,13 @@ impl Validator<'_> {
 
     /// Inputs without undef come first: they are easier, and give plainer counterexamples.
     fn decide(&self, method: Method) -> Result<Verdict, SolverMissing> {
-        let plain = self.decide_for(method, false)?;
+        let plain = self.decide_for(method, Undef::Absent)?;
         if matches!(plain, Verdict::Refuted(_))
             || self.is_thorough && plain != Verdict::Proved && method == Method::Induction
         {
             return Ok(plain);
         }
-        Ok(match (plain, self.decide_for(method, true)?) {
+        Ok(match (plain, self.decide_for(method, Undef::UsedTwice)?) {
             (Verdict::Proved, Verdict::Undecided(reason)) => {
                 Verdict::Undecided(format!("proved unless an input is undef: {reason}"))
             }
@@ -206,7 +214,8 @@ impl Validator<'_> {
         })
     }
 
-    fn decide_for(&self, method: Method, undef_inputs: bool) -> Result<Verdict, SolverMissing> {
+    fn decide_for(&self, method: Method, undef: Undef) -> Result<Verdict, SolverMissing> {
+        let undef_inputs = undef != Undef::Absent;
         let trace = match (&self.placement, method) {
             (Some(placement), Method::Passes(passes)) => {
                 apart::execute(self.pair, placement, passes, undef_inputs)
@@ -214,6 +223,7 @@ impl Validator<'_> {
             _ => execute(self.pair, &self.shape, method, undef_inputs),
         };
         let prepared = trace.and_then(|mut trace| {
+            trace.is_used_once = undef == Undef::UsedOnce;
             if undef_inputs && method == Method::Induction {
                 trace.keep_undef_duties();
             }
@@ -223,11 +233,17 @@ impl Validator<'_> {
             Ok(prepared) => prepared,
             Err(too_large) => return Ok(too_large.into()),
         };
+        let is_doubtful = undef == Undef::UsedTwice && trace.values.chooses_for_undef();
         let (solver, is_thorough) = (self.solver, self.is_thorough);
         let (terms, effort) = (&mut trace.values.terms, if is_thorough { EFFORT } else { TEST_EFFORT });
         let game =
             Game { terms, goal: question.wrong, choices: &question.choices, effort, solver, is_thorough };
         Ok(match game.play()? {
+            // The model fixes a float's choices for all uses, although they could follow an undef operand.
+            Answer::Found(_) if is_doubtful => match self.decide_for(method, Undef::UsedOnce)? {
+                refuted @ Verdict::Refuted(_) => refuted,
+                _ => Verdict::Undecided("it rests on two uses of arithmetic on an undef float".to_owned()),
+            },
             Answer::Found(model) => {
                 Witness { pair: self.pair, trace: &trace, question: &question, model: &model }.verdict()
             }

@@ -81,6 +81,8 @@ pub struct Trace {
     pub expressions: Vec<NodeId>,
     /// An unknown function stands in for a bitcast, so a counterexample may be unreal.
     pub is_approximate: bool,
+    /// One use can refute, but cannot prove.
+    pub is_used_once: bool,
 }
 
 pub struct Failure {
@@ -144,7 +146,12 @@ impl Trace {
             Duty::Avoid(hazard) => (self.meets(Side::After, site, hazard, true)?, None),
             Duty::Refine([old, new]) => {
                 // A frozen value is the same at each use, which only a second use can tell from undef.
-                let uses = if self.values.choices.has_freeze && self.values[new].varies { 2 } else { 1 };
+                let uses = if self.values.choices.has_freeze && self.values[new].varies && !self.is_used_once
+                {
+                    2
+                } else {
+                    1
+                };
                 let mut seen = [Lanes::new(), Lanes::new()];
                 for _ in 0..uses {
                     seen[0].extend(self.values.read(Side::Before, site, old)?.0);

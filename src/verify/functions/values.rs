@@ -259,6 +259,11 @@ impl Values {
         node.lanes.iter().zip(node.undef_lanes()).enumerate().map(lane).collect()
     }
 
+    /// Whether an operation that chooses a NaN or a sign has an operand that may be undef.
+    pub fn chooses_for_undef(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.source, Source::Step(Step::Latitude(_), _)) && node.varies)
+    }
+
     /// Whether one use of `root` reads no input that may be undef more than once.
     pub fn reads_inputs_once(&self, root: NodeId) -> bool {
         let (mut seen, mut pending) = (HashSet::default(), vec![root]);

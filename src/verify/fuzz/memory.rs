@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, list};
 use super::program::{Line, Token, Value, word};
-use crate::ir::{Flags, Int, Op, Type};
+use crate::ir::{Flags, Int, Op, Pred, Type};
 
 const OBJECT_BYTES: usize = 8;
 
@@ -39,8 +39,12 @@ impl Builder {
             }
             _ => {
                 let numbers = [self.number(8), self.number(8), self.number(8)];
-                let bytes: Vec<String> =
-                    (0..OBJECT_BYTES).map(|_| format!("i8 {}", self.pick(&numbers))).collect();
+                let step = self.chance(20).then(|| self.below(3));
+                let entry = |at: usize| match step {
+                    Some(step) => format!("i8 {}", at * step + step / 2),
+                    None => format!("i8 {}", self.pick(&numbers)),
+                };
+                let bytes: Vec<String> = (0..OBJECT_BYTES).map(entry).collect();
                 self.global("@table", format!("constant {array} [{}]", bytes.join(", ")))
             }
         }
@@ -118,6 +122,37 @@ impl Builder {
         }
     }
 
+    /// Compares neighbouring bytes with constants or with other bytes.
+    fn compare_bytes(&mut self) {
+        let (count, byte, none) = (self.pick(&[2, 2, 3, 4]), Type::int(8), Flags::empty());
+        let (compare, join) = self.pick(&[
+            (Op::Icmp(Pred::Eq), Op::And),
+            (Op::Icmp(Pred::Ne), Op::Or),
+            (Op::Icmp(Pred::Eq), Op::Or),
+            (Op::Xor, Op::Or),
+        ]);
+        let ty = if compare == Op::Xor { byte } else { Type::BOOL };
+        let (first, second, mut whole) =
+            (self.place(count, true), self.chance(50).then(|| self.place(count, true)), None);
+        for index in 0..count {
+            let sides = [Some(first.clone()), second.clone()].map(|base| match base {
+                Some(base) => {
+                    let address = self.at(base, index);
+                    self.load_from(byte, address)
+                }
+                None => self.constant_near(byte, &Int::zero(8)),
+            });
+            let part = self.apply(compare, none, ty, &sides);
+            whole = Some(whole.map_or(part.clone(), |whole| self.apply(join, none, ty, &[whole, part])));
+            if self.chance(8) {
+                self.access();
+            }
+        }
+        if let Some(whole) = whole.filter(|_| ty == byte) {
+            self.apply(Op::Icmp(Pred::Eq), none, Type::BOOL, &[whole, Value { ty, text: "0".to_owned() }]);
+        }
+    }
+
     pub fn access(&mut self) {
         let usual = Type::int(self.pick(&[8, 8, 8, 16, 16, 32]));
         let ty = self.pick(&[
@@ -172,6 +207,7 @@ impl Builder {
                     &operands.into_iter().flatten().collect::<Vec<_>>(),
                 );
             }
+            11 => self.compare_bytes(),
             _ => _ = self.load(ty),
         }
     }
