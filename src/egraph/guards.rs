@@ -239,7 +239,8 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
             }
         }
         if constants.len() == operands.len() {
-            let folded = Constant::fold(op, flags, ty, &constants).filter(Constant::is_well_defined)?;
+            let folded =
+                Constant::fold_choosing(op, flags, ty, &constants).filter(Constant::is_well_defined)?;
             return Some(Known::Operand(Operand::Constant(ty, folded)));
         }
         let mut known = SmallVec::<[Facts; 3]>::new();

@@ -107,7 +107,7 @@ impl Instance<'_> {
     ) -> Option<Operand> {
         let constants: Option<SmallVec<[&Constant; 3]>> = operands.iter().map(Operand::constant).collect();
         if let Some(folded) =
-            constants.and_then(|constants| Constant::fold(op, Flags::empty(), ty, &constants))
+            constants.and_then(|constants| Constant::fold_choosing(op, Flags::empty(), ty, &constants))
         {
             return Some(Operand::Constant(ty, folded));
         }

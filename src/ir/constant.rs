@@ -119,10 +119,35 @@ impl Constant {
         Self::from_lanes(lanes.iter().map(|lane| Lane::Int(lane.as_int().unwrap_or(filler).clone())))
     }
 
-    /// Folds a lane-wise operation with an integer or float result. Undefined behaviour gives poison, and a
-    /// NaN is the preferred one.
-    /// `None` if a lane is undef, since that takes a choice.
+    /// The one value that a lane-wise operation gives. `None` where each run of it may choose another.
     pub fn fold(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {
+        let folded = Self::fold_choosing(op, flags, ty, operands)?;
+        let Some(format) = ty.format() else { return Some(folded) };
+        let has = |constant: &Self, test: &dyn Fn(u64) -> bool| {
+            constant
+                .stored_lanes()
+                .iter()
+                .filter_map(|lane| lane.as_int()?.to_u128())
+                .any(|bits| test(bits as u64))
+        };
+        let is_nan = |bits: u64| format.is_nan(bits);
+        let is_chosen = match op {
+            Op::Select => !flags.is_empty(),
+            // The sign of a zero, and what a signalling NaN does, are open.
+            Op::Float(float, _) if float.is_extreme() => {
+                operands.iter().any(|operand| has(operand, &is_nan))
+                    || operands.iter().all(|operand| has(operand, &|bits| bits & !format.sign() == 0))
+                    || flags.contains(Flags::NSZ)
+            }
+            _ => flags.contains(Flags::NSZ) || (op.chooses_nan() && has(&folded, &is_nan)),
+        };
+        (!is_chosen).then_some(folded)
+    }
+
+    /// A value that a lane-wise operation with an integer or float result may give, so it may stand only for all uses
+    /// of the operation. Undefined behaviour gives poison, and a NaN is the preferred one.
+    /// `None` if a lane is undef, since that takes a choice.
+    pub fn fold_choosing(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {
         if !(ty.is_int() || ty.is_float()) || operands.iter().any(|operand| operand.has_undef()) {
             return None;
         }

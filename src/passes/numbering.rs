@@ -110,7 +110,7 @@ fn folded(editor: &mut Editor, id: ValueId) -> Option<ValueId> {
         (op, operands) if op.is_lanewise() => {
             let constants: SmallVec<[&Constant; 3]> =
                 operands.iter().map(|&operand| function[operand].constant()).collect::<Option<_>>()?;
-            let (ty, result) = (value.ty, Constant::fold(op, Flags::empty(), value.ty, &constants)?);
+            let (ty, result) = (value.ty, Constant::fold_choosing(op, Flags::empty(), value.ty, &constants)?);
             drop(constants);
             Some(editor.constant(ty, result))
         }

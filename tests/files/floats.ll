@@ -108,3 +108,50 @@ define float @flushes_only_floats(float %x) "denormal-fp-math-f32"="preserve-sig
   %r = fmul float %x, 1.0
   ret float %r
 }
+
+; The sum of a NaN may be another NaN, so it cannot stand for the constant.
+; CHECK-LABEL: @nan_arm_is_no_sum(
+; CHECK: phi half [ %sum, %then ], [ 0xH7E00, %entry ]
+define half @nan_arm_is_no_sum(half %x, i1 %c, ptr %p) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  %sum = fadd half %x, 2.0
+  store volatile i8 0, ptr %p
+  br label %join
+join:
+  %plain = phi half [ %x, %then ], [ 0xH7E00, %entry ]
+  %r = phi half [ %sum, %then ], [ 0xH7E00, %entry ]
+  store half %plain, ptr %p
+  ret half %r
+}
+
+; The negation is not poison for a NaN, so a phi that it reads must lose its flag.
+; CHECK-LABEL: @flagged_sibling(
+; CHECK-NOT: phi nnan
+; CHECK: ret half
+define half @flagged_sibling(half %x, half %y, i1 %c, ptr %p) {
+entry:
+  %minus_y = fneg half %y
+  br i1 %c, label %then, label %join
+then:
+  %minus_x = fneg half %x
+  store volatile i8 0, ptr %p
+  br label %join
+join:
+  %promised = phi nnan half [ %x, %then ], [ %y, %entry ]
+  %r = phi half [ %minus_x, %then ], [ %minus_y, %entry ]
+  store half %promised, ptr %p
+  ret half %r
+}
+
+; Two sums could be different NaNs, and the result has one twice.
+; CHECK-LABEL: @one_sum_in_two_lanes(
+; CHECK: fadd
+; CHECK-NEXT: shufflevector
+define <2 x half> @one_sum_in_two_lanes(<2 x half> noundef %x) {
+  %swapped = shufflevector <2 x half> %x, <2 x half> poison, <2 x i32> <i32 1, i32 0>
+  %sum = fadd <2 x half> %swapped, <half 1.0, half 2.0>
+  %r = shufflevector <2 x half> %sum, <2 x half> poison, <2 x i32> zeroinitializer
+  ret <2 x half> %r
+}

@@ -79,14 +79,7 @@ pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Cons
         return None;
     }
     let operands: SmallVec<[&Constant; 3]> = operands.flatten().collect();
-    let folded = Constant::fold(node.op, Flags::empty(), node.ty, &operands)?;
-    // An instruction that stays in the function may choose another value.
-    let is_chosen = node.op.chooses_nan() && {
-        let facts: SmallVec<[Facts; 3]> =
-            node.children.iter().map(|&child| class(egraph, child).facts).collect();
-        analysis::forward(node.op, Flags::empty(), node.ty.width(), &facts).as_int().is_none()
-    };
-    (!is_chosen).then_some(folded)
+    Constant::fold(node.op, Flags::empty(), node.ty, &operands)
 }
 
 impl Class {

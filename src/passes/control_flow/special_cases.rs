@@ -35,8 +35,7 @@ pub fn remove(editor: &mut Editor, block: BlockId) -> Option<()> {
     let value_of =
         |known: &HashMap<ValueId, Constant>, id: ValueId| known.get(&id).or(function[id].constant()).cloned();
     for &id in &work {
-        let value = Some(&function[id])
-            .filter(|value| !value.op.is_float() && !value.flags.contains(Flags::ANNOTATED))?;
+        let value = Some(&function[id]).filter(|value| !value.flags.contains(Flags::ANNOTATED))?;
         let operands: SmallVec<[Constant; 3]> =
             value.operands().iter().map(|&operand| value_of(&known, operand)).collect::<Option<_>>()?;
         let result = Constant::fold(value.op, value.flags, value.ty, &operands.iter().collect::<Vec<_>>());

@@ -56,7 +56,7 @@ pub fn replace_with_sibling(editor: &mut Editor, join: &Join, phi: ValueId, sibl
         if sibling != phi
             && !value.is_erased()
             && value.ty == editor.function[phi].ty
-            && !value.flags.contains(Flags::ANNOTATED)
+            && value.flags.is_empty()
             && stands_in(editor, join, phi, sibling)
         {
             return replace(editor, phi, sibling);

@@ -99,7 +99,7 @@ fn sources(
                 if op.is_commutative() && !is_earlier(b) && prefers_second { (b, a) } else { (a, b) };
             let start = function[only?].constant();
             let is_fixed_point = |start: &Constant| {
-                let folded = |step| Constant::fold(op, Flags::empty(), value.ty, &[start, step]);
+                let folded = |step| Constant::fold(op, value.flags & Flags::NSZ, value.ty, &[start, step]);
                 start.as_int().is_some_and(|int| absorbs(op, 0, int))
                     || function[b].constant().and_then(folded).as_ref() == Some(start)
             };

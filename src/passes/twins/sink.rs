@@ -95,7 +95,7 @@ impl Table<'_> {
             let mut pairs = self.column(position).zip(function[sibling].operands());
             sibling != self.phi
                 && pairs.all(|(wanted, &arm)| wanted.is_none_or(|wanted| wanted == arm))
-                && !function[sibling].flags.contains(Flags::ANNOTATED)
+                && function[sibling].flags.is_empty()
         })
     }
 

@@ -82,7 +82,12 @@ impl Planner<'_> {
     /// Finds the lanes of a dying lane-wise `holder` in an instruction that computes them anyway.
     fn in_sibling(&self, sources: &[Source], holder: ValueId, ty: Type) -> Option<Vec<Source>> {
         let (function, value) = (self.function, &self.function[holder]);
-        if !self.owns(holder) || !value.op.is_lanewise() || !value.ty.is_vector() || value.op == Op::Select {
+        if !self.owns(holder)
+            || !self.may_run_again(holder)
+            || !value.op.is_lanewise()
+            || !value.ty.is_vector()
+            || value.op == Op::Select
+        {
             return None;
         }
         let own = sources.iter().filter(|source| source.holder() == Some(holder));

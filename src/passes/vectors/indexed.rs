@@ -16,7 +16,13 @@ impl Planner<'_> {
         let inside = match (value.op, value.operands()) {
             (Op::InsertElement, &[_, scalar, at]) if at == index => Some(self.old(scalar)),
             // An index out of range would make a divisor poison.
-            (op, operands) if op.is_lanewise() && !op.is_division() && operands.len() <= 3 && depth > 0 => {
+            (op, operands)
+                if op.is_lanewise()
+                    && !op.is_division()
+                    && operands.len() <= 3
+                    && depth > 0
+                    && self.may_run_again(vector) =>
+            {
                 let reads = operands.iter().filter(|&&operand| self.splat_source(operand).is_none()).count();
                 let is_allowed = self.may_read(index, reads);
                 let lanes = operands.iter().map(|&operand| self.lane_at_index(operand, index, depth - 1));
@@ -72,7 +78,9 @@ impl Planner<'_> {
             && pairs.clone().all(|(&a, &b)| function[a].ty.element() == function[b].ty)
             && whole.op.is_lanewise()
             && !whole.op.is_division()
-            && whole.op != Op::Gep;
+            && whole.op != Op::Gep
+            && self.may_run_again(vector)
+            && self.may_run_again(scalar);
         let base = match (whole.op, whole.operands()) {
             (Op::InsertElement, &[base, _, at]) if at == index => base,
             _ => vector,

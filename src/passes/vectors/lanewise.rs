@@ -15,7 +15,7 @@ impl Planner<'_> {
     fn apply(&self, op: Op, ty: Type, flags: Flags, mut operands: Vec<Term>) -> Term {
         let constants: Option<Vec<&Constant>> = operands.iter().map(Term::constant).collect();
         if let Some(folded) =
-            constants.and_then(|constants| Constant::fold(op, Flags::empty(), ty, &constants))
+            constants.and_then(|constants| Constant::fold_choosing(op, Flags::empty(), ty, &constants))
         {
             return Term::Constant(ty, folded);
         }
@@ -58,6 +58,15 @@ impl Planner<'_> {
     fn recompute_like(&mut self, model: ValueId, sources: &[Source], ty: Type, depth: u32) -> Option<Term> {
         let function = self.function;
         let (op, operands) = (function[model].op, function[model].operands());
+        let chooses = |source: &Source| source.holder().is_some_and(|holder| function[holder].has_latitude());
+        let is_unsafe = |(at, source): (usize, &Source)| {
+            chooses(source)
+                && (sources[..at].contains(source)
+                    || source.holder().is_some_and(|id| !self.may_run_again(id)))
+        };
+        if sources.iter().enumerate().any(is_unsafe) {
+            return None;
+        }
         let mut flags = op.allowed_flags();
         let mut columns = vec![Vec::new(); operands.len()];
         let mut leader = None;

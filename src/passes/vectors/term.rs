@@ -121,6 +121,12 @@ impl<'a> Planner<'a> {
         self.owned.contains_key(&id)
     }
 
+    /// Two runs of a float operation may choose different NaNs, so it must die and reach the root by one way only.
+    pub fn may_run_again(&self, id: ValueId) -> bool {
+        let is_lone = |&each: &ValueId| each == self.root || self.function[each].use_count() == 1;
+        !self.function[id].has_latitude() || (self.owns(id) && self.owned.keys().all(is_lone))
+    }
+
     /// Takes one candidate from the root's allowance.
     pub fn may_continue(&mut self) -> bool {
         self.candidates_left = self.candidates_left.saturating_sub(1);

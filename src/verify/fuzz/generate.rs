@@ -130,7 +130,13 @@ impl Builder {
                 arms[0].1[index].ty,
                 arms.iter().map(|(from, values)| Token::Incoming(values[index].clone(), *from)),
             );
-            self.define(ty, [word(format!("phi {ty}"))].into_iter().chain(incoming).collect(), None)
+            let flag = self.pick(&["nnan", "ninf", "nsz"]);
+            let flag = self.maybe(if ty.is_float() { 25 } else { 0 }, flag);
+            self.define(
+                ty,
+                [word("phi")].into_iter().chain(flag).chain([word(ty)]).chain(incoming).collect(),
+                None,
+            )
         };
         (0..arms[0].1.len()).map(phi).collect()
     }
