@@ -536,3 +536,13 @@ define void @tgt_refuted_fact_after_call_that_may_not_return(i8 %x) {
   call void @llvm.assume(i1 %c)
   ret void
 }
+
+@zeros = constant [8 x i8] zeroinitializer, align 8
+
+define ptr @src_proved_null_from_a_constant() {
+  %r = load ptr, ptr @zeros
+  ret ptr %r
+}
+define ptr @tgt_proved_null_from_a_constant() {
+  ret ptr null
+}

@@ -160,7 +160,7 @@ mod tests {
                 if root.is_nan() { Format::Double.preferred_nan() } else { root.to_bits() },
             );
             assert_eq!(
-                rounding::compute(&mut Concrete, FloatOp::Sqrt, format, format, &[x.clone()]),
+                rounding::compute(&mut Concrete, FloatOp::Sqrt, format, format, std::slice::from_ref(&x)),
                 expected,
                 "{format:?} {x}"
             );

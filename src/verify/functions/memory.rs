@@ -336,6 +336,12 @@ impl Memory {
                 }
             }
             if found.last().is_none_or(|&(covers, ..)| covers != Term::TRUE) {
+                // Known contents are numbers, so they carry no provenance.
+                let is_number =
+                    self.meets(&mut values.terms, (address, next), |each| each.contents.is_some());
+                if ty.is_ptr() && is_number != Term::FALSE {
+                    found.push((is_number, self.unwritten(values, Type::int(8), address, epoch)?, zero));
+                }
                 found.push((Term::TRUE, self.unwritten(values, ty, address, epoch)?, zero));
             }
             let origin = |(condition, value, index): (Term, NodeId, Term)| {

@@ -39,7 +39,7 @@ pub struct Enumeration {
 }
 
 enum Finding {
-    Irreducible(Expression),
+    Irreducible(Box<Expression>),
     Reducible(Option<Box<Gap>>),
 }
 
@@ -184,7 +184,7 @@ impl Enumeration {
         let source = self.pool.expression(kind, ty);
         source.values.iter().find(|value| value.is_some())?;
         let Some(target) = self.smaller_result(&source) else {
-            return Some((is_asked, Finding::Irreducible(source)));
+            return Some((is_asked, Finding::Irreducible(Box::new(source))));
         };
         let gap =
             is_asked.then(|| Gap { source: self.pool.function(&source), target: self.pool.function(target) });
@@ -222,7 +222,7 @@ impl Enumeration {
                         }
                         Finding::Irreducible(_) if is_last => {}
                         Finding::Irreducible(expression) => {
-                            let id = self.keep(expression);
+                            let id = self.keep(*expression);
                             self.by_size[size].push(id);
                         }
                     }
