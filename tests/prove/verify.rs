@@ -158,6 +158,9 @@ fn a_nan_that_follows_an_undef_operand_refutes_nothing() {
              %twice = call half @llvm.maximum(half %once, half %y)\n  ret half {result}\n}}\n"
         )
     };
-    let result = verify(&module("%twice"), &module("%once"), &[]);
+    let folder = tempfile::tempdir().unwrap();
+    let paths =
+        [write(&folder, "before.ll", &module("%twice")), write(&folder, "after.ll", &module("%once"))];
+    let result = run(eqopt(&["verify", "--timeout", "2000"]).args(paths));
     assert!(matches!(result.status, Some(0 | 3)), "{}", result.out);
 }

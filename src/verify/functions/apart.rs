@@ -108,7 +108,7 @@ fn may_mislead(pair: Pair, placement: &Placement) -> bool {
         }
         role => role.is_access() || role == ir::Role::Lifetime,
     };
-    placement.has_stopped_escape
+    placement.has_doubtful_escape
         || function.all_instructions().any(misleads)
         || descriptions.details.iter().any(|detail| detail.is_promise && detail.name.contains("parameter"))
 }

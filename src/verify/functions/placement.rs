@@ -15,8 +15,8 @@ pub struct Placement {
     pub allocations: Vec<Allocation>,
     /// For each version, the allocation that a value points into, and the offset.
     pub pointers: [HashMap<ValueId, (usize, i64)>; 2],
-    /// Only the old version can let some slot escape, perhaps on a path that never runs.
-    pub has_stopped_escape: bool,
+    /// Only one version seems to let some slot escape, perhaps on a path that never runs.
+    pub has_doubtful_escape: bool,
 }
 
 /// Whether the address of a slot can get anywhere but into plain loads and stores.
@@ -25,7 +25,9 @@ fn escapes(function: &Function, slot: ValueId) -> bool {
     while let Some(address) = pending.pop() {
         for user in function.users(address) {
             match (function[user].op, function[user].attributes.role) {
-                (Op::Gep | Op::Select | Op::Phi, _) => pending.extend(seen.insert(user).then_some(user)),
+                (Op::Gep | Op::Select | Op::Phi | Op::Freeze, _) => {
+                    pending.extend(seen.insert(user).then_some(user))
+                }
                 (Op::Icmp(_), _) | (_, Role::Load | Role::Fill | Role::Lifetime) => {}
                 (_, Role::Store) if function[user].operands()[0] != address => {}
                 _ => return true,
@@ -47,7 +49,7 @@ impl Placement {
     /// `None` if the objects do not fit the address space, are in one where null is valid, or include a new slot.
     pub fn new(pair: Pair) -> Option<Self> {
         let (mut placement, mut next) =
-            (Self { allocations: Vec::new(), pointers: Default::default(), has_stopped_escape: false }, GAP);
+            (Self { allocations: Vec::new(), pointers: Default::default(), has_doubtful_escape: false }, GAP);
         let mut escaping: [HashSet<usize>; 2] = Default::default();
         let mut by_name = HashMap::<(String, u64, u8, usize), usize>::default();
         for (side, subject) in pair.into_iter().enumerate() {
@@ -120,7 +122,7 @@ impl Placement {
                 }
             }
         }
-        placement.has_stopped_escape = !escaping[0].is_subset(&escaping[1]);
+        placement.has_doubtful_escape = escaping[0] != escaping[1];
         Some(placement)
     }
 }
