@@ -112,7 +112,9 @@ fn a_kit_runs_under_filecheck_is_proved_and_compiles() {
             && test.contains("negative_guard1"),
         "{said}"
     );
-    scratch.ok("cat cmp-shr/sketch.cpp sink-add/sketch.cpp | clang++-22 -fsyntax-only -w $(llvm-config-22 --cxxflags) -x c++ -");
+    kit("fmul-boolean");
+    kit("fadd-infinity");
+    scratch.ok("cat */sketch.cpp | clang++-22 -fsyntax-only -w $(llvm-config-22 --cxxflags) -x c++ -");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A rule as a function for InstCombine, with `PatternMatch` for its pattern and `APInt` for its constants.
 
-use crate::ir::{Flags, Op, Pred};
+use crate::ir::{Flags, FloatOp, Op, Pred};
 use crate::rules::{Guard, Kind, Literal, Rule, Term, TypeVar};
 
 const PREAMBLE: &str = "\
@@ -34,12 +34,34 @@ pub fn sketch(rule: &Rule, name: &str) -> String {
 
 /// LLVM's spelling in the names of matchers and builders, if the operation is an instruction.
 fn instruction_name(op: Op) -> Option<String> {
-    (op <= Op::Xor || op.is_cast()).then(|| format!("{op:?}"))
+    let Op::Float(float, _) = op else { return (op <= Op::Xor || op.is_cast()).then(|| format!("{op:?}")) };
+    Some(match float {
+        FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div | FloatOp::Rem | FloatOp::Neg => {
+            format!("F{float:?}")
+        }
+        FloatOp::Extend => "FPExt".to_owned(),
+        FloatOp::Narrow => "FPTrunc".to_owned(),
+        FloatOp::ToUnsigned => "FPToUI".to_owned(),
+        FloatOp::ToSigned => "FPToSI".to_owned(),
+        FloatOp::FromUnsigned => "UIToFP".to_owned(),
+        FloatOp::FromSigned => "SIToFP".to_owned(),
+        FloatOp::ToBits | FloatOp::FromBits => "BitCast".to_owned(),
+        _ => return None,
+    })
 }
 
 fn intrinsic(op: Op) -> String {
-    let op = if let Op::Overflows(checked) = op { Op::WithOverflow(checked) } else { op };
-    format!("Intrinsic::{}", op.to_string().replace('.', "_"))
+    let name = op.as_instruction().llvm_name().unwrap_or_default();
+    format!("Intrinsic::{}", name.trim_start_matches("llvm.").replace('.', "_"))
+}
+
+/// A C++ `double`.
+fn double(bits: u64) -> String {
+    match f64::from_bits(bits) {
+        number if number.is_nan() => "NAN".to_owned(),
+        number if number.is_infinite() => if number < 0.0 { "-HUGE_VAL" } else { "HUGE_VAL" }.to_owned(),
+        number => format!("{number:?}"),
+    }
 }
 
 fn predicate(pred: Pred) -> String {
@@ -57,6 +79,9 @@ fn flag_test(op: Op, flag: Flags, value: &str) -> Option<String> {
         Flags::NNEG => ("Instruction", "hasNonNeg"),
         Flags::DISJOINT => ("PossiblyDisjointInst", "isDisjoint"),
         Flags::SAMESIGN => ("ICmpInst", "hasSameSign"),
+        Flags::NNAN => ("Instruction", "hasNoNaNs"),
+        Flags::NINF => ("Instruction", "hasNoInfs"),
+        Flags::NSZ => ("Instruction", "hasNoSignedZeros"),
         _ => return None,
     };
     Some(format!("cast<{class}>({value})->{method}()"))
@@ -135,9 +160,10 @@ impl<'r> Writer<'r> {
         name
     }
 
-    /// Whether a term is made of constants alone.
+    /// Whether a term is made of integer constants alone. The builder folds float constants.
     fn is_number(&self, term: &Term) -> bool {
         match term.kind {
+            _ if self.rule.types[term.ty].is_float() => false,
             Kind::Variable(variable) => self.rule.needs_constant(variable),
             Kind::Literal(literal) => literal != Literal::Poison && self.is_integer(term.ty),
             Kind::Apply(Op::Gep | Op::PtrToInt | Op::IntToPtr, _) => false,
@@ -178,10 +204,14 @@ impl<'r> Writer<'r> {
                 self.bound.push(variable);
                 self.declarations.push(format!("Value *{name};"));
                 self.types[term.ty].get_or_insert_with(|| format!("{name}->getType()"));
+                if self.rule.needs_constant(variable) {
+                    self.conditions.push(format!("isa<Constant>({name})"));
+                }
                 let Some(inner) = term.operands.first() else { return format!("m_Value({name})") };
                 return format!("m_CombineAnd(m_Value({name}), {})", self.matcher(inner, true));
             }
             Kind::Literal(Literal::Poison) => return "m_Poison()".to_owned(),
+            Kind::Literal(Literal::Float(bits)) => return format!("m_SpecificFP({})", double(bits)),
             Kind::Literal(_) => return "m_Zero()".to_owned(),
             Kind::Apply(op, flags) => (self.operation_matcher(op, flags, &term.operands), flags, op),
             Kind::InRange => {
@@ -228,6 +258,17 @@ impl<'r> Writer<'r> {
             let width = self.width(operands[1].ty);
             self.equate(&operands[2], format!("APInt({width}, 1)"));
             return format!("m_PtrAdd({base}, {index})");
+        }
+        if let Op::Float(FloatOp::Compare(_), _) = op {
+            let [a, b] = [0, 1].map(|position| self.matcher(&operands[position], false));
+            let pred = self.fresh("CmpPredicate ", "Pred");
+            self.equate(&operands[2], format!("APInt(4, FCmpInst::Predicate({pred}))"));
+            return format!("m_FCmp({pred}, {a}, {b})");
+        }
+        if let Op::Float(FloatOp::IsClass(_), _) = op {
+            let (tested, mask) = (self.matcher(&operands[0], false), self.fresh("const APInt *", "K"));
+            self.equate(&operands[1], format!("{mask}->trunc(10)"));
+            return format!("m_Intrinsic<{}>({tested}, m_APInt({mask}))", intrinsic(op));
         }
         let commutes = operands.len() == 2 && !operands.iter().any(|operand| self.is_number(operand));
         let mut parts: Vec<String> = operands.iter().map(|operand| self.matcher(operand, false)).collect();
@@ -336,9 +377,12 @@ impl<'r> Writer<'r> {
             [0, 1, 2].map(|position| operands.get(position).map_or("", String::as_str)),
             operands.join(", "),
         );
+        let parameter =
+            |constant: &str| format!("cast<Constant>({constant})->getUniqueInteger().getZExtValue()");
         match term.kind {
             Kind::Variable(variable) | Kind::Named(variable) => self.name(variable),
             Kind::Literal(Literal::Poison) => format!("PoisonValue::get({ty})"),
+            Kind::Literal(Literal::Float(bits)) => format!("ConstantFP::get({ty}, {})", double(bits)),
             Kind::Literal(_) | Kind::WidthOf(_) | Kind::Phi => format!("Constant::getNullValue({ty})"),
             Kind::Resize { signed } => format!("Builder.CreateIntCast({a}, {ty}, {signed})"),
             Kind::InRange => {
@@ -350,6 +394,12 @@ impl<'r> Writer<'r> {
             ),
             Kind::Apply(op, _) => match (op, instruction_name(op)) {
                 (Op::Icmp(pred), _) => format!("Builder.CreateICmp({}, {all})", predicate(pred)),
+                (Op::Float(FloatOp::Compare(_), _), _) => {
+                    format!("Builder.CreateFCmp(FCmpInst::Predicate({}), {a}, {b})", parameter(c))
+                }
+                (Op::Float(FloatOp::IsClass(_), _), _) => {
+                    format!("Builder.createIsFPClass({a}, {})", parameter(b))
+                }
                 (Op::Select, _) => format!("Builder.CreateSelect({all})"),
                 (Op::Gep, _) => format!("Builder.CreatePtrAdd({a}, Builder.CreateMul({b}, {c}))"),
                 (Op::Overflows(_), _) => format!(
@@ -359,7 +409,9 @@ impl<'r> Writer<'r> {
                 (Op::Abs | Op::Ctlz | Op::Cttz, _) => {
                     format!("Builder.CreateBinaryIntrinsic({}, {a}, Builder.getFalse())", intrinsic(op))
                 }
-                (_, Some(name)) if op.is_cast() => format!("Builder.Create{name}({a}, {ty})"),
+                (_, Some(name)) if op.arity() == 1 && name != "FNeg" => {
+                    format!("Builder.Create{name}({a}, {ty})")
+                }
                 (_, Some(name)) => format!("Builder.Create{name}({all})"),
                 (_, None) => format!("Builder.CreateIntrinsic({ty}, {}, {{{all}}})", intrinsic(op)),
             },
