@@ -119,5 +119,5 @@ pub fn cache_folder() -> Option<PathBuf> {
 pub fn start_logging() {
     let filter = env_logger::Env::new().filter_or("EQOPT_LOG", "off");
     // It fails only if a logger is set already.
-    env_logger::Builder::from_env(filter).try_init().ok();
+    env_logger::Builder::new().filter_module("egg", log::LevelFilter::Off).parse_env(filter).try_init().ok();
 }

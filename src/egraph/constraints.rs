@@ -315,10 +315,12 @@ impl<'g> Constraints<'g> {
             false => graph.promised(node) | analysis::proven_flags(node.op, node.ty.width(), &operands),
         };
         let no_wrap = flags.contains(if signed { Flags::NSW } else { Flags::NUW });
+        let least = self.facts(a).umin;
         let mut read = |id: Id, signed: bool| self.sum((id, signed), depth);
         Some(match node.op {
             Op::Add if !no_wrap && graph.int(b).is_some_and(Int::is_negative) => {
-                (read(a, signed)?.plus(&read(b, true)?)?, false, None)
+                let is_covered = !signed && graph.int(b)?.neg().to_u128()? <= least;
+                (read(a, signed)?.plus(&read(b, true)?)?, is_covered, None)
             }
             Op::Add => {
                 (read(a, signed)?.plus(&read(b, signed)?)?, no_wrap, read(a, signed).filter(|_| !signed))

@@ -89,7 +89,7 @@ pub unsafe fn gep_steps(module: LLVMModuleRef, gep: LLVMValueRef) -> impl Iterat
 /// Which operands an opaque instruction shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shown {
-    /// Instructions and arguments, which edits may replace, and all that a plain access has.
+    /// Instructions and arguments, which edits may replace, and all that a plain access or a `memcmp` has.
     Locals,
     /// Also the constants that a register could stand for.
     Replaceable,
@@ -102,7 +102,7 @@ impl Shown {
     pub unsafe fn operands(self, instruction: LLVMValueRef, role: Role) -> impl Iterator<Item = u32> {
         let is_local = |raw| unsafe { !LLVMIsAInstruction(raw).is_null() || !LLVMIsAArgument(raw).is_null() };
         (0..unsafe { LLVMGetNumOperands(instruction) } as u32).filter(move |&index| unsafe {
-            (role.is_access() && index < 3)
+            ((role.is_access() || role == Role::Compare) && index < 3)
                 || is_local(LLVMGetOperand(instruction, index))
                 || match self {
                     Self::Locals => false,

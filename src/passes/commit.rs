@@ -160,7 +160,7 @@ impl Commit<'_> {
                 Piece::New { op, ty, operands, .. } => {
                     if *op == Op::Phi {
                         point = function.first(self.lowered.phi_block?);
-                        if !self.agrees_on_twin_edges(function, operands) {
+                        if !self.agrees_on_parallel_edges(function, operands) {
                             return None;
                         }
                     } else {
@@ -222,7 +222,7 @@ impl Commit<'_> {
     }
 
     /// Two edges from one block must bring one value.
-    fn agrees_on_twin_edges(&self, function: &Function, operands: &[usize]) -> bool {
+    fn agrees_on_parallel_edges(&self, function: &Function, operands: &[usize]) -> bool {
         let mut by_block: HashMap<BlockId, usize> = HashMap::default();
         let predecessors = self.lowered.phi_block.into_iter().flat_map(|block| &function[block].predecessors);
         predecessors.zip(operands).all(|(&from, &operand)| {

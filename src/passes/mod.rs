@@ -1,5 +1,6 @@
 //! The driver: rounds of engine steps and regions over one function.
 
+mod across_paths;
 mod branches;
 mod choices;
 mod commit;
@@ -23,7 +24,6 @@ mod rounds;
 mod stats;
 mod step;
 pub mod synthesis;
-mod twins;
 mod vectors;
 mod worklist;
 

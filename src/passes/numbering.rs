@@ -33,7 +33,7 @@ impl Shape {
         Self { op, ty, operands, detail: 0 }
     }
 
-    /// `None` for what has no twins: side effects, and freezes, which need not agree.
+    /// `None` for what equals no other instruction: side effects, and freezes, which need not agree.
     pub fn of(function: &Function, id: ValueId) -> Option<Self> {
         let value = &function[id];
         let (op, ty, operands) = (value.op, value.ty, value.operands());

@@ -68,6 +68,8 @@ struct Walk<'w, 'r, 'x, 'e> {
     regions: &'w mut Regions<'r, 'x>,
     editor: &'w mut Editor<'e>,
     conditions: Conditions,
+    /// Of the blocks that this walk has passed.
+    invariants: HashMap<BlockId, Vec<Condition>>,
     /// How many conditions were in force where each value was searched.
     searched_at: Vec<u32>,
     searches_uses: bool,
@@ -88,6 +90,7 @@ impl Regions<'_, '_> {
             regions: self,
             editor,
             conditions: Conditions::default(),
+            invariants: HashMap::default(),
             searched_at: Vec::new(),
             searches_uses,
             last_pass,
@@ -111,10 +114,8 @@ impl Walk<'_, '_, '_, '_> {
 
     fn block(&mut self, block: BlockId) {
         let Regions { index, memo, limits, .. } = *self.regions;
-        let is_header = self.editor.cfg.innermost_loop(block) == Some(block);
         let Editor { function, worklist, .. } = &mut *self.editor;
-        if is_header
-            && limits.invariants
+        if limits.invariants
             && index.set.allows_step("invariants")
             && function.phis(block).any(|phi| worklist.has_news(function, phi, self.last_pass))
         {
@@ -125,10 +126,11 @@ impl Walk<'_, '_, '_, '_> {
                 memo,
                 limits,
                 header: block,
+                proved: &self.invariants,
             };
-            for invariant in induction.invariants() {
-                self.conditions.push(&self.editor.function, Condition::Invariant(invariant));
-            }
+            let invariants = induction.invariants();
+            invariants.iter().for_each(|&invariant| self.conditions.push(&self.editor.function, invariant));
+            self.invariants.insert(block, invariants);
         }
         let Editor { function, cfg, facts, .. } = &mut *self.editor;
         if self.regions.limits.conditions > 0 {

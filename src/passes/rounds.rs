@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::regions::{Fallback, RegionWatcher, Regions};
 use super::worklist::Pass;
 use super::{
-    Editor, Engine, Step, branches, control_flow, dead, demand, flags, freeze, memory, numbering, phi_values,
-    twins, vectors,
+    Editor, Engine, Step, across_paths, branches, control_flow, dead, demand, flags, freeze, memory,
+    numbering, phi_values, vectors,
 };
 use crate::egraph::Limits;
 
@@ -23,7 +23,7 @@ const ROUND: &[(Step, Option<Run>)] = &[
     (Step::Vectors, Some(vectors::run)),
     (Step::Region, None),
     (Step::PhiValues, Some(phi_values::run)),
-    (Step::Twins, Some(twins::run)),
+    (Step::AcrossPaths, Some(across_paths::run)),
     (Step::ControlFlow, Some(control_flow::run)),
     (Step::Branches, Some(branches::run)),
     (Step::Flags, Some(flags::run)),

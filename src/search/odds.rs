@@ -34,7 +34,7 @@ fn operation(function: &Function, id: ValueId) -> &'static str {
     match (value.op, value.attributes.role) {
         (_, Role::Load) => "load",
         (_, Role::Store) => "store",
-        (_, Role::Call | Role::Fill | Role::Copy) => "call",
+        (_, Role::Call | Role::Fill | Role::Copy | Role::Compare) => "call",
         (Op::Float(..), _) | (_, Role::Arithmetic | Role::CommutativeArithmetic) => "float",
         (Op::Icmp(pred), _) if pred.is_equality() => "equality",
         (Op::Icmp(_), _) => "relation",

@@ -28,7 +28,7 @@ impl Zones {
             zones.zone_of[id.index()] = Some(zones.count);
             size += usize::from(!matches!(value.op, Op::Gep | Op::Phi | Op::Freeze));
             let ends = match value.attributes.role {
-                Role::Call | Role::Fill | Role::Copy => true,
+                Role::Call | Role::Fill | Role::Copy | Role::Compare => true,
                 Role::Store => size >= ZONE_SIZE,
                 _ => size >= 2 * ZONE_SIZE,
             };

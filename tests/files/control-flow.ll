@@ -168,5 +168,164 @@ out:
   ret i8 %r
 }
 
+; CHECK-LABEL: @index_and_what_is_left(
+; CHECK: call void @use(i1 noundef true)
+define void @index_and_what_is_left(i64 noundef %n, ptr %p) {
+entry:
+  br label %loop
+loop:
+  %left = phi i64 [ %n, %entry ], [ %less, %body ]
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %is_done = icmp eq i64 %left, 0
+  br i1 %is_done, label %out, label %body
+body:
+  %inside = icmp ult i64 %i, %n
+  call void @use(i1 noundef %inside)
+  %length = load i64, ptr %p, !noundef !1
+  %next = add i64 %i, %length
+  %less = sub i64 %left, %length
+  %is_short = icmp ugt i64 %length, %left
+  br i1 %is_short, label %out, label %loop
+out:
+  ret void
+}
+
+; The two steps may read an undef length differently.
+; CHECK-LABEL: @index_and_rest_of_undef_lengths(
+; CHECK: call void @use(i1 noundef %inside)
+define void @index_and_rest_of_undef_lengths(i64 noundef %n, ptr %p) {
+entry:
+  br label %loop
+loop:
+  %left = phi i64 [ %n, %entry ], [ %less, %body ]
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %is_done = icmp eq i64 %left, 0
+  br i1 %is_done, label %out, label %body
+body:
+  %inside = icmp ult i64 %i, %n
+  call void @use(i1 noundef %inside)
+  %length = load i64, ptr %p
+  %next = add i64 %i, %length
+  %less = sub i64 %left, %length
+  %is_short = icmp ugt i64 %length, %left
+  br i1 %is_short, label %out, label %loop
+out:
+  ret void
+}
+
+; CHECK-LABEL: @index_beside_a_pointer(
+; CHECK: call void @use(i1 noundef true)
+define void @index_beside_a_pointer(ptr noundef %start, i64 noundef %n) {
+entry:
+  %end = getelementptr inbounds nuw i8, ptr %start, i64 %n
+  %is_empty = icmp eq i64 %n, 0
+  br i1 %is_empty, label %out, label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = phi ptr [ %start, %entry ], [ %further, %loop ]
+  store volatile i8 0, ptr %p
+  %inside = icmp ult i64 %i, %n
+  call void @use(i1 noundef %inside)
+  %next = add nuw i64 %i, 1
+  %further = getelementptr inbounds nuw i8, ptr %p, i64 1
+  %is_done = icmp eq ptr %further, %end
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
+; CHECK-LABEL: @indices_that_approach(
+; CHECK: call void @use(i1 noundef true)
+define void @indices_that_approach(i64 noundef %n) {
+entry:
+  %last = add i64 %n, -1
+  %has_two = icmp ugt i64 %n, 1
+  br i1 %has_two, label %loop, label %out
+loop:
+  %i = phi i64 [ 0, %entry ], [ %up, %loop ]
+  %j = phi i64 [ %last, %entry ], [ %down, %loop ]
+  %inside = icmp ult i64 %j, %n
+  call void @use(i1 noundef %inside)
+  %up = add nuw i64 %i, 1
+  %down = add i64 %j, -1
+  %more = icmp ult i64 %up, %down
+  br i1 %more, label %loop, label %out
+out:
+  ret void
+}
+
+; CHECK-LABEL: @check_after_a_join(
+; CHECK-NOT: unreachable
+; CHECK: ret i64
+define i64 @check_after_a_join(i64 noundef %n, ptr %p) {
+entry:
+  switch i64 %n, label %loop [ i64 0, label %empty
+                               i64 1, label %join ]
+loop:
+  %i = phi i64 [ 1, %entry ], [ %next, %loop ]
+  %best = phi i64 [ 0, %entry ], [ %chosen, %loop ]
+  %is_better = load volatile i1, ptr %p, !noundef !1
+  %chosen = select i1 %is_better, i64 %i, i64 %best
+  %old_inside = icmp ult i64 %best, %n
+  call void @use(i1 noundef %old_inside)
+  %next = add nuw i64 %i, 1
+  %is_done = icmp eq i64 %next, %n
+  br i1 %is_done, label %join, label %loop
+join:
+  %found = phi i64 [ 0, %entry ], [ %chosen, %loop ]
+  %inside = icmp ult i64 %found, %n
+  br i1 %inside, label %out, label %panic
+panic:
+  call void @effect()
+  unreachable
+out:
+  ret i64 %found
+empty:
+  ret i64 -1
+}
+
+; CHECK-LABEL: @switch_of_shifts(
+; CHECK-NEXT: entry:
+; CHECK-NEXT: [[N:%.*]] = zext {{.*}}i8 %x to i32
+; CHECK-NEXT: shl nuw i32 %y, [[N]]
+; CHECK-NEXT: ret
+define i32 @switch_of_shifts(i8 %x, i32 %y) {
+entry:
+  switch i8 %x, label %never [ i8 0, label %join
+                               i8 1, label %one
+                               i8 2, label %two ]
+one:
+  %once = shl nuw nsw i32 %y, 1
+  br label %join
+two:
+  %twice = shl nuw i32 %y, 2
+  br label %join
+never:
+  unreachable
+join:
+  %r = phi i32 [ %y, %entry ], [ %once, %one ], [ %twice, %two ]
+  ret i32 %r
+}
+
+; CHECK-LABEL: @switch_of_uneven_shifts(
+; CHECK: switch
+define i32 @switch_of_uneven_shifts(i8 %x, i32 %y) {
+entry:
+  switch i8 %x, label %never [ i8 0, label %join
+                               i8 1, label %one
+                               i8 2, label %two ]
+one:
+  %once = shl nuw nsw i32 %y, 1
+  br label %join
+two:
+  %twice = shl nuw i32 %y, 3
+  br label %join
+never:
+  unreachable
+join:
+  %r = phi i32 [ %y, %entry ], [ %once, %one ], [ %twice, %two ]
+  ret i32 %r
+}
+
 !0 = !{!"branch_weights", i32 1, i32 1000}
 !1 = !{}

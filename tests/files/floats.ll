@@ -155,3 +155,26 @@ define <2 x half> @one_sum_in_two_lanes(<2 x half> noundef %x) {
   %r = shufflevector <2 x half> %sum, <2 x half> poison, <2 x i32> zeroinitializer
   ret <2 x half> %r
 }
+
+; The float nearest to 0.1 is above it.
+; CHECK-LABEL: @float_against_a_double(
+; CHECK-NEXT: fcmp oge float %x, 0x3FB99999A0000000
+define i1 @float_against_a_double(float %x) {
+  %wide = fpext float %x to double
+  %r = fcmp ogt double %wide, 0.1
+  ret i1 %r
+}
+
+; CHECK-LABEL: @signed_saturation(
+; CHECK-NEXT: call i8 @llvm.fptosi.sat.i8.f32(float %x)
+; CHECK-NEXT: ret
+define i8 @signed_saturation(float noundef %x) {
+  %plain = fptosi float %x to i8
+  %is_low = fcmp ole float %x, -128.0
+  %raised = select i1 %is_low, i8 -128, i8 %plain
+  %is_high = fcmp oge float %x, 127.0
+  %clamped = select i1 %is_high, i8 127, i8 %raised
+  %is_nan = fcmp uno float %x, 0.0
+  %r = select i1 %is_nan, i8 0, i8 %clamped
+  ret i8 %r
+}

@@ -286,8 +286,7 @@ join:
 }
 
 ; CHECK-LABEL: @cases_restate_cast(
-; CHECK-NOT: phi
-; CHECK: join:
+; CHECK-NEXT: top:
 ; CHECK-NEXT: zext i8 %x to i32
 define i32 @cases_restate_cast(i8 %x) {
 top:

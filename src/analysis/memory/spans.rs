@@ -103,6 +103,10 @@ impl Span {
         Self { offset: self.offset.wrapping_add(bytes) << unused >> unused, ..self }
     }
 
+    pub fn part(self, start: u64, size: u64) -> Self {
+        Self { size: Some(size), ..self.moved(start as i64) }
+    }
+
     /// How far `other` starts after this, if they have one base.
     pub fn distance_to(self, other: Self) -> Option<i64> {
         (self.base == other.base).then(|| other.moved(self.offset.wrapping_neg()).offset)

@@ -30,8 +30,16 @@ pub enum Condition {
     },
     /// A `noundef` use has run, so the value's flags hold.
     Defined(ValueId),
-    /// It holds in every iteration in which neither operand is poison. The first is a phi of the loop's header.
+    /// It holds on each entry to a block, unless an operand is poison. The first is a phi of that block.
     Invariant(Compare),
+    /// Unless one is poison, two phis of a loop's header have moved equally far from their starts, modulo their width.
+    Lockstep {
+        phi: ValueId,
+        start: ValueId,
+        other: ValueId,
+        other_start: ValueId,
+        is_opposite: bool,
+    },
     /// The first operand of the fact is the phi. The premise also needs `aligned` low zero bits in both its operands.
     Induction {
         premise: Option<Compare>,
@@ -49,6 +57,9 @@ impl Condition {
             | Self::Defined(value) => smallvec::smallvec![value],
             Self::Case((_, a, b)) | Self::Agreed((_, a, b)) | Self::Invariant((_, a, b)) => {
                 smallvec::smallvec![a, b]
+            }
+            Self::Lockstep { phi, start, other, other_start, .. } => {
+                smallvec::smallvec![phi, other, start, other_start]
             }
             Self::Induction { premise, fact, .. } => {
                 [fact].into_iter().chain(premise).flat_map(|(_, a, b)| [a, b]).collect()

@@ -70,7 +70,9 @@ pub fn gather(lowering: &Lowering, question: Option<Compare>) -> Gathered {
             };
             let is_usable = match conditions.get(position) {
                 // A bound that has a premise takes a chain of compares to use.
-                Condition::Induction { premise: Some(_), .. } | Condition::Invariant(_) => follows_chains,
+                Condition::Induction { premise: Some(_), .. }
+                | Condition::Invariant(_)
+                | Condition::Lockstep { .. } => follows_chains,
                 // LLVM's later passes cannot derive these, so an assume of the same still tells them something.
                 Condition::Agreed(_) | Condition::Bounded { .. } | Condition::Defined(_) => {
                     !is_assumed(lowering.function, lowering.site)

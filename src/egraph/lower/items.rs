@@ -86,26 +86,30 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
         covers_all_uses: site.only_use.is_none(),
         layout: function.layout.clone(),
     };
-    drop_idle_invariants(&mut region, &mut conditions);
+    drop_idle_invariants(&mut region, &builder.values, &mut conditions);
     Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block, conditions })
 }
 
 /// An invariant says nothing where its bound is poison, but the region gives every leaf a value.
-fn drop_idle_invariants(region: &mut Region, conditions: &mut Vec<Condition>) {
+fn drop_idle_invariants(region: &mut Region, values: &[Option<ValueId>], conditions: &mut Vec<Condition>) {
     let mut never_poison = None;
     for position in (0..conditions.len()).rev() {
-        if let (Condition::Invariant(_), Assumption::Induction { fact, .. }) =
-            (conditions[position], region.assumptions[position])
-        {
-            let bound = region.items[fact].operands[1];
-            let is_sure = matches!(
+        let bound = match (conditions[position], region.assumptions[position]) {
+            (Condition::Invariant(_), Assumption::Induction { fact, .. }) => {
+                Some(region.items[fact].operands[1])
+            }
+            (Condition::Lockstep { other, .. }, _) => values.iter().position(|&value| value == Some(other)),
+            _ => continue,
+        };
+        let is_sure = |bound: ItemId| {
+            matches!(
                 region.items[bound].content,
                 Content::Constant { .. } | Content::Leaf { never_poison: true, .. }
-            );
-            if !is_sure && !never_poison.get_or_insert_with(|| region.never_poison_items())[bound] {
-                conditions.remove(position);
-                region.assumptions.remove(position);
-            }
+            ) || never_poison.get_or_insert_with(|| region.never_poison_items())[bound]
+        };
+        if !bound.is_some_and(is_sure) {
+            conditions.remove(position);
+            region.assumptions.remove(position);
         }
     }
 }
@@ -179,12 +183,39 @@ impl Builder<'_, '_> {
             Condition::Invariant(fact) => {
                 return self.assumption(Condition::Induction { premise: None, aligned: 0, fact });
             }
+            Condition::Lockstep { phi, start, other, other_start, is_opposite } => {
+                let (to, from) = if is_opposite { (other_start, other) } else { (other, other_start) };
+                let (phi, ty) = (self.value(phi, Scope::default())?, self.lowering.function[phi].ty);
+                let mut sum = None;
+                for (op, term) in [(Op::Add, start), (Op::Add, to), (Op::Sub, from)] {
+                    let is_zero = self.lowering.function[term].as_int().is_some_and(Int::is_zero);
+                    if !is_zero || (term == to && sum.is_none()) {
+                        let term = self.number(term, ty)?;
+                        let apply = |sum| self.item(Content::Apply(op, Flags::empty()), ty, &[sum, term]);
+                        sum = Some(sum.map_or(term, apply));
+                    }
+                }
+                let fact =
+                    self.item(Content::Apply(Op::Icmp(Pred::Eq), Flags::empty()), Type::BOOL, &[phi, sum?]);
+                Assumption::Induction { phi, premise: None, fact }
+            }
             Condition::Induction { premise, aligned, fact } => {
                 let premise = premise.map_or(Some(None), |premise| self.compare(premise).map(Some))?;
                 let premise = premise.map(|premise| self.with_alignment(premise, aligned));
                 let fact = self.compare(fact)?;
                 Assumption::Induction { phi: self.items[fact].operands[0], premise, fact }
             }
+        })
+    }
+
+    /// An integer, or the address of a pointer.
+    fn number(&mut self, id: ValueId, ty: Type) -> Option<ItemId> {
+        let item = self.value(id, Scope::default())?;
+        let is_pointer = self.items[item].ty.is_ptr();
+        Some(if is_pointer {
+            self.item(Content::Apply(Op::PtrToInt, Flags::empty()), ty, &[item])
+        } else {
+            item
         })
     }
 

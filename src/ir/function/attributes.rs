@@ -24,6 +24,8 @@ pub enum Role {
     Fill,
     /// `memcpy` or `memmove`.
     Copy,
+    /// `memcmp` or `bcmp`. Until it is folded, it counts as any other call.
+    Compare,
     /// The start or end of a slot's lifetime.
     Lifetime,
     /// An `alloca` or the like, whose users may need this very value.

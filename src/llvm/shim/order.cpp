@@ -14,7 +14,19 @@
 using namespace llvm;
 
 // `ir::Role`.
-enum class Role : uint8_t { Fixed, Call, Arithmetic, CommutativeArithmetic, Load, Store, Fill, Copy, Lifetime, Slot };
+enum class Role : uint8_t {
+  Fixed,
+  Call,
+  Arithmetic,
+  CommutativeArithmetic,
+  Load,
+  Store,
+  Fill,
+  Copy,
+  Compare,
+  Lifetime,
+  Slot
+};
 
 namespace {
 
@@ -29,6 +41,17 @@ bool isInstrumented(const Function &F) {
                 Has);
 }
 
+// Whether it calls the C library's `memcmp` or `bcmp`, which `-fno-builtin` denies.
+bool comparesBytes(const CallInst &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || !is_contained({"memcmp", "bcmp"}, Callee->getName()) || Callee->hasLocalLinkage())
+    return false;
+  TargetLibraryInfoImpl Functions(Call.getModule()->getTargetTriple());
+  TargetLibraryInfo Library(Functions, Call.getFunction());
+  LibFunc Which;
+  return Library.getLibFunc(Call, Which) && Library.has(Which) && !Call.hasOperandBundles() && !Call.isMustTailCall();
+}
+
 Role roleOf(Instruction &I) {
   if (isa<AllocaInst>(I))
     return Role::Slot;
@@ -41,6 +64,8 @@ Role roleOf(Instruction &I) {
                                                !Bulk->isVolatile() && !Bulk->hasOperandBundles() &&
                                                !Bulk->isMustTailCall() && !isInstrumented(*I.getFunction()))
     return isa<MemSetInst>(I) ? Role::Fill : Role::Copy;
+  if (isa<CallInst>(I) && comparesBytes(cast<CallInst>(I)) && !isInstrumented(*I.getFunction()))
+    return Role::Compare;
   if (I.isLifetimeStartOrEnd())
     return Role::Lifetime;
   auto *Call = dyn_cast<CallBase>(&I);

@@ -149,7 +149,7 @@ fn way_up(view: &View, members: &[ValueId]) -> Vec<ValueId> {
     path.take(MAX_DISTANCE).filter(|other| !members.contains(other)).take_while(is_passed).collect()
 }
 
-/// Moves an instruction up: within its block, to a dominator, or to where it can serve its twins too.
+/// Moves an instruction up: within its block, to a dominator, or to where it can serve its copies too.
 pub fn hoisting(view: &View, id: ValueId, alternatives: &mut Alternatives) {
     let (function, cfg) = (view.function, view.cfg);
     if !is_arithmetic(function, id) && !is_access(function, id) {
@@ -190,27 +190,27 @@ pub fn hoisting(view: &View, id: ValueId, alternatives: &mut Alternatives) {
             alternatives.add(variant, manner, move_all(members.clone(), point));
         }
     }
-    let twins = twins(view, id);
-    let uses: Vec<Use> = twins.iter().map(|&twin| (twin, 0)).collect();
-    let point = view.point_before(&uses).filter(|point| !twins.contains(point) && reaches(&[id], *point));
+    let copies = copies(view, id);
+    let uses: Vec<Use> = copies.iter().map(|&copy| (copy, 0)).collect();
+    let point = view.point_before(&uses).filter(|point| !copies.contains(point) && reaches(&[id], *point));
     if let Some(point) = point {
-        alternatives.add(4, "twins", move |edit| edit.hoist(&twins, point));
+        alternatives.add(4, "copies", move |edit| edit.hoist(&copies, point));
     }
 }
 
 /// The instructions that compute what `id` does, if it is the first of them.
-fn twins(view: &View, id: ValueId) -> Vec<ValueId> {
+fn copies(view: &View, id: ValueId) -> Vec<ValueId> {
     let function = view.function;
     let varying = function[id].operands().iter().filter(|&&operand| function[operand].op != Op::Constant);
     let rarest = varying.min_by_key(|&&operand| function[operand].use_count());
     let rarest = rarest.filter(|&&operand| function[operand].use_count() <= MAX_USERS);
     let (Some(&operand), shape @ Some(_)) = (rarest, Shape::of(function, id)) else { return Vec::new() };
     let users = view.uses(operand).into_iter().map(|(user, _)| user);
-    let mut twins: Vec<ValueId> = users
+    let mut copies: Vec<ValueId> = users
         .filter(|&user| function[user].op == function[id].op && Shape::of(function, user) == shape)
         .collect();
-    twins.dedup();
-    if twins.first() == Some(&id) { twins } else { Vec::new() }
+    copies.dedup();
+    if copies.first() == Some(&id) { copies } else { Vec::new() }
 }
 
 /// Computes a value again in a block that uses it, so that it need not stay alive until there.

@@ -6,6 +6,7 @@
 
 mod diamonds;
 mod guards;
+mod idle_switches;
 mod special_cases;
 
 use super::Editor;
@@ -16,6 +17,7 @@ pub const MAX_PRUNINGS: usize = 4;
 
 pub fn run(editor: &mut Editor) {
     for &block in editor.cfg.preorder().iter().rev() {
+        idle_switches::remove(editor, block);
         if guards::strengthen(editor, block).is_none() && special_cases::remove(editor, block).is_none() {
             diamonds::flatten(editor, block);
         }

@@ -177,41 +177,41 @@ impl<'f> Edit<'f> {
         self.function.set_flags(id, self[id].flags | (flags - Flags::ANNOTATED));
     }
 
-    /// Leaves `kept` with the promises that its twin makes too. Annotations may differ unseen, so they go.
-    pub fn share_flags(&mut self, kept: ValueId, twin: ValueId) {
-        self.keep_flags(kept, self[twin].flags - Flags::ANNOTATED);
+    /// Leaves `kept` with the promises that its copy makes too. Annotations may differ unseen, so they go.
+    pub fn share_flags(&mut self, kept: ValueId, copy: ValueId) {
+        self.keep_flags(kept, self[copy].flags - Flags::ANNOTATED);
     }
 
-    /// Gives the uses of `twin` to `kept`, which computes the same value and has run before it.
-    pub fn merge(&mut self, kept: ValueId, twin: ValueId) {
-        self.share_flags(kept, twin);
-        self.replace(twin, kept);
+    /// Gives the uses of `copy` to `kept`, which computes the same value and has run before it.
+    pub fn merge(&mut self, kept: ValueId, copy: ValueId) {
+        self.share_flags(kept, copy);
+        self.replace(copy, kept);
     }
 
     /// Says that `id` now does the work of like instructions on different paths, itself perhaps among them.
-    pub fn merge_paths(&mut self, id: ValueId, twins: &[ValueId]) {
-        let Some((&first, others)) = twins.split_first() else { return };
+    pub fn merge_paths(&mut self, id: ValueId, copies: &[ValueId]) {
+        let Some((&first, others)) = copies.split_first() else { return };
         let (mut location, mut profile) = (self[first].notes().location, self[first].notes().profile);
-        for &twin in others {
-            location = self.function.merge_locations(location, self[twin].notes().location);
-            profile = profile.plus(self[twin].notes().profile);
+        for &copy in others {
+            location = self.function.merge_locations(location, self[copy].notes().location);
+            profile = profile.plus(self[copy].notes().profile);
         }
         if others.is_empty() && self[first].block() != self[id].block() {
             location = Location::Unknown;
         }
         self.function.update_notes(id, |notes| (notes.location, notes.profile) = (location, profile));
-        for &twin in twins {
-            self.share_flags(id, twin);
+        for &copy in copies {
+            self.share_flags(id, copy);
         }
     }
 
     /// Moves the first of two or more equal instructions to a point that dominates them all, and erases the rest.
-    pub fn hoist(&mut self, twins: &[ValueId], point: ValueId) {
-        let kept = twins[0];
-        self.merge_paths(kept, twins);
+    pub fn hoist(&mut self, copies: &[ValueId], point: ValueId) {
+        let kept = copies[0];
+        self.merge_paths(kept, copies);
         self.function.move_before(kept, point);
-        for &twin in &twins[1..] {
-            self.replace(twin, kept);
+        for &copy in &copies[1..] {
+            self.replace(copy, kept);
         }
     }
 

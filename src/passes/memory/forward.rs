@@ -66,8 +66,8 @@ fn value_of(edit: &mut Edit, source: &Source, (span, ty): (Span, Type), point: V
         Source::Join(block, sources) => {
             let (edges, mut arms) = (edit[*block].predecessors.clone(), Vec::new());
             for (position, (&from, source)) in edges.iter().zip(sources.iter()).enumerate() {
-                let twin_edge = edges[..position].iter().position(|&earlier| earlier == from);
-                arms.push(twin_edge.map_or_else(
+                let parallel_edge = edges[..position].iter().position(|&earlier| earlier == from);
+                arms.push(parallel_edge.map_or_else(
                     || value_of(edit, source, (span, ty), edit.terminator(from)),
                     |earlier| arms[earlier],
                 ));

@@ -5,6 +5,7 @@
 //! gains a store, or a load of bytes that it did not read. Each file says why its edits keep poison and provenance right.
 
 mod addresses;
+mod byte_compares;
 mod casts;
 mod forward;
 mod joins;
@@ -38,7 +39,9 @@ fn role(function: &Function, id: ValueId) -> Role {
 pub fn run(editor: &mut Editor) {
     let (function, mut accesses) = (&*editor.function, HashMap::<ValueId, u32>::default());
     let is_subject = |&id: &ValueId| match function[id].op {
-        Op::Opaque => role(function, id).is_access() || role(function, id) == Role::Slot,
+        Op::Opaque => {
+            role(function, id).is_access() || matches!(role(function, id), Role::Compare | Role::Slot)
+        }
         Op::Icmp(_) | Op::BitCast | Op::And | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
         _ => false,
     };
@@ -75,6 +78,7 @@ impl Memory<'_, '_> {
                     || self.merge_stores(id)
             }
             (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
+            (_, Role::Compare) => self.fold_byte_compare(id).is_some(),
             (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id) || self.merge_zero_test(id),
             (Op::BitCast, _) => self.load_as_cast(id),
             (Op::And | Op::Or, _) if function[id].ty == Type::BOOL => self.merge_compares(id),

@@ -35,7 +35,7 @@ pub fn merge(editor: &mut Editor, header: BlockId) {
                 editor.edit(Step::PhiValues, phi, |edit| {
                     // A value can be in several pairs, so flags spread until each pair agrees.
                     for _ in 0..pairs.len() {
-                        pairs.iter().for_each(|&(kept, twin)| edit.share_flags(kept, twin));
+                        pairs.iter().for_each(|&(kept, copy)| edit.share_flags(kept, copy));
                     }
                     edit.replace(phi, pairs[0].0);
                 });

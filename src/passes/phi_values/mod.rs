@@ -1,6 +1,7 @@
 //! Phis as values: those that another value already equals, and those that a cheaper form can carry.
 
 mod absorb;
+mod cases;
 mod congruent;
 mod counters;
 mod edges;
@@ -39,6 +40,7 @@ pub fn run(editor: &mut Editor) {
                 restated::replace_with_arm(editor, join, phi)
                     || restated::replace_with_sibling(editor, join, phi, siblings)
                     || restated::replace_with_condition(editor, join, phi)
+                    || cases::compute_from_condition(editor, join, phi).is_some()
                     || unobserved::clear_arms(editor, &mut guards, join, phi)
                     || absorb::absorb_user(editor, join, phi)
                     || resize::retype(editor, phi)

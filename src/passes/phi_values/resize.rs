@@ -220,46 +220,46 @@ impl Web {
 
     fn rebuild(&self, edit: &mut Edit) {
         let blank = |&member: &ValueId| {
-            let twin = edit.insert_variant(member, edit[member].op, self.ty, Flags::empty(), &[]);
-            edit.inherit_profile(twin, edit[member].notes().profile);
-            twin
+            let copy = edit.insert_variant(member, edit[member].op, self.ty, Flags::empty(), &[]);
+            edit.inherit_profile(copy, edit[member].notes().profile);
+            copy
         };
-        let twins: Members = self.members.iter().map(blank).collect();
+        let copies: Members = self.members.iter().map(blank).collect();
         let mut casts: HashMap<(ValueId, ValueId), ValueId> = HashMap::default();
-        for (&member, &twin) in self.members.iter().zip(&twins) {
+        for (&member, &copy) in self.members.iter().zip(&copies) {
             let mut operands = edit[member].operands().to_vec();
             for position in data_positions(edit, member) {
                 let operand = operands[position];
                 let place = self.members.iter().position(|&each| each == operand);
                 operands[position] =
-                    match place.map_or_else(|| self.input(edit, operand), |at| Input::Existing(twins[at])) {
+                    match place.map_or_else(|| self.input(edit, operand), |at| Input::Existing(copies[at])) {
                         Input::Constant(constant) => edit.constant(self.ty, constant),
                         Input::Existing(source) => source,
                         Input::Cast(op, source) => {
-                            let point = Self::reading_point(edit, twin, position);
+                            let point = Self::reading_point(edit, copy, position);
                             let cast = || edit.insert_variant(point, op, self.ty, Flags::empty(), &[source]);
                             *casts.entry((point, operand)).or_insert_with(cast)
                         }
                     };
             }
-            edit.set_operands(twin, &operands);
+            edit.set_operands(copy, &operands);
         }
         // The old members may form cycles, which would keep each other alive.
         for &member in &self.members {
             edit.set_operands(member, &[]);
         }
-        for (&member, &twin) in self.members.iter().zip(&twins) {
+        for (&member, &copy) in self.members.iter().zip(&copies) {
             let exits: Members = edit.users(member).filter(|&user| self.is_exit(edit, user)).collect();
             for exit in exits {
                 if !edit[exit].is_erased() {
-                    edit.replace(exit, twin);
+                    edit.replace(exit, copy);
                 }
             }
             if edit[member].use_count() != 0
                 && let Some(extension) = self.inverse
                 && let Some(point) = edit.insertion_point(edit.block_of(member))
             {
-                let wide = edit.insert_before(point, extension, edit[member].ty, Flags::empty(), &[twin]);
+                let wide = edit.insert_before(point, extension, edit[member].ty, Flags::empty(), &[copy]);
                 edit.replace(member, wide);
             }
         }

@@ -87,7 +87,7 @@ impl<'a> Enumeration<'a> {
 
         old.retain(|&form| self.has_room(&[form], 1));
         old.truncate(MAX_OPERANDS);
-        // An old value is never dropped for a twin, which the next counterexample may tell apart.
+        // An old value is never dropped for a look-alike, which the next counterexample may tell apart.
         old.iter().for_each(|&form| _ = self.bank.is_news(form));
         let mut ready = old.clone();
         for (ty, constants) in &self.types {

@@ -74,7 +74,7 @@ impl Planner<'_> {
             return Some(self.old(vector));
         }
         let pairs = whole.operands().iter().zip(part.operands());
-        let is_twin = (whole.op, whole.operands().len()) == (part.op, part.operands().len())
+        let is_alike = (whole.op, whole.operands().len()) == (part.op, part.operands().len())
             && pairs.clone().all(|(&a, &b)| function[a].ty.element() == function[b].ty)
             && whole.op.is_lanewise()
             && !whole.op.is_division()
@@ -86,7 +86,7 @@ impl Planner<'_> {
             _ => vector,
         };
         let mut inside = None;
-        if is_twin && depth > 0 {
+        if is_alike && depth > 0 {
             let operands: Option<Vec<Term>> =
                 pairs.map(|(&a, &b)| self.insert_at_index(a, b, index, depth - 1)).collect();
             let changed =

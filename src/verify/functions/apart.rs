@@ -106,7 +106,7 @@ fn may_mislead(pair: Pair, placement: &Placement) -> bool {
         _ if is_modelled_access(function, id) => {
             descriptions[id].details.iter().any(|detail| detail.is_promise)
         }
-        role => role.is_access() || role == ir::Role::Lifetime,
+        role => role.is_access() || matches!(role, ir::Role::Compare | ir::Role::Lifetime),
     };
     placement.has_doubtful_escape
         || function.all_instructions().any(misleads)

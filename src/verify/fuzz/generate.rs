@@ -90,6 +90,7 @@ impl Builder {
                     let condition = self.condition(0);
                     self.assume(condition);
                 }
+                18 if self.chance(30) => self.by_cases(),
                 18..=20 => self.conditional(families, depth + 1),
                 21 => self.early_exit(families, depth + 1),
                 22 | 23 => self.either(),
@@ -163,6 +164,41 @@ impl Builder {
         self.statement([tokens, vec![word("]")]].concat());
     }
 
+    /// A switch whose cases apply one operation, each to a constant that mostly follows from its case.
+    fn by_cases(&mut self) {
+        let [tested, base] =
+            [(); 2].map(|()| Type::int(self.pick(&self.widths.clone()))).map(|ty| self.variable(ty));
+        let op = self.pick(&[Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::LShr, Op::And, Op::Xor]);
+        let (first, offset) = (self.pick(&[0, 0, -1]), self.pick(&[0, 0, 1, -1]));
+        let [default, join, cases @ ..] = [(); 5].map(|()| self.new_block());
+        let mut switch =
+            vec![word("switch"), Token::Typed(tested.clone()), word(","), Token::Label(default), word("[")];
+        for (&block, case) in cases.iter().zip(first..) {
+            switch.extend([
+                word(format!("{} {},", tested.ty, Int::signed(tested.ty.width(), case))),
+                Token::Label(block),
+            ]);
+        }
+        self.statement([switch, vec![word("]")]].concat());
+        let (mut phi, outer) = (vec![word(format!("phi {}", base.ty))], self.scope.len());
+        for (block, case) in cases.into_iter().chain([default]).zip(first..) {
+            self.block = block;
+            if block == default && self.chance(80) {
+                self.statement(vec![word("unreachable")]);
+                continue;
+            }
+            let number = Int::signed(base.ty.width(), case + offset + i128::from(self.chance(8)));
+            let operands = [base.clone(), self.constant_near(base.ty, &number)];
+            let is_left = self.chance(if number.is_zero() { 70 } else { 5 });
+            let arm = if is_left { base.clone() } else { self.apply(op, Flags::empty(), base.ty, &operands) };
+            phi.push(Token::Incoming(arm, block));
+            self.jump(join);
+            self.scope.truncate(outer);
+        }
+        self.block = join;
+        self.define(base.ty, phi, None);
+    }
+
     fn phi_types(&mut self, least: usize) -> Vec<Type> {
         (0..least + self.below(3))
             .map(|_| {
@@ -232,7 +268,8 @@ impl Builder {
 
     /// A loop that tests at its top or at its bottom.
     fn repeat(&mut self, families: &[&[Rule]], depth: usize) {
-        let types = self.phi_types(1);
+        let mut types = self.phi_types(1);
+        types.extend(Some(types[0]).filter(|_| self.chance(35)));
         let starts: Vec<Value> = types.iter().map(|&ty| self.operand(ty, 55)).collect();
         let (entry, header, exit) = (self.block, self.new_block(), self.new_block());
         self.jump(header);
@@ -254,17 +291,22 @@ impl Builder {
         let (outer, count, stride) = (self.scope.len(), self.below(3), self.pick(&[1, 1, 1, -1, 2]));
         self.statements(count, families, depth);
         // A test for an invariant to decide.
-        for (phi, start) in phis.iter().zip(&starts).filter(|(phi, _)| !phi.ty.is_float()) {
+        for phi in phis.iter().filter(|phi| !phi.ty.is_float()) {
             if self.chance(40) {
+                let alike: Vec<&Value> = starts.iter().filter(|start| start.ty == phi.ty).collect();
+                let start = self.pick(&alike);
                 let (predicate, bound) =
                     (self.predicate(), if self.chance(50) { start.clone() } else { self.variable(phi.ty) });
                 self.apply(predicate, Flags::empty(), phi.ty.with_width(1), &[phi.clone(), bound]);
             }
         }
+        let amount = (types[0].is_int() && self.chance(25)).then(|| self.variable(types[0]));
         let step = |phi: &Value| match self.below(5) {
             0..=2 if phi.ty.is_int() => {
                 let stride = self.constant_near(phi.ty, &Int::signed(phi.ty.width(), stride));
-                self.apply(Op::Add, Flags::empty(), phi.ty, &[phi.clone(), stride])
+                let stride = amount.clone().filter(|amount| amount.ty == phi.ty).unwrap_or(stride);
+                let op = self.pick(&[Op::Add, Op::Add, Op::Sub]);
+                self.apply(op, Flags::empty(), phi.ty, &[phi.clone(), stride])
             }
             3 => self.common(phi.ty),
             _ => self.operand(phi.ty, 15),

@@ -57,7 +57,7 @@ impl RegionWatcher for Surveyor<'_> {
             Condition::Agreed(_) | Condition::Bounded { .. } => "join",
             Condition::Defined(_) => "noundef",
             Condition::Selected(..) => "select",
-            Condition::Invariant(_) | Condition::Induction { .. } => "loop",
+            Condition::Invariant(_) | Condition::Lockstep { .. } | Condition::Induction { .. } => "loop",
         };
         self.visits.push(Visit {
             region: region.clone(),

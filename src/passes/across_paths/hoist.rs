@@ -9,12 +9,12 @@ use crate::ir::{BlockId, Function, Op, ValueId};
 use crate::passes::numbering::Shape;
 use crate::passes::{Editor, Step};
 
-/// How many dominators up a twin may move.
+/// How many dominators up a copy may move.
 const MAX_CLIMB: usize = 16;
-/// The edges that one search follows, besides two for each twin.
+/// The edges that one search follows, besides two for each copy.
 const MAX_EDGES: usize = 64;
 
-/// Twins in the dominator tree's preorder, each with the place of its block in that order.
+/// Copies in the dominator tree's preorder, each with the place of its block in that order.
 type Group = SmallVec<[(usize, ValueId); 2]>;
 
 pub fn run(editor: &mut Editor) {
@@ -27,7 +27,7 @@ pub fn run(editor: &mut Editor) {
         groups(function, &places, preorder[1..].iter().flat_map(|&block| function.instructions(block)));
     while let Some(group) = pending.pop() {
         for kept in hoist_group(editor, &places, group) {
-            // Their users may have become twins in turn.
+            // Their users may have become copies in turn.
             let mut users: Vec<ValueId> = editor.function.users(kept).collect();
             users.sort_unstable();
             users.dedup();
@@ -43,18 +43,18 @@ fn groups(
     instructions: impl Iterator<Item = ValueId>,
 ) -> Vec<Group> {
     let mut by_shape: HashMap<Shape, Group> = HashMap::default();
-    for id in instructions.filter(|&id| may_have_twins(function, id)) {
+    for id in instructions.filter(|&id| may_have_copies(function, id)) {
         if let (Some(shape), Some(place)) = (Shape::of(function, id), places[function.block_of(id).index()]) {
             by_shape.entry(shape).or_default().push((place, id));
         }
     }
     let mut groups: Vec<Group> = by_shape.into_values().filter(|group| group.len() > 1).collect();
-    groups.iter_mut().for_each(|group| group.sort_by_key(|twin| twin.0));
+    groups.iter_mut().for_each(|group| group.sort_by_key(|copy| copy.0));
     groups.sort_unstable_by(|a, b| b.cmp(a));
     groups
 }
 
-fn may_have_twins(function: &Function, id: ValueId) -> bool {
+fn may_have_copies(function: &Function, id: ValueId) -> bool {
     let is_shared = |&operand: &ValueId| function[operand].use_count() != 1;
     function[id].op.is_pure() && function[id].op != Op::Phi && function[id].operands().iter().all(is_shared)
 }
@@ -62,8 +62,8 @@ fn may_have_twins(function: &Function, id: ValueId) -> bool {
 /// Returns the instructions that moved.
 fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) -> SmallVec<[ValueId; 1]> {
     let (function, cfg) = (&*editor.function, editor.cfg);
-    group.retain(|twin| {
-        !function[twin.1].is_erased() && places[function.block_of(twin.1).index()] == Some(twin.0)
+    group.retain(|copy| {
+        !function[copy.1].is_erased() && places[function.block_of(copy.1).index()] == Some(copy.0)
     });
     let common_dominator = |pair: &[(usize, ValueId)]| {
         let above = std::iter::successors(Some(function.block_of(pair[0].1)), |&block| {
@@ -78,18 +78,18 @@ fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) 
     let (mut moved, mut done) = (SmallVec::new(), 0);
     for place in tops {
         let (top, rest) = (cfg.preorder()[place], &group[done..]);
-        let first = rest.partition_point(|twin| twin.0 < place);
-        let count = rest[first..].partition_point(|twin| cfg.dominates(top, cfg.preorder()[twin.0]));
-        let twins = &rest[first..first + count];
-        if count < 2 || !can_hoist(editor, places, twins, top) {
+        let first = rest.partition_point(|copy| copy.0 < place);
+        let count = rest[first..].partition_point(|copy| cfg.dominates(top, cfg.preorder()[copy.0]));
+        let copies = &rest[first..first + count];
+        if count < 2 || !can_hoist(editor, places, copies, top) {
             continue;
         }
-        let twins: SmallVec<[ValueId; 2]> = twins.iter().map(|twin| twin.1).collect();
+        let copies: SmallVec<[ValueId; 2]> = copies.iter().map(|copy| copy.1).collect();
         let point = editor.function.terminator(top);
-        if editor.edit(Step::Twins, twins[0], |edit| edit.hoist(&twins, point)).is_none() {
+        if editor.edit(Step::AcrossPaths, copies[0], |edit| edit.hoist(&copies, point)).is_none() {
             break;
         }
-        moved.push(twins[0]);
+        moved.push(copies[0]);
         done += first + count;
     }
     moved
@@ -98,17 +98,17 @@ fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) 
 fn can_hoist(
     editor: &mut Editor,
     places: &[Option<usize>],
-    twins: &[(usize, ValueId)],
+    copies: &[(usize, ValueId)],
     top: BlockId,
 ) -> bool {
     let (function, cfg) = (&*editor.function, editor.cfg);
-    let (model, point) = (&function[twins[0].1], function.terminator(top));
-    let holds_twin = |block: BlockId| {
-        places[block.index()].is_some_and(|place| twins.binary_search_by_key(&place, |twin| twin.0).is_ok())
+    let (model, point) = (&function[copies[0].1], function.terminator(top));
+    let holds_copy = |block: BlockId| {
+        places[block.index()].is_some_and(|place| copies.binary_search_by_key(&place, |copy| copy.0).is_ok())
     };
     let is_address_mode =
         model.op == Op::Gep && model.operands()[1..].iter().all(|&step| function[step].op == Op::Constant);
-    if holds_twin(top)
+    if holds_copy(top)
         || (is_address_mode && editor.spares_registers())
         || !matches!(function[point].op, Op::Branch | Op::Switch)
         || !model.operands().iter().all(|&operand| cfg.is_available(function, operand, point))
@@ -116,7 +116,7 @@ fn can_hoist(
         return false;
     }
     let mut passed: SmallVec<[BlockId; 8]> = smallvec![top];
-    let (mut next, mut edges_left) = (0, MAX_EDGES + 2 * twins.len());
+    let (mut next, mut edges_left) = (0, MAX_EDGES + 2 * copies.len());
     while let Some(&block) = passed.get(next) {
         next += 1;
         if function[block].successors.is_empty() {
@@ -134,7 +134,7 @@ fn can_hoist(
                 return false;
             }
             edges_left -= 1;
-            if !holds_twin(successor) && !passed.contains(&successor) {
+            if !holds_copy(successor) && !passed.contains(&successor) {
                 if passed.len() == MAX_EDGES {
                     return false;
                 }
@@ -143,8 +143,8 @@ fn can_hoist(
         }
     }
     !model.op.is_division()
-        || cannot_trap(function, twins[0].1)
-        || (passed.len() == 1 && twins.iter().all(|twin| is_always_reached(function, twin.1)))
+        || cannot_trap(function, copies[0].1)
+        || (passed.len() == 1 && copies.iter().all(|copy| is_always_reached(function, copy.1)))
 }
 
 fn cannot_trap(function: &Function, division: ValueId) -> bool {

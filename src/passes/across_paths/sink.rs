@@ -19,7 +19,7 @@ enum Source {
     /// The same on every edge.
     Common(ValueId),
     Sibling(ValueId),
-    /// A new phi, whose arm is poison where there is no twin.
+    /// A new phi, whose arm is poison where there is no copy.
     New(Vec<Option<ValueId>>),
 }
 
@@ -28,11 +28,11 @@ type Sources = SmallVec<[Source; 3]>;
 struct Plan {
     model: ValueId,
     /// The arms that are like the model, without repeats.
-    twins: Operands,
+    copies: Operands,
     /// Those that only the phi uses.
     dying: Operands,
     sources: Sources,
-    /// What all twins promise, if that holds on the other edges too.
+    /// What all copies promise, if that holds on the other edges too.
     flags: Flags,
     /// With a poison or undef arm the phi says less than the operation would.
     has_vague_arm: bool,
@@ -40,7 +40,7 @@ struct Plan {
 
 pub fn run(editor: &mut Editor) {
     let mut pending = Vec::new();
-    // Last block first, since a new phi here can be the only user of twins further up.
+    // Last block first, since a new phi here can be the only user of copies further up.
     for &block in editor.cfg.preorder().iter().rev() {
         pending.extend(editor.function.phis(block));
         while let Some(phi) = pending.pop() {
@@ -67,7 +67,7 @@ struct Table<'a> {
     function: &'a Function,
     phi: ValueId,
     model: ValueId,
-    /// `None` for an arm that is no twin of the model.
+    /// `None` for an arm that is no copy of the model.
     rows: SmallVec<[Option<Operands>; 4]>,
 }
 
@@ -76,7 +76,7 @@ impl Table<'_> {
         self.rows.iter().map(move |row| row.as_ref().map(|row| row[position]))
     }
 
-    /// The edges whose arm is no twin, so that the operation must be shown to yield it.
+    /// The edges whose arm is no copy, so that the operation must be shown to yield it.
     fn odd_edges(&self) -> impl Iterator<Item = usize> {
         let (function, is_total) = (self.function, !self.function[self.model].op.is_division());
         let is_poison = move |at: usize| {
@@ -85,7 +85,7 @@ impl Table<'_> {
         (0..self.rows.len()).filter(move |&at| self.rows[at].is_none() && !(is_total && is_poison(at)))
     }
 
-    /// The phis of the block that agree with every twin on this operand.
+    /// The phis of the block that agree with every copy on this operand.
     fn siblings(&self, position: usize) -> impl Iterator<Item = ValueId> {
         let function = self.function;
         let is_fixed = needs_constant(function, self.model, position)
@@ -134,7 +134,7 @@ impl Table<'_> {
         let positions = 0..function[self.model].operands().len();
         let sources: Sources =
             positions.clone().map(|position| self.source(editor, position)).collect::<Option<_>>()?;
-        // An operand on which the twins agree can still differ on an odd edge.
+        // An operand on which the copies agree can still differ on an odd edge.
         let variants =
             positions.flat_map(|position| self.siblings(position).map(move |sibling| (position, sibling)));
         let variants = variants.map(|(position, sibling)| {
@@ -145,17 +145,17 @@ impl Table<'_> {
         let (flags, sources) = std::iter::once(sources.clone())
             .chain(variants)
             .find_map(|sources| Some((self.flags_for_odd_arms(&sources)?, sources)))?;
-        let mut twins: Operands =
+        let mut copies: Operands =
             arms.iter().zip(&self.rows).filter(|(_, row)| row.is_some()).map(|(&arm, _)| arm).collect();
-        twins.sort_unstable();
-        let runs = twins.chunk_by(|a, b| a == b);
+        copies.sort_unstable();
+        let runs = copies.chunk_by(|a, b| a == b);
         let dying =
             runs.filter(|run| function[run[0]].use_count() as usize == run.len()).map(|run| run[0]).collect();
-        twins.dedup();
-        let flags = twins.iter().fold(flags, |flags, &twin| flags & function[twin].flags);
+        copies.dedup();
+        let flags = copies.iter().fold(flags, |flags, &copy| flags & function[copy].flags);
         let has_vague_arm =
             arms.iter().filter_map(|&arm| function[arm].constant()).any(|arm| !arm.is_well_defined());
-        Some(Plan { model: self.model, twins, dying, sources, flags, has_vague_arm })
+        Some(Plan { model: self.model, copies, dying, sources, flags, has_vague_arm })
     }
 }
 
@@ -187,7 +187,7 @@ impl Plan {
         function.users(rarest).take(MAX_USERS).find(|&user| {
             function[user].op.is_pure()
                 && editor.cfg.dominates(function.block_of(phi), function.block_of(user))
-                && !self.twins.contains(&user)
+                && !self.copies.contains(&user)
                 && Shape::new(function[user].op, function[user].ty, function[user].operands()) == shape
         })
     }
@@ -224,16 +224,16 @@ impl Plan {
         if let Some(point) =
             pays.then(|| editor.function.insertion_point(editor.function.block_of(phi))).flatten()
         {
-            editor.edit(Step::Twins, phi, |edit| {
+            editor.edit(Step::AcrossPaths, phi, |edit| {
                 let sunk = self.sink(edit, phi, point, new_phis);
                 if let Some(existing) = existing.filter(|&existing| !edit[existing].is_erased()) {
                     edit.merge(sunk, existing);
                 }
             });
         } else if let Some(existing) = existing.filter(|_| !self.has_vague_arm) {
-            editor.edit(Step::Twins, existing, |edit| {
-                for &twin in self.twins.iter().chain([&phi]) {
-                    edit.share_flags(twin, existing);
+            editor.edit(Step::AcrossPaths, existing, |edit| {
+                for &copy in self.copies.iter().chain([&phi]) {
+                    edit.share_flags(copy, existing);
                 }
                 edit.replace(existing, phi);
             });
@@ -265,7 +265,7 @@ impl Plan {
         } else {
             edit.insert_before(point, op, ty, self.flags, &operands)
         };
-        edit.merge_paths(sunk, &self.twins);
+        edit.merge_paths(sunk, &self.copies);
         edit.replace(phi, sunk);
         sunk
     }

@@ -4,12 +4,17 @@
 //! the phis that start with them.
 //! Guesses that fail on an edge into the loop go. The rest are all assumed, those that a back edge does not keep go,
 //! and that is repeated until none does. What is left holds in every iteration, and so after the loop too.
+//!
+//! A join outside a loop's header has no back edge, so there a guess need only hold on each edge.
+
+mod lockstep;
 
 use super::Editor;
 use super::memo::Memo;
 use crate::analysis::decide;
 use crate::egraph::lower::{Compare, Condition, Conditions, Lowered, Lowering, Site};
 use crate::egraph::{Limits, RuleIndex, Search};
+use crate::hash::HashMap;
 use crate::ir::{BlockId, Function, Op, Pred, ValueId};
 
 const MAX_EDGES: usize = 4;
@@ -30,7 +35,10 @@ pub struct Induction<'i, 'e> {
     pub index: &'i RuleIndex,
     pub memo: &'i Memo,
     pub limits: &'i Limits,
+    /// The block whose phis are in question.
     pub header: BlockId,
+    /// What has been proved of the phis of other blocks.
+    pub proved: &'i HashMap<BlockId, Vec<Condition>>,
 }
 
 /// The compares of a phi and of what is computed from it, each with its other operand.
@@ -59,8 +67,8 @@ fn compares_of(function: &Function, phi: ValueId) -> Vec<(ValueId, ValueId)> {
 }
 
 impl Induction<'_, '_> {
-    /// The compares that hold in every iteration, where neither operand is poison.
-    pub fn invariants(&mut self) -> Vec<Compare> {
+    /// What holds on every entry to the header.
+    pub fn invariants(&mut self) -> Vec<Condition> {
         let (function, cfg, header) = (&*self.editor.function, self.editor.cfg, self.header);
         let edges = function[header]
             .predecessors
@@ -73,11 +81,26 @@ impl Induction<'_, '_> {
         if latches.len() + entries.len() > MAX_EDGES {
             return Vec::new();
         }
-        let mut guesses = self.guesses(&entries, &latches);
+        let phis: Vec<ValueId> = function.phis(header).take(MAX_PHIS).collect();
+        let (mut guesses, mut found) = (Vec::new(), Vec::new());
+        for &phi in &phis {
+            if latches.is_empty() {
+                self.guess_at_join(phi, &mut guesses);
+            } else if self.guess_in_loop(phi, &entries, &latches, &mut guesses)
+                && let Some(condition @ Condition::Lockstep { other, other_start, is_opposite, .. }) =
+                    lockstep::condition(self.editor, phi, &phis)
+            {
+                found.push(condition);
+                // What is left does not wrap if it never passes its start.
+                let shrinks = (Pred::Ule, other, other_start);
+                guesses.extend((is_opposite && !guesses.contains(&shrinks)).then_some(shrinks));
+            }
+        }
+        let splits = if latches.is_empty() { MAX_SPLITS } else { 0 };
         guesses.retain(|&guess| {
             entries
                 .iter()
-                .all(|&(arm, from)| self.holds_on(self.on_arm(guess, header, arm), (from, header), 0))
+                .all(|&(arm, from)| self.holds_on(self.on_arm(guess, header, arm), (from, header), splits))
         });
         let depth = self.conditions.depth();
         loop {
@@ -91,9 +114,9 @@ impl Induction<'_, '_> {
                 guesses.iter().copied().filter(|guess| !is_implied(guess)).collect()
             };
             let assumed = strongest(&guesses);
-            assumed
-                .iter()
-                .for_each(|&guess| self.conditions.push(&self.editor.function, Condition::Invariant(guess)));
+            let assumed: Vec<Condition> =
+                found.iter().copied().chain(assumed.into_iter().map(Condition::Invariant)).collect();
+            assumed.iter().for_each(|&condition| self.conditions.push(&self.editor.function, condition));
             guesses.retain(|&guess| {
                 latches.iter().all(|&(arm, from)| {
                     self.holds_on(self.on_arm(guess, header, arm), (from, header), MAX_SPLITS)
@@ -106,57 +129,87 @@ impl Induction<'_, '_> {
         }
     }
 
-    fn guesses(&mut self, entries: &[(usize, BlockId)], latches: &[(usize, BlockId)]) -> Vec<Compare> {
-        let (function, cfg, header) = (&*self.editor.function, self.editor.cfg, self.header);
-        let mut guesses = Vec::new();
-        for phi in function.phis(header).take(MAX_PHIS) {
-            let ty = function[phi].ty;
-            let compares = if (ty.is_int() || ty.is_ptr()) && !ty.is_vector() && !ty.is_bool() {
-                compares_of(function, phi)
-            } else {
-                continue;
+    /// That a check of a phi against an earlier value passes, where to fail it ends the function.
+    fn guess_at_join(&self, phi: ValueId, guesses: &mut Vec<Compare>) {
+        let (function, cfg) = (&*self.editor.function, self.editor.cfg);
+        for compare in function.users(phi).take(MAX_USERS) {
+            let (pred, bound) = match (function[compare].op, function[compare].operands()) {
+                (Op::Icmp(pred), &[a, bound]) if a == phi => (pred, bound),
+                (Op::Icmp(pred), &[bound, _]) => (pred.swapped(), bound),
+                _ => continue,
             };
-            // The test that closes the loop is not for an invariant to decide.
-            let closes_loop = |compare: ValueId| {
-                latches.iter().any(|&(_, from)| function[function.terminator(from)].operands() == [compare])
-            };
-            if compares.len() <= 1 && compares.iter().all(|&(compare, _)| closes_loop(compare)) {
-                continue;
-            }
-            let is_bound = |&bound: &ValueId| {
-                let is_sibling =
-                    function[bound].op == Op::Phi && function[bound].block() == Some(header) && bound != phi;
-                function[bound].ty == ty
-                    && function[bound].constant().is_none_or(|constant| constant.is_well_defined())
-                    && (is_sibling || cfg.is_available(function, bound, function.first(header)))
-            };
-            let starts = entries.iter().map(|&(arm, _)| function[phi].operands()[arm]);
-            // Two variables that start together often keep their order, as the write and the read index of a filter do.
-            let peers = function.phis(header).take(MAX_PHIS).filter(|&other| {
-                entries
-                    .iter()
-                    .all(|&(arm, _)| function[other].operands()[arm] == function[phi].operands()[arm])
+            let passing = function.users(compare).take(MAX_USERS).find_map(|branch| {
+                let successors = &function[function.block_of(branch)].successors;
+                let is_dead_end = |&to: &BlockId| {
+                    function[function.terminator(to)].op == Op::Opaque && function[to].successors.is_empty()
+                };
+                successors.iter().position(is_dead_end).filter(|_| function[branch].op == Op::Branch)
             });
-            let preds = compares.iter().filter_map(|&(compare, _)| {
-                if let Op::Icmp(pred) = function[compare].op { Some(pred) } else { None }
-            });
-            let orders =
-                [[Pred::Ult, Pred::Ule, Pred::Uge, Pred::Ugt], [Pred::Slt, Pred::Sle, Pred::Sge, Pred::Sgt]];
-            let orders = orders
-                .into_iter()
-                .filter(|orders| preds.clone().any(|pred| pred.is_signed() == orders[0].is_signed()));
-            let own = self.editor.facts.facts(function, cfg, phi);
-            for bound in compares.iter().map(|&(_, other)| other).chain(starts).chain(peers).filter(is_bound)
+            if let Some(failing_side) = passing
+                && function[bound].op != Op::Constant
+                && cfg.is_available(function, bound, function.first(self.header))
             {
-                let others = self.editor.facts.facts(function, cfg, bound);
-                for pred in orders.clone().flatten().filter(|&pred| decide(pred, &own, &others).is_none()) {
-                    if guesses.len() < MAX_GUESSES && !guesses.contains(&(pred, phi, bound)) {
-                        guesses.push((pred, phi, bound));
-                    }
+                guesses.push((if failing_side == 0 { pred.inverse() } else { pred }, phi, bound));
+            }
+        }
+    }
+
+    /// False if no compare could gain from knowing more of the phi.
+    fn guess_in_loop(
+        &mut self,
+        phi: ValueId,
+        entries: &[(usize, BlockId)],
+        latches: &[(usize, BlockId)],
+        guesses: &mut Vec<Compare>,
+    ) -> bool {
+        let (function, cfg, header) = (&*self.editor.function, self.editor.cfg, self.header);
+        let ty = function[phi].ty;
+        if !(ty.is_int() || ty.is_ptr()) || ty.is_vector() || ty.is_bool() {
+            return false;
+        }
+        let compares = compares_of(function, phi);
+        // The test that closes the loop is not for an invariant to decide.
+        let closes_loop = |compare: ValueId| {
+            latches.iter().any(|&(_, from)| function[function.terminator(from)].operands() == [compare])
+        };
+        if compares.len() <= 1 && compares.iter().all(|&(compare, _)| closes_loop(compare)) {
+            return false;
+        }
+        let is_bound = |&bound: &ValueId| {
+            let is_sibling =
+                function[bound].op == Op::Phi && function[bound].block() == Some(header) && bound != phi;
+            function[bound].ty == ty
+                && function[bound].constant().is_none_or(|constant| constant.is_well_defined())
+                && (is_sibling || cfg.is_available(function, bound, function.first(header)))
+        };
+        let starts = entries.iter().map(|&(arm, _)| function[phi].operands()[arm]);
+        // Two variables that start together often keep their order, as the write and the read index of a filter do.
+        // A rotated loop compares the next values of two variables, in place of the phis.
+        let peers = function.phis(header).take(MAX_PHIS).filter(|&other| {
+            let arms = function[other].operands();
+            entries.iter().all(|&(arm, _)| arms[arm] == function[phi].operands()[arm])
+                || latches.iter().all(|&(arm, _)| compares.iter().any(|&(_, compared)| compared == arms[arm]))
+        });
+        let preds = compares.iter().filter_map(|&(compare, _)| {
+            if let Op::Icmp(pred) = function[compare].op { Some(pred) } else { None }
+        });
+        let orders =
+            [[Pred::Ult, Pred::Ule, Pred::Uge, Pred::Ugt], [Pred::Slt, Pred::Sle, Pred::Sge, Pred::Sgt]];
+        let orders = orders
+            .into_iter()
+            .filter(|orders| preds.clone().any(|pred| pred.is_signed() == orders[0].is_signed()));
+        let own = self.editor.facts.facts(function, cfg, phi);
+        for bound in compares.iter().map(|&(_, other)| other).chain(starts).chain(peers).filter(is_bound) {
+            let others = self.editor.facts.facts(function, cfg, bound);
+            for pred in orders.clone().flatten().filter(|&pred| decide(pred, &own, &others).is_none()) {
+                let is_known =
+                    guesses.contains(&(pred, phi, bound)) || guesses.contains(&(pred.swapped(), bound, phi));
+                if guesses.len() < MAX_GUESSES && !is_known {
+                    guesses.push((pred, phi, bound));
                 }
             }
         }
-        guesses
+        true
     }
 
     /// The compare with each phi of a block replaced by one of its arms.
@@ -178,7 +231,13 @@ impl Induction<'_, '_> {
         let path = std::iter::successors(Some(from), |&block| cfg.immediate_dominator(block))
             .take_while(|&block| Some(block) != top);
         let path: Vec<BlockId> = path.take(MAX_PATH).collect();
-        path.into_iter().rev().for_each(|block| self.conditions.push_entry(function, cfg, block));
+        for block in path.into_iter().rev() {
+            let is_intact =
+                |condition: &&Condition| condition.values().iter().all(|&id| !function[id].is_erased());
+            let proved = self.proved.get(&block).into_iter().flatten().filter(is_intact);
+            proved.for_each(|&condition| self.conditions.push(function, condition));
+            self.conditions.push_entry(function, cfg, block);
+        }
         self.conditions.push_edge(function, from, to);
         let holds = self.holds_at(compare, function.terminator(from), splits);
         self.conditions.leave(depth);
