@@ -234,6 +234,46 @@ out:
   ret void
 }
 
+; CHECK-LABEL: @count_of_wide_steps(
+; CHECK: call void @use(i1 noundef true)
+define void @count_of_wide_steps(ptr noundef %start, i64 noundef %n) {
+entry:
+  %end = getelementptr i32, ptr %start, i64 %n
+  %is_empty = icmp eq i64 %n, 0
+  br i1 %is_empty, label %out, label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = phi ptr [ %start, %entry ], [ %further, %loop ]
+  store volatile i32 0, ptr %p
+  %inside = icmp ult i64 %i, %n
+  call void @use(i1 noundef %inside)
+  %next = add i64 %i, 1
+  %further = getelementptr i8, ptr %p, i64 4
+  %is_done = icmp eq ptr %further, %end
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
+; CHECK-LABEL: @index_one_chunk_behind(
+; CHECK: call void @use(i1 noundef true)
+define void @index_one_chunk_behind(i64 noundef %n) {
+entry:
+  %is_short = icmp ult i64 %n, 4
+  br i1 %is_short, label %out, label %loop
+loop:
+  %end = phi i64 [ 4, %entry ], [ %next, %loop ]
+  %i = phi i64 [ 0, %entry ], [ %end, %loop ]
+  %last = or disjoint i64 %i, 3
+  %inside = icmp ult i64 %last, %n
+  call void @use(i1 noundef %inside)
+  %next = add nuw i64 %end, 4
+  %is_done = icmp ugt i64 %next, %n
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
 ; CHECK-LABEL: @indices_that_approach(
 ; CHECK: call void @use(i1 noundef true)
 define void @indices_that_approach(i64 noundef %n) {

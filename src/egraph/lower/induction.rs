@@ -5,6 +5,7 @@ use crate::ir::{BlockId, Cfg, Flags, Function, Int, Op, Pred, ValueId};
 
 /// Dominators of the latch that are searched for the exit test.
 const MAX_EXITS: usize = 8;
+const MAX_SIBLINGS: usize = 8;
 
 pub fn facts(function: &Function, cfg: &Cfg, phi: ValueId) -> Vec<Condition> {
     let Some(variable) = Variable::at(function, cfg, phi) else { return Vec::new() };
@@ -13,7 +14,7 @@ pub fn facts(function: &Function, cfg: &Cfg, phi: ValueId) -> Vec<Condition> {
     let rises = step.is_negative() == (op == Op::Sub);
     let toward = |pred: Pred| if rises { pred } else { pred.swapped() };
     let mut facts = Vec::new();
-    let exit = variable.exit_test(function, cfg);
+    let exit = variable.exit_test(function, cfg).or_else(|| variable.exit_by_pointer(function, cfg));
     let aligned = exit.and_then(|(_, limit)| variable.alignment_to_meet(function, limit));
     let mut add =
         |premise, fact| facts.push(Condition::Induction { premise, aligned: aligned.unwrap_or(0), fact });
@@ -90,6 +91,39 @@ impl Variable {
         }
         (stride.is_one() || (stride.count_ones() == 1 && function[limit].ty.is_int()))
             .then(|| stride.trailing_zeros())
+    }
+
+    /// As `exit_test`, for a count of the steps of a pointer that stops `n` steps from its start. The pointer would be
+    /// there if the count were `n`, whether or not it wraps. An undef start or `n` could read differently for the end.
+    fn exit_by_pointer(&self, function: &Function, cfg: &Cfg) -> Option<(ValueId, ValueId)> {
+        let is_count = function[self.next].op == Op::Add
+            && self.step.is_one()
+            && function[self.start].as_int()?.is_zero();
+        let siblings =
+            function.phis(function.block_of(self.phi)).take(if is_count { MAX_SIBLINGS } else { 0 });
+        siblings.filter(|&phi| function[phi].ty.is_ptr()).find_map(|phi| {
+            let pointer = Self::at(function, cfg, phi)?;
+            let (tested, end) = pointer.exit_test(function, cfg)?;
+            let (Op::Gep, &[base, index, scale]) = (function[end].op, function[end].operands()) else {
+                return None;
+            };
+            let (count, scale) =
+                match (function[index].op, function[index].operands(), function[scale].as_int()?) {
+                    (Op::Shl, &[count, by], scale) => {
+                        (count, scale.shl(function[by].as_int()?.saturating_u32()))
+                    }
+                    (Op::Mul, &[count, by], scale) if function[by].ty.width() == scale.width() => {
+                        (count, scale.mul(function[by].as_int()?))
+                    }
+                    (_, _, scale) => (index, scale.clone()),
+                };
+            let fits = base == pointer.start
+                && scale == pointer.step
+                && function[count].ty == function[self.phi].ty
+                && function[count].ty.width() == function[phi].ty.width()
+                && [base, count].iter().all(|&id| function[id].attributes.noundef);
+            fits.then_some((if tested == phi { self.phi } else { self.next }, count))
+        })
     }
 
     /// The phi or its next value, and the fixed limit that it differs from whenever the loop goes round.

@@ -86,28 +86,33 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
         covers_all_uses: site.only_use.is_none(),
         layout: function.layout.clone(),
     };
-    drop_idle_invariants(&mut region, &builder.values, &mut conditions);
+    drop_idle_invariants(builder.lowering, &mut region, &builder.values, &mut conditions);
     Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block, conditions })
 }
 
 /// An invariant says nothing where its bound is poison, but the region gives every leaf a value.
-fn drop_idle_invariants(region: &mut Region, values: &[Option<ValueId>], conditions: &mut Vec<Condition>) {
+fn drop_idle_invariants(
+    lowering: &mut Lowering,
+    region: &mut Region,
+    values: &[Option<ValueId>],
+    conditions: &mut Vec<Condition>,
+) {
     let mut never_poison = None;
     for position in (0..conditions.len()).rev() {
-        let bound = match (conditions[position], region.assumptions[position]) {
+        let (Condition::Invariant((.., bound)) | Condition::Lockstep { other: bound, .. }) =
+            conditions[position]
+        else {
+            continue;
+        };
+        let item = match (conditions[position], region.assumptions[position]) {
             (Condition::Invariant(_), Assumption::Induction { fact, .. }) => {
                 Some(region.items[fact].operands[1])
             }
-            (Condition::Lockstep { other, .. }, _) => values.iter().position(|&value| value == Some(other)),
-            _ => continue,
+            _ => values.iter().position(|&value| value == Some(bound)),
         };
-        let is_sure = |bound: ItemId| {
-            matches!(
-                region.items[bound].content,
-                Content::Constant { .. } | Content::Leaf { never_poison: true, .. }
-            ) || never_poison.get_or_insert_with(|| region.never_poison_items())[bound]
-        };
-        if !bound.is_some_and(is_sure) {
+        let is_sure = lowering.facts.is_never_poison(lowering.function, lowering.cfg, bound)
+            || item.is_some_and(|item| never_poison.get_or_insert_with(|| region.never_poison_items())[item]);
+        if !is_sure {
             conditions.remove(position);
             region.assumptions.remove(position);
         }

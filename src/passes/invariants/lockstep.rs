@@ -15,7 +15,7 @@ struct Mover {
 }
 
 impl Mover {
-    fn of(function: &Function, cfg: &Cfg, header: BlockId, phi: ValueId) -> Option<Self> {
+    fn of(function: &Function, cfg: &Cfg, header: BlockId, phi: ValueId, may_trail: bool) -> Option<Self> {
         let (mut start, mut next) = (None, None);
         for (&from, &arm) in function[header].predecessors.iter().zip(function[phi].operands()) {
             let only = if cfg.dominates(header, from) { &mut next } else { &mut start };
@@ -23,7 +23,15 @@ impl Mover {
                 return None;
             }
         }
-        let (start, next) = (start?, &function[next?]);
+        let (start, next_id) = (start?, next?);
+        let next = &function[next_id];
+        if next.op == Op::Phi && next.block() == Some(header) && may_trail {
+            // It takes the last value of a sibling, and so is always one step behind if it starts so.
+            let leader =
+                Self::of(function, cfg, header, next_id, false).filter(|leader| !leader.subtracts)?;
+            let lead = function[leader.start].as_int()?.sub(function[start].as_int()?);
+            return (function[leader.amount].as_int() == Some(&lead)).then_some(Self { start, ..leader });
+        }
         let amount = match (next.op, next.operands()) {
             (Op::Add | Op::Sub, &[base, amount]) if base == phi => amount,
             (Op::Add, &[amount, base]) if base == phi => amount,
@@ -53,12 +61,12 @@ impl Mover {
 /// What the first of `others` that moves with an integer phi says of it.
 pub fn condition(editor: &mut Editor, phi: ValueId, others: &[ValueId]) -> Option<Condition> {
     let (function, cfg, header) = (&*editor.function, editor.cfg, editor.function.block_of(phi));
-    let own = Mover::of(function, cfg, header, phi).filter(|_| function[phi].ty.is_int())?;
+    let own = Mover::of(function, cfg, header, phi, true).filter(|_| function[phi].ty.is_int())?;
     let mut alike = others
         .iter()
         .filter(|&&other| other != phi && function[other].ty.width() == function[phi].ty.width());
     alike.find_map(|&other| {
-        let mover = Mover::of(function, cfg, header, other)?;
+        let mover = Mover::of(function, cfg, header, other, false)?;
         let is_opposite = own.is_opposite(function, &mover)?;
         let is_settled = |id: ValueId| editor.facts.is_never_undef(function, cfg, id);
         [own.start, own.amount, mover.start].into_iter().all(is_settled).then_some(Condition::Lockstep {

@@ -66,6 +66,20 @@ fn compares_of(function: &Function, phi: ValueId) -> Vec<(ValueId, ValueId)> {
     compares
 }
 
+/// The side of a branch on the test, or on an `and` or `or` of it, that ends the function without a return.
+fn dead_end_side(function: &Function, test: ValueId, reach: usize) -> Option<usize> {
+    let is_dead_end = |&to: &BlockId| {
+        function[function.terminator(to)].op == Op::Opaque && function[to].successors.is_empty()
+    };
+    function.users(test).take(MAX_USERS).find_map(|user| match function[user].op {
+        Op::Branch => function[function.block_of(user)].successors.iter().position(is_dead_end),
+        Op::And | Op::Or | Op::Select if function[user].ty.is_bool() => {
+            dead_end_side(function, user, reach.checked_sub(1)?)
+        }
+        _ => None,
+    })
+}
+
 impl Induction<'_, '_> {
     /// What holds on every entry to the header.
     pub fn invariants(&mut self) -> Vec<Condition> {
@@ -86,14 +100,14 @@ impl Induction<'_, '_> {
         for &phi in &phis {
             if latches.is_empty() {
                 self.guess_at_join(phi, &mut guesses);
-            } else if self.guess_in_loop(phi, &entries, &latches, &mut guesses)
-                && let Some(condition @ Condition::Lockstep { other, other_start, is_opposite, .. }) =
-                    lockstep::condition(self.editor, phi, &phis)
-            {
-                found.push(condition);
-                // What is left does not wrap if it never passes its start.
-                let shrinks = (Pred::Ule, other, other_start);
-                guesses.extend((is_opposite && !guesses.contains(&shrinks)).then_some(shrinks));
+            } else if self.has_open_compare(phi, &latches) {
+                let lockstep = lockstep::condition(self.editor, phi, &phis);
+                let partner =
+                    if let Some(Condition::Lockstep { other, .. }) = lockstep { Some(other) } else { None };
+                found.extend(lockstep);
+                for subject in [phi].into_iter().chain(partner) {
+                    self.guess_in_loop(subject, &entries, &latches, &mut guesses);
+                }
             }
         }
         let splits = if latches.is_empty() { MAX_SPLITS } else { 0 };
@@ -138,14 +152,7 @@ impl Induction<'_, '_> {
                 (Op::Icmp(pred), &[bound, _]) => (pred.swapped(), bound),
                 _ => continue,
             };
-            let passing = function.users(compare).take(MAX_USERS).find_map(|branch| {
-                let successors = &function[function.block_of(branch)].successors;
-                let is_dead_end = |&to: &BlockId| {
-                    function[function.terminator(to)].op == Op::Opaque && function[to].successors.is_empty()
-                };
-                successors.iter().position(is_dead_end).filter(|_| function[branch].op == Op::Branch)
-            });
-            if let Some(failing_side) = passing
+            if let Some(failing_side) = dead_end_side(function, compare, MAX_REACH)
                 && function[bound].op != Op::Constant
                 && cfg.is_available(function, bound, function.first(self.header))
             {
@@ -154,27 +161,27 @@ impl Induction<'_, '_> {
         }
     }
 
-    /// False if no compare could gain from knowing more of the phi.
+    /// The test that closes the loop is not for an invariant to decide.
+    fn has_open_compare(&self, phi: ValueId, latches: &[(usize, BlockId)]) -> bool {
+        let (function, ty) = (&*self.editor.function, self.editor.function[phi].ty);
+        let closes_loop = |&(compare, _): &(ValueId, ValueId)| {
+            latches.iter().any(|&(_, from)| function[function.terminator(from)].operands() == [compare])
+        };
+        (ty.is_int() || ty.is_ptr()) && !ty.is_vector() && !ty.is_bool() && {
+            let compares = compares_of(function, phi);
+            compares.len() > 1 || !compares.iter().all(closes_loop)
+        }
+    }
+
     fn guess_in_loop(
         &mut self,
         phi: ValueId,
         entries: &[(usize, BlockId)],
         latches: &[(usize, BlockId)],
         guesses: &mut Vec<Compare>,
-    ) -> bool {
+    ) {
         let (function, cfg, header) = (&*self.editor.function, self.editor.cfg, self.header);
-        let ty = function[phi].ty;
-        if !(ty.is_int() || ty.is_ptr()) || ty.is_vector() || ty.is_bool() {
-            return false;
-        }
-        let compares = compares_of(function, phi);
-        // The test that closes the loop is not for an invariant to decide.
-        let closes_loop = |compare: ValueId| {
-            latches.iter().any(|&(_, from)| function[function.terminator(from)].operands() == [compare])
-        };
-        if compares.len() <= 1 && compares.iter().all(|&(compare, _)| closes_loop(compare)) {
-            return false;
-        }
+        let (ty, compares) = (function[phi].ty, compares_of(function, phi));
         let is_bound = |&bound: &ValueId| {
             let is_sibling =
                 function[bound].op == Op::Phi && function[bound].block() == Some(header) && bound != phi;
@@ -209,7 +216,6 @@ impl Induction<'_, '_> {
                 }
             }
         }
-        true
     }
 
     /// The compare with each phi of a block replaced by one of its arms.
