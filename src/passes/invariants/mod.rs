@@ -181,7 +181,19 @@ impl Induction<'_, '_> {
         guesses: &mut Vec<Compare>,
     ) {
         let (function, cfg, header) = (&*self.editor.function, self.editor.cfg, self.header);
-        let (ty, compares) = (function[phi].ty, compares_of(function, phi));
+        let (ty, mut compares) = (function[phi].ty, compares_of(function, phi));
+        // A loop that tests at its bottom tests the next value, however far that is from the phi.
+        for &(arm, from) in latches {
+            let (next, closing) =
+                (function[phi].operands()[arm], function[function.terminator(from)].operands());
+            if let &[test] = closing
+                && let (Op::Icmp(_), &[a, b]) = (function[test].op, function[test].operands())
+                && (a == next || b == next)
+                && compares.iter().all(|&(known, _)| known != test)
+            {
+                compares.push((test, if a == next { b } else { a }));
+            }
+        }
         let is_bound = |&bound: &ValueId| {
             let is_sibling =
                 function[bound].op == Op::Phi && function[bound].block() == Some(header) && bound != phi;
