@@ -284,30 +284,20 @@ define i64 @even_table(i64 %i) {
 
 declare i32 @memcmp(ptr, ptr, i64)
 
+; The first byte may differ, and the second be poison.
 ; CHECK-LABEL: @compared_word(
-; CHECK-NEXT: [[WORD:%.*]] = load i32, ptr %p, align 1
-; CHECK-NEXT: icmp eq i32 [[WORD]], 117768962
+; CHECK-NEXT: call i32 @memcmp
 define i1 @compared_word(ptr %p) {
   %order = call i32 @memcmp(ptr %p, ptr @primes, i64 4)
   %r = icmp eq i32 %order, 0
   ret i1 %r
 }
 
-; A word would order its bytes the other way.
-; CHECK-LABEL: @ordered_word(
-; CHECK-NEXT: call i32 @memcmp
-define i1 @ordered_word(ptr %p) {
-  %order = call i32 @memcmp(ptr %p, ptr @primes, i64 4)
-  %r = icmp slt i32 %order, 0
-  ret i1 %r
-}
-
 ; CHECK-LABEL: @compared_by_the_programs_own_function(
 ; CHECK-NEXT: call i32 @memcmp
-define i1 @compared_by_the_programs_own_function(ptr %p) "no-builtins" {
-  %order = call i32 @memcmp(ptr %p, ptr @primes, i64 4)
-  %r = icmp eq i32 %order, 0
-  ret i1 %r
+define i32 @compared_by_the_programs_own_function(ptr %p) "no-builtins" {
+  %order = call i32 @memcmp(ptr %p, ptr %p, i64 4)
+  ret i32 %order
 }
 
 ; The bytes are 2, 128 and 0, and count as unsigned.

@@ -1,20 +1,17 @@
-//! Calls of `memcmp` and `bcmp` with a known length.
+//! Calls of `memcmp` and `bcmp` whose bytes are known.
 //!
-//! C requires all the bytes of both sides to be there, so a load of them traps no sooner than the call may.
+//! Unknown bytes are not compared as one word. The call stops at the first difference, and a load would spread the
+//! poison of a later byte.
+
+use std::cmp::Ordering;
 
 use super::forward::{Held, held};
 use super::{Memory, role};
 use crate::analysis::memory::{Source, Span};
-use crate::ir::{Flags, Function, Int, Op, Pred, Role, Type, ValueId};
-use crate::passes::Step;
+use crate::ir::{Int, Role, Type, ValueId};
 
 /// Each byte takes a walk to the store that wrote it.
 const MAX_STORED_BYTES: u64 = 16;
-
-fn is_zero_test(function: &Function, id: ValueId) -> bool {
-    matches!(function[id].op, Op::Icmp(Pred::Eq | Pred::Ne))
-        && function[function[id].operands()[1]].as_int().is_some_and(Int::is_zero)
-}
 
 impl Memory<'_, '_> {
     /// What a span holds at the call, if that is constant.
@@ -49,37 +46,11 @@ impl Memory<'_, '_> {
         let length = u64::try_from(function[length].as_int()?.to_u128()?).ok()?;
         let [first, second] = [left, right].map(|address| Span::at(function, address, Some(length)));
         let (first, second) = first.zip(second)?;
-        let bytes = [first, second].map(|span| self.known_bytes(call, span));
-        let order = match &bytes {
-            _ if first == second => Some(0),
-            [Some(left), Some(right)] => Some(left.cmp(right) as i128),
-            _ => None,
+        let order = match first == second {
+            true => Ordering::Equal,
+            false => self.known_bytes(call, first)?.cmp(&self.known_bytes(call, second)?),
         };
-        if let Some(order) = order {
-            return self
-                .replace_load(call, |edit| edit.constant(ty, Int::signed(ty.width(), order)))
-                .then_some(());
-        }
-        // A back end expands the call itself where its target has loads without alignment.
-        let function = &*self.editor.function;
-        let tests: Vec<ValueId> = function.users(call).collect();
-        if !self.is_word(length)
-            || self.editor.spares_registers()
-            || !tests.iter().all(|&id| is_zero_test(function, id))
-        {
-            return None;
-        }
-        let (word, big_endian) = (Type::int(8 * length as u32), function.layout.big_endian);
-        self.editor.edit(Step::Memory, call, |edit| {
-            let sides = [(left, &bytes[0]), (right, &bytes[1])].map(|(address, bytes)| match bytes {
-                Some(bytes) => edit.constant(word, Int::from_bytes(bytes, big_endian)),
-                None => edit.insert_load(call, word, address, 0),
-            });
-            for test in tests {
-                let direct = edit.insert_variant(test, edit[test].op, Type::BOOL, Flags::empty(), &sides);
-                edit.replace(test, direct);
-            }
-            edit.erase(call);
-        })
+        self.replace_load(call, |edit| edit.constant(ty, Int::signed(ty.width(), order as i128)))
+            .then_some(())
     }
 }
