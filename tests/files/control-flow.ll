@@ -367,5 +367,17 @@ join:
   ret i32 %r
 }
 
+; CHECK-LABEL: @switch_that_may_unwind(
+; CHECK: resume
+define void @switch_that_may_unwind(i8 %x) personality ptr @effect {
+entry:
+  switch i8 %x, label %out [ i8 0, label %out
+                             i8 1, label %unwind ]
+unwind:
+  resume i32 0
+out:
+  ret void
+}
+
 !0 = !{!"branch_weights", i32 1, i32 1000}
 !1 = !{}

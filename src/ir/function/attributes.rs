@@ -30,6 +30,7 @@ pub enum Role {
     Lifetime,
     /// An `alloca` or the like, whose users may need this very value.
     Slot,
+    Unreachable,
 }
 
 impl Role {

@@ -25,7 +25,8 @@ enum class Role : uint8_t {
   Copy,
   Compare,
   Lifetime,
-  Slot
+  Slot,
+  Unreachable
 };
 
 namespace {
@@ -55,6 +56,8 @@ bool comparesBytes(const CallInst &Call) {
 Role roleOf(Instruction &I) {
   if (isa<AllocaInst>(I))
     return Role::Slot;
+  if (isa<UnreachableInst>(I))
+    return Role::Unreachable;
   auto *Load = dyn_cast<LoadInst>(&I);
   auto *Store = dyn_cast<StoreInst>(&I);
   if (((Load && Load->isSimple()) || (Store && Store->isSimple())) && !isInstrumented(*I.getFunction()) &&

@@ -3,7 +3,7 @@
 //! A case that only reaches `unreachable` is undefined behaviour, and may go that way too.
 
 use super::arm;
-use crate::ir::{BlockId, Function, Op};
+use crate::ir::{BlockId, Function, Op, Role};
 use crate::passes::{Editor, Step};
 
 const MAX_EDGES: usize = 64;
@@ -12,7 +12,7 @@ const MAX_EDGES: usize = 64;
 fn busy_edge(function: &Function, block: BlockId, to: BlockId) -> Option<(BlockId, BlockId)> {
     let first = &function[function.first(to)];
     match (first.op, first.operands(), &function[to].successors[..]) {
-        (Op::Opaque, [], []) if first.next().is_none() => None,
+        _ if first.attributes.role == Role::Unreachable => None,
         (Op::Branch, [], &[next]) => Some((to, next)),
         _ => Some((block, to)),
     }

@@ -15,7 +15,7 @@ use crate::analysis::decide;
 use crate::egraph::lower::{Compare, Condition, Conditions, Lowered, Lowering, Site};
 use crate::egraph::{Limits, RuleIndex, Search};
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Function, Op, Pred, ValueId};
+use crate::ir::{BlockId, Function, Op, Pred, Role, ValueId};
 
 const MAX_EDGES: usize = 4;
 const MAX_PHIS: usize = 16;
@@ -68,8 +68,12 @@ fn compares_of(function: &Function, phi: ValueId) -> Vec<(ValueId, ValueId)> {
 
 /// The side of a branch on the test, or on an `and` or `or` of it, that ends the function without a return.
 fn dead_end_side(function: &Function, test: ValueId, reach: usize) -> Option<usize> {
+    let ends = |block: BlockId| function[function.terminator(block)].attributes.role == Role::Unreachable;
+    // An `invoke` of a panic has its `unreachable` in the next block.
     let is_dead_end = |&to: &BlockId| {
-        function[function.terminator(to)].op == Op::Opaque && function[to].successors.is_empty()
+        ends(to)
+            || (function[function.terminator(to)].op == Op::Opaque
+                && function[to].successors.first().is_some_and(|&next| ends(next)))
     };
     function.users(test).take(MAX_USERS).find_map(|user| match function[user].op {
         Op::Branch => function[function.block_of(user)].successors.iter().position(is_dead_end),
