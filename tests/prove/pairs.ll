@@ -546,3 +546,13 @@ define ptr @src_proved_null_from_a_constant() {
 define ptr @tgt_proved_null_from_a_constant() {
   ret ptr null
 }
+
+define void @src_refuted_pointer_stored_as_integer(ptr noundef %p, ptr noundef %q) {
+  store ptr %p, ptr %q, align 1
+  ret void
+}
+define void @tgt_refuted_pointer_stored_as_integer(ptr noundef %p, ptr noundef %q) {
+  %address = ptrtoint ptr %p to i64
+  store i64 %address, ptr %q, align 1
+  ret void
+}

@@ -164,3 +164,19 @@ fn a_nan_that_follows_an_undef_operand_refutes_nothing() {
     let result = run(eqopt(&["verify", "--timeout", "2000"]).args(paths));
     assert!(matches!(result.status, Some(0 | 3)), "{}", result.out);
 }
+
+#[test]
+fn an_integer_that_is_written_back_promises_no_provenance() {
+    let module = |write_back: &str| {
+        format!(
+            "target datalayout = \"p:8:8\"
+             define void @f(ptr noundef %p, ptr noundef %q) {{
+               store ptr %p, ptr %q
+               {write_back}
+               ret void
+             }}"
+        )
+    };
+    let result = verify(&module("%byte = load i8, ptr %p\nstore i8 %byte, ptr %p"), &module(""), &[]);
+    assert_eq!(result.status, Some(0), "{}", result.out);
+}

@@ -432,11 +432,12 @@ impl<'r> Run<'r> {
         let is_hidden =
             old.meets(terms, (start, end), |each| each.is_private || (is_return && each.is_on_stack));
         let condition = terms.unless(condition, is_hidden);
-        let values = [
-            old.read(&mut self.trace.values, ty, start)?,
-            self.memory.read(&mut self.trace.values, ty, start)?,
-        ];
-        self.owe(condition, id, Duty::Refine(values));
+        let values = &mut self.trace.values;
+        let new = self.memory.read(values, ty, start)?;
+        if old.read(values, ty, start)? != new {
+            let promised = old.promised(values, ty, start)?;
+            self.owe(condition, id, Duty::Refine([promised, new]));
+        }
         Ok(())
     }
 }

@@ -67,6 +67,8 @@ pub struct Origin {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Read {
     big_endian: bool,
+    /// A pointer is poison unless a pointer wrote it.
+    only_pointers: bool,
     /// For each byte. The last origin always applies.
     origins: Vec<Vec<Origin>>,
 }
@@ -113,7 +115,8 @@ impl Read {
             }
             // Bytes that no pointer wrote give the provenance of `inttoptr`.
             if let Some((Some(object), has_object)) = first {
-                let guessed = Word { object: Some(terms.object_at(&word.bits)), ..word.clone() };
+                let poison = if self.only_pointers { Term::TRUE } else { word.poison };
+                let guessed = Word { object: Some(terms.object_at(&word.bits)), poison, ..word.clone() };
                 word = semantics::choose_word(
                     terms,
                     &has_object,
@@ -301,6 +304,21 @@ impl Memory {
 
     /// The lanes of `ty` are whole bytes.
     pub fn read(&self, values: &mut Values, ty: Type, start: Term) -> Result<NodeId, TooLarge> {
+        self.read_bytes(values, ty, start, false)
+    }
+
+    /// What another version must leave here. Bytes that an integer wrote promise no provenance.
+    pub fn promised(&self, values: &mut Values, ty: Type, start: Term) -> Result<NodeId, TooLarge> {
+        self.read_bytes(values, ty, start, ty.is_ptr())
+    }
+
+    fn read_bytes(
+        &self,
+        values: &mut Values,
+        ty: Type,
+        start: Term,
+        only_pointers: bool,
+    ) -> Result<NodeId, TooLarge> {
         let (width, mut operands, mut origins) =
             (values.terms.width(&start), Vec::<NodeId>::new(), Vec::new());
         let (zero, one) =
@@ -354,6 +372,6 @@ impl Memory {
             };
             origins.push(found.into_iter().map(origin).collect());
         }
-        values.step(ty, Step::Read(Read { big_endian: self.big_endian, origins }), operands)
+        values.step(ty, Step::Read(Read { big_endian: self.big_endian, only_pointers, origins }), operands)
     }
 }
