@@ -47,9 +47,19 @@ __attribute__((noinline)) int encode(struct stream *s, unsigned token, unsigned 
   return s->position + s->count;
 }
 
+__attribute__((noinline)) float filter(const unsigned char *samples, unsigned length) {
+  float level = 0, slope = 1;
+  for (unsigned i = 0; i < length; i++) {
+    float error = samples[i] - level;
+    level = error * 0.25f + slope;
+    slope = level > 40 ? slope * 0.5f - error : error / 3 + level * level / 64;
+  }
+  return level;
+}
+
 int main(void) {
   static struct stream s = {.limit = 600};
   unsigned sum = 0;
   for (unsigned i = 0; i < 5000; i++) sum = sum * 31 + encode(&s, i * i >> 2, i % 13);
-  printf("%u %u %u", sum, s.flags, checksum(s.window, 600));
+  printf("%u %u %u %a", sum, s.flags, checksum(s.window, 600), filter(s.window, 9));
 }

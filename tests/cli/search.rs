@@ -220,6 +220,28 @@ fn choices_leave_a_function_with_unused_phis_valid() {
 }
 
 #[test]
+fn only_two_like_operands_of_unmodelled_arithmetic_change_places() {
+    let scratch = Scratch::new();
+    let operations = [
+        ("fadd fast float %a, %b", true),
+        ("call fast float @llvm.maxnum.f32(float %a, float %b)", true),
+        ("call fast float @llvm.maxnum.f32(float nofpclass(zero) %a, float %b)", false),
+        ("call float @llvm.fmuladd.f32(float %a, float 2.0, float %b)", false),
+        ("call float @llvm.fmuladd.f32(float 2.0, float %a, float %b)", false),
+    ];
+    for (operation, may_swap) in operations {
+        scratch.write(
+            "p.ll",
+            format!("define float @f(float %a, float %b) {{\n%r = {operation}\nret float %r\n}}"),
+        );
+        let outputs =
+            scratch.ok("for seed in $(seq 20); do eqopt p.ll -S --random-choices $seed; done | grep '%r ='");
+        let is_swapped = |line: &str| line.find("%b") < line.find("%a");
+        assert_eq!(outputs.lines().any(is_swapped), may_swap, "{operation}");
+    }
+}
+
+#[test]
 fn a_load_passes_only_what_cannot_write_its_memory() {
     let scratch = Scratch::new();
     let obstacles = [

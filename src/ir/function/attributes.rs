@@ -15,6 +15,7 @@ pub enum Role {
     Call,
     /// Floating-point arithmetic that is not modelled, which neither traps nor touches memory.
     Arithmetic,
+    /// The same, with exactly two operands, which may change places.
     CommutativeArithmetic,
     /// The four plain accesses are neither volatile nor atomic, nor in a function that a sanitizer instruments.
     /// Their operands are LLVM's: an address; a value and an address; and for the intrinsics, the first three.

@@ -53,6 +53,13 @@ bool comparesBytes(const CallInst &Call) {
   return Library.getLibFunc(Call, Which) && Library.has(Which) && !Call.hasOperandBundles() && !Call.isMustTailCall();
 }
 
+// LLVM calls `fmuladd` commutative too, for the first two of its three operands. An attribute stays with its position.
+bool mayExchangeOperands(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  return I.isCommutative() && (!Call || (Call->arg_size() == 2 && !Call->getParamAttributes(0).hasAttributes() &&
+                                         !Call->getParamAttributes(1).hasAttributes()));
+}
+
 Role roleOf(Instruction &I) {
   if (isa<AllocaInst>(I))
     return Role::Slot;
@@ -78,7 +85,7 @@ Role roleOf(Instruction &I) {
                            : isa<BinaryOperator, UnaryOperator, CastInst, CmpInst>(I);
   if (IsArithmetic && !I.mayReadOrWriteMemory() && !I.getFunction()->hasFnAttribute(Attribute::StrictFP) &&
       !I.hasMetadata(LLVMContext::MD_noundef) && isSafeToSpeculativelyExecuteWithVariableReplaced(&I))
-    return I.isCommutative() ? Role::CommutativeArithmetic : Role::Arithmetic;
+    return mayExchangeOperands(I) ? Role::CommutativeArithmetic : Role::Arithmetic;
   return Call ? Role::Call : Role::Fixed;
 }
 
