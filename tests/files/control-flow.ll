@@ -379,5 +379,99 @@ out:
   ret void
 }
 
+; The pointer needs two steps for each element.
+; CHECK-LABEL: @count_of_narrower_steps(
+; CHECK: call void @use(i1 noundef %inside)
+define void @count_of_narrower_steps(ptr noundef %start, i64 noundef %n) {
+entry:
+  %end = getelementptr i32, ptr %start, i64 %n
+  %is_empty = icmp eq i64 %n, 0
+  br i1 %is_empty, label %out, label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = phi ptr [ %start, %entry ], [ %further, %loop ]
+  store volatile i32 0, ptr %p
+  %inside = icmp ult i64 %i, %n
+  call void @use(i1 noundef %inside)
+  %next = add i64 %i, 1
+  %further = getelementptr i8, ptr %p, i64 2
+  %is_done = icmp eq ptr %further, %end
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
+; The end may read the start differently.
+; CHECK-LABEL: @count_from_an_undef_start(
+; CHECK: call void @use(i1 noundef %inside)
+define void @count_from_an_undef_start(ptr %start, i64 noundef %n) {
+entry:
+  %end = getelementptr i32, ptr %start, i64 %n
+  %is_empty = icmp eq i64 %n, 0
+  br i1 %is_empty, label %out, label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = phi ptr [ %start, %entry ], [ %further, %loop ]
+  store volatile i32 0, ptr %p
+  %inside = icmp ult i64 %i, %n
+  call void @use(i1 noundef %inside)
+  %next = add i64 %i, 1
+  %further = getelementptr i8, ptr %p, i64 4
+  %is_done = icmp eq ptr %further, %end
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
+; The first chunk starts at 4 too, and may be past the end.
+; CHECK-LABEL: @index_less_than_a_chunk_behind(
+; CHECK: call void @use(i1 noundef %inside)
+define void @index_less_than_a_chunk_behind(i64 noundef %n) {
+entry:
+  %is_short = icmp ult i64 %n, 4
+  br i1 %is_short, label %out, label %loop
+loop:
+  %end = phi i64 [ 4, %entry ], [ %next, %loop ]
+  %i = phi i64 [ 4, %entry ], [ %end, %loop ]
+  %last = or disjoint i64 %i, 3
+  %inside = icmp ult i64 %last, %n
+  call void @use(i1 noundef %inside)
+  %next = add nuw i64 %end, 4
+  %is_done = icmp ugt i64 %next, %n
+  br i1 %is_done, label %out, label %loop
+out:
+  ret void
+}
+
+; The index 1 is outside where `%n` is 1.
+; CHECK-LABEL: @check_that_fails_on_one_edge(
+; CHECK: unreachable
+define i64 @check_that_fails_on_one_edge(i64 noundef %n, ptr %p) {
+entry:
+  switch i64 %n, label %loop [ i64 0, label %empty
+                               i64 1, label %join ]
+loop:
+  %i = phi i64 [ 1, %entry ], [ %next, %loop ]
+  %best = phi i64 [ 0, %entry ], [ %chosen, %loop ]
+  %is_better = load volatile i1, ptr %p, !noundef !1
+  %chosen = select i1 %is_better, i64 %i, i64 %best
+  %old_inside = icmp ult i64 %best, %n
+  call void @use(i1 noundef %old_inside)
+  %next = add nuw i64 %i, 1
+  %is_done = icmp eq i64 %next, %n
+  br i1 %is_done, label %join, label %loop
+join:
+  %found = phi i64 [ 1, %entry ], [ %chosen, %loop ]
+  %inside = icmp ult i64 %found, %n
+  br i1 %inside, label %out, label %panic
+panic:
+  call void @effect()
+  unreachable
+out:
+  ret i64 %found
+empty:
+  ret i64 -1
+}
+
 !0 = !{!"branch_weights", i32 1, i32 1000}
 !1 = !{}
