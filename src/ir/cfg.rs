@@ -92,6 +92,18 @@ impl Cfg {
         sources.filter(move |&from| self.is_reachable(from) && !self.dominates(block, from))
     }
 
+    /// What a phi is on entering its loop, and what on going round, if each is one value.
+    pub fn start_and_next(&self, function: &Function, phi: ValueId) -> Option<(ValueId, ValueId)> {
+        let (header, mut start, mut next) = (function.block_of(phi), None, None);
+        for (&from, &arm) in function[header].predecessors.iter().zip(function[phi].operands()) {
+            let only = if self.dominates(header, from) { &mut next } else { &mut start };
+            if *only.get_or_insert(arm) != arm {
+                return None;
+            }
+        }
+        start.zip(next)
+    }
+
     pub fn immediate_dominator(&self, block: BlockId) -> Option<BlockId> {
         self.parent[block.index()]
     }

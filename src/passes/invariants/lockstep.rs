@@ -16,14 +16,7 @@ struct Mover {
 
 impl Mover {
     fn of(function: &Function, cfg: &Cfg, header: BlockId, phi: ValueId, may_trail: bool) -> Option<Self> {
-        let (mut start, mut next) = (None, None);
-        for (&from, &arm) in function[header].predecessors.iter().zip(function[phi].operands()) {
-            let only = if cfg.dominates(header, from) { &mut next } else { &mut start };
-            if *only.get_or_insert(arm) != arm {
-                return None;
-            }
-        }
-        let (start, next_id) = (start?, next?);
+        let (start, next_id) = cfg.start_and_next(function, phi)?;
         let next = &function[next_id];
         if next.op == Op::Phi && next.block() == Some(header) && may_trail {
             // It takes the last value of a sibling, and so is always one step behind if it starts so.

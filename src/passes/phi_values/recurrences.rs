@@ -20,14 +20,7 @@ impl Recurrence {
     pub fn of(editor: &Editor, phi: ValueId) -> Option<Self> {
         let function = &*editor.function;
         let header = function[phi].block().filter(|_| function[phi].op == Op::Phi)?;
-        let (mut start, mut next) = (None, None);
-        for (&from, &arm) in function[header].predecessors.iter().zip(function[phi].operands()) {
-            let only = if editor.cfg.dominates(header, from) { &mut next } else { &mut start };
-            if *only.get_or_insert(arm) != arm {
-                return None;
-            }
-        }
-        let (start, next) = (start?, next?);
+        let (start, next) = editor.cfg.start_and_next(function, phi)?;
         let step = match (function[next].op, function[next].operands()) {
             (Op::Gep, &[base, step, _]) if base == phi => step,
             (op, &[first, step]) if op.is_lanewise() && first == phi => step,
