@@ -13,6 +13,7 @@ mod parser {
     pub mod hash;
     pub mod ir;
     pub mod rules {
+        mod crossing;
         mod error;
         mod expand;
         mod heads;
@@ -32,7 +33,7 @@ use parser::rules::packed::Packed;
 use parser::{bounded, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
-const RULE_SETS: [&str; 20] = [
+const RULE_SETS: [&str; 22] = [
     "arithmetic",
     "bitwise",
     "shifts",
@@ -53,6 +54,8 @@ const RULE_SETS: [&str; 20] = [
     "float-arithmetic",
     "float-tests",
     "float-conversions",
+    "lanes",
+    "loads",
 ];
 const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 const SHIM: &str = "src/llvm/shim";

@@ -30,6 +30,9 @@ pub struct Args {
     /// Also try each operation with each of its flags
     #[arg(long)]
     flags: bool,
+    /// Also try each expression under one condition, such as `x <= y`
+    #[arg(long)]
+    conditions: bool,
     /// Generalize only so many gaps of each family, the simplest
     #[arg(long, value_name = "N", default_value_t = 100)]
     top: usize,
@@ -67,6 +70,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
         operations: args.operations.into(),
         has_constants: args.constants,
         has_flags: args.flags,
+        has_conditions: args.conditions,
         top: args.top,
     };
     let (mut rules, mut all) = (args.rules.index()?.set, Vec::new());

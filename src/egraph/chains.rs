@@ -4,7 +4,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::graph::{Cause, Graph, Node};
+use super::graph::{Cause, ENode, Graph};
 use crate::ir::Op;
 
 const MAX_LINKS: usize = 8;
@@ -13,7 +13,7 @@ const MAX_OFFERS: usize = 3;
 type Links = SmallVec<[Id; MAX_LINKS]>;
 
 /// Offers regroupings of the chain at `node`. They are exact, since every link's poison spreads.
-pub fn regroup(graph: &mut Graph, class: Id, node: &Node) {
+pub fn regroup(graph: &mut Graph, class: Id, node: &ENode) {
     use Op::*;
     if !matches!(node.op, Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax) {
         return;
@@ -52,23 +52,23 @@ pub fn regroup(graph: &mut Graph, class: Id, node: &Node) {
     }
 }
 
-fn join(graph: &mut Graph, node: &Node, links: &[Id]) -> Option<Id> {
+fn join(graph: &mut Graph, node: &ENode, links: &[Id]) -> Option<Id> {
     links.iter().copied().reduce(|chain, link| graph.add(node.op, node.ty, &[chain, link]))
 }
 
-fn offer(graph: &mut Graph, class: Id, node: &Node, links: &[Id]) {
+fn offer(graph: &mut Graph, class: Id, node: &ENode, links: &[Id]) {
     if let Some(form) = join(graph, node, links) {
         graph.union(class, form, Cause::Reassociation);
     }
 }
 
-fn links(graph: &Graph, class: Id, node: &Node) -> Links {
+fn links(graph: &Graph, class: Id, node: &ENode) -> Links {
     let mut links: Links = node.children.iter().map(|&child| graph.find(child)).collect();
     let mut opened: Links = smallvec::smallvec![graph.find(class)];
     let mut at = 0;
     while at < links.len() && links.len() < MAX_LINKS {
         let link = links[at];
-        let is_inner = |inner: &&Node| {
+        let is_inner = |inner: &&ENode| {
             inner.op == node.op && !inner.children.iter().any(|&child| opened.contains(&graph.find(child)))
         };
         match graph
@@ -88,13 +88,13 @@ fn links(graph: &Graph, class: Id, node: &Node) -> Links {
 }
 
 /// Whether the pair is a value already, or is made from something in common.
-fn belong_together(graph: &Graph, node: &Node, a: Id, b: Id) -> bool {
+fn belong_together(graph: &Graph, node: &ENode, a: Id, b: Id) -> bool {
     if a == b || graph.lookup(node.op, node.ty, &[a, b]).is_some() {
         return true;
     }
     let depth = if node.ty.is_bool() { 2 } else { 1 };
     let (first, second) = (sources(graph, a, depth), sources(graph, b, depth));
-    let alike = |x: &Node| {
+    let alike = |x: &ENode| {
         graph
             .proper_nodes(b)
             .any(|y| x.op == y.op && (x.op.is_cast() || (x.op.is_shift() && x.children[1] == y.children[1])))

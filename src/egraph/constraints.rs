@@ -6,7 +6,7 @@
 
 use egg::Id;
 
-use super::graph::{Graph, Node};
+use super::graph::{ENode, Graph};
 use super::reason::Relation;
 use super::shapes::Operand;
 use crate::analysis::linear::{Sum, System};
@@ -302,7 +302,7 @@ impl<'g> Constraints<'g> {
     }
 
     /// A linear node as a sum, whether it is known not to wrap, and what it does not wrap if it is above.
-    fn decompose(&mut self, signed: bool, node: &Node, depth: usize) -> Option<(Sum, bool, Option<Sum>)> {
+    fn decompose(&mut self, signed: bool, node: &ENode, depth: usize) -> Option<(Sum, bool, Option<Sum>)> {
         let graph = self.graph;
         let (mut a, mut b) = (node.children[0], *node.children.get(1).unwrap_or(&node.children[0]));
         if node.op.is_commutative() && graph.int(a).is_some() {
@@ -360,7 +360,7 @@ impl<'g> Constraints<'g> {
     }
 
     /// Adds the bounds that a node's operands put on it.
-    fn order(&mut self, signed: bool, own: &Sum, node: &Node, depth: usize) -> Option<()> {
+    fn order(&mut self, signed: bool, own: &Sum, node: &ENode, depth: usize) -> Option<()> {
         let graph = self.graph;
         let (a, b) = (node.children[0], *node.children.get(1).unwrap_or(&node.children[0]));
         let divisor = match node.op {

@@ -5,7 +5,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::bit_set::BitSet;
-use super::graph::{Graph, Node};
+use super::graph::{ENode, Graph};
 use super::region::{Content, ItemId, Places, Region};
 use super::worlds::Worlds;
 use super::{Cost, CostModel, Operation};
@@ -23,9 +23,9 @@ pub type FormId = usize;
 pub enum Choice<'g> {
     Existing(ItemId),
     Constant,
-    Build(&'g Node, SmallVec<[FormId; 3]>),
+    Build(&'g ENode, SmallVec<[FormId; 3]>),
     /// A boolean `and` or `or` as a select on the first form, which hides the poison of the second.
-    Logical(&'g Node, [FormId; 2]),
+    Logical(&'g ENode, [FormId; 2]),
 }
 
 /// Cost, then the number of operations under the value, free ones included.
@@ -245,8 +245,10 @@ impl<'g> Extraction<'g> {
 
     fn offer_nodes(&mut self, reachable: &[Id], model: &dyn CostModel) {
         let graph = self.graph;
-        let is_emittable =
-            |node: &&Node| node.op != Op::Gep || graph.int(node.children[2]).is_some_and(is_usable_scale);
+        let is_emittable = |node: &&ENode| match node.op {
+            Op::Gep => graph.int(node.children[2]).is_some_and(is_usable_scale),
+            op => op != Op::Store,
+        };
         let mut nodes = Vec::new();
         for &class in reachable.iter().rev() {
             for node in graph.proper_nodes(class).filter(is_emittable) {
@@ -276,7 +278,7 @@ impl<'g> Extraction<'g> {
         }
     }
 
-    fn offer_node(&mut self, class: Id, node: &'g Node, part: usize) {
+    fn offer_node(&mut self, class: Id, node: &'g ENode, part: usize) {
         let choices: SmallVec<[SmallVec<[FormId; MAX_FORMS]>; 3]> = node
             .children
             .iter()
@@ -325,7 +327,7 @@ impl<'g> Extraction<'g> {
         parts
     }
 
-    fn offer_operands(&mut self, class: Id, node: &'g Node, part: usize, operands: SmallVec<[FormId; 3]>) {
+    fn offer_operands(&mut self, class: Id, node: &'g ENode, part: usize, operands: SmallVec<[FormId; 3]>) {
         let (graph, all) = (self.graph, &self.worlds.all);
         let places =
             Places(operands.iter().fold(u64::MAX, |places, &operand| places & self.forms[operand].places.0));

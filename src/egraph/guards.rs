@@ -4,8 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Cost;
-use super::constant_terms::{fixed_value, plain_bits, plain_value, resizing};
-use super::graph::{Graph, Node};
+use super::graph::{ENode, Graph};
 use super::matcher::Assignment;
 use super::propagate::truth;
 use super::reason::Reasoner;
@@ -13,8 +12,8 @@ use super::region::Region;
 use super::shapes::Operand;
 use crate::analysis::{self, Facts};
 
-use crate::ir::{Constant, Flags, Int, Op, Pred, Type};
-use crate::rules::{Guard, Kind, Rule, Term};
+use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
+use crate::rules::{Guard, Interpreter, Kind, Operands, Rule, Term, TypeVar};
 
 pub struct Judge<'g> {
     graph: &'g Graph,
@@ -40,7 +39,7 @@ impl<'g> Judge<'g> {
             .sum()
     }
 
-    pub fn has_flags(&mut self, node: &Node, flags: Flags) -> bool {
+    pub fn has_flags(&mut self, node: &ENode, flags: Flags) -> bool {
         self.plain.node_flags(node, flags) == flags
     }
 
@@ -51,18 +50,20 @@ impl<'g> Judge<'g> {
     }
 
     fn holds(&mut self, guard: &Guard, bindings: &impl Assignment, arm: usize) -> bool {
-        let graph = self.graph;
+        let (graph, big_endian) = (self.graph, self.region.layout.big_endian);
         let operand = |term: &Term| match term.kind {
             Kind::Variable(variable) | Kind::Named(variable) => Some(bindings.value(variable, arm)),
             _ => None,
         };
         let is_true = |reasoner: &mut Reasoner, term: &Term| {
-            Evaluation { graph, reasoner, bindings, arm }.is_true(term)
+            Evaluation { graph, reasoner, bindings, arm, big_endian, excused: 0 }.is_true(term)
         };
         match guard {
             Guard::Holds(term) => is_true(&mut self.plain, term),
             Guard::Safe(term) => {
-                Evaluation { graph, reasoner: &mut self.plain, bindings, arm }.term(term).is_some()
+                let reasoner = &mut self.plain;
+                let known = Evaluation { graph, reasoner, bindings, arm, big_endian, excused: 0 }.term(term);
+                operand(term).is_some() || known.is_some_and(|known| known.is_safe())
             }
             Guard::Implies(premise, expected, conclusion) => match operand(premise) {
                 Some(&Operand::Class(id))
@@ -121,10 +122,21 @@ fn sources(graph: &Graph, term: &Term, bindings: &impl Assignment, arm: usize) -
     }
 }
 
-/// The value of a term that makes no poison of its own.
+/// A constant, which may be poison, or the value of a term that makes no poison of its own.
+#[derive(Clone)]
 enum Known {
     Operand(Operand),
     Facts(Facts),
+}
+
+impl Known {
+    fn constant(&self) -> Option<&Constant> {
+        if let Self::Operand(operand) = self { operand.constant() } else { None }
+    }
+
+    fn is_safe(&self) -> bool {
+        self.constant().is_none_or(Constant::is_well_defined)
+    }
 }
 
 struct Evaluation<'e, 'g, A> {
@@ -132,15 +144,15 @@ struct Evaluation<'e, 'g, A> {
     reasoner: &'e mut Reasoner<'g>,
     bindings: &'e A,
     arm: usize,
+    big_endian: bool,
+    /// A bit for each lane in which a variable is a poison constant, as in a mask.
+    excused: u64,
 }
 
 impl<A: Assignment> Evaluation<'_, '_, A> {
     fn is_true(&mut self, term: &Term) -> bool {
         if matches!(term.kind, Kind::Apply(Op::And, _)) {
             return self.is_true(&term.operands[0]) && self.is_true(&term.operands[1]);
-        }
-        if let Some(bits) = plain_bits(term, self.bindings, self.arm) {
-            return bits == 1;
         }
         if self.is_out_of_range(term) {
             return false;
@@ -153,7 +165,13 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
             return self.reasoner.are_equal(a, b);
         }
         match self.term(term) {
-            Some(Known::Operand(Operand::Constant(_, constant))) => constant.all(Int::is_one),
+            Some(Known::Operand(Operand::Constant(_, constant))) => {
+                let holds = |(index, lane): (usize, &Lane)| {
+                    lane.as_int().is_some_and(Int::is_one)
+                        || (constant.stored_lanes().len() > 1 && index < 64 && self.excused >> index & 1 == 1)
+                };
+                constant.stored_lanes().iter().enumerate().all(holds)
+            }
             Some(Known::Operand(Operand::Class(id))) => self.reasoner.facts(id) == truth(true),
             Some(Known::Facts(facts)) => facts == truth(true),
             None => false,
@@ -167,86 +185,25 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
         else {
             return false;
         };
-        let end = |term: &Term| plain_bits(term, self.bindings, self.arm);
+        let Some(class) = self.bindings.value(*x, self.arm).class() else { return false };
+        let mut end = |term: &Term| self.term(term)?.constant()?.as_int()?.to_u128();
         let Some((low, high)) = end(low).zip(end(high)) else { return false };
-        let facts = self.reasoner.operand_facts(self.bindings.value(*x, self.arm));
+        let facts = self.reasoner.facts(class);
         let is_outside =
             |bits: u128| bits.wrapping_sub(low) & facts.mask() > high.wrapping_sub(low) & facts.mask();
-        [facts.umin, facts.umax, facts.smin as u128, facts.smax as u128].into_iter().any(is_outside)
+        facts.is_tracked()
+            && [facts.umin, facts.umax, facts.smin as u128, facts.smax as u128].into_iter().any(is_outside)
     }
 
-    /// `None` if the term might be poison where its variables are not.
-    fn term(&mut self, term: &Term) -> Option<Known> {
-        let ty = self.bindings.ty(term.ty);
-        if let Kind::Variable(variable) | Kind::Named(variable) = term.kind {
-            return Some(Known::Operand(self.bindings.value(variable, self.arm).clone()));
-        }
-        if let Some(int) = plain_value(term, self.bindings, self.arm) {
-            return Some(Known::Operand(Operand::Constant(ty, int.into())));
-        }
-        if let Some(operand) = fixed_value(term, self.bindings) {
-            return (operand.constant() != Some(&Constant::POISON)).then_some(Known::Operand(operand));
-        }
-        let mut operands = SmallVec::<[Known; 3]>::new();
-        for operand in &term.operands {
-            operands.push(self.term(operand)?);
-        }
-        let inner = self.bindings.ty(term.operands[0].ty);
-        let none = Flags::empty();
-        match term.kind {
-            Kind::Apply(op, flags) if op.is_float() => {
-                let mut op = op.typed(ty, inner);
-                if op.parameter().is_some() {
-                    let Known::Operand(parameter) = operands.pop()? else { return None };
-                    op = op.with_parameter(parameter.constant()?.as_int()?.saturating_u32());
-                }
-                self.apply(op, flags, ty, &operands.iter().collect::<SmallVec<[_; 3]>>())
-            }
-            Kind::Apply(op, flags) => match &operands[..] {
-                [a] => self.apply(op, flags, ty, &[a]),
-                [a, b] => self.apply(op, flags, ty, &[a, b]),
-                all => self.apply(op, flags, ty, &all.iter().collect::<SmallVec<[_; 3]>>()),
-            },
-            Kind::Resize { signed } => match resizing(inner.width(), ty.width(), signed) {
-                Some(op) => self.apply(op, none, ty, &[&operands[0]]),
-                None => operands.pop(),
-            },
-            Kind::InRange => {
-                let offset = self.apply(Op::Sub, none, inner, &[&operands[0], &operands[1]])?;
-                let span = self.apply(Op::Sub, none, inner, &[&operands[2], &operands[1]])?;
-                self.apply(Op::Icmp(Pred::Ule), none, ty, &[&offset, &span])
-            }
-            Kind::HasBits { negated } => {
-                let masked = self.apply(Op::And, none, inner, &[&operands[0], &operands[1]])?;
-                self.apply(
-                    Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }),
-                    none,
-                    ty,
-                    &[&masked, &operands[2]],
-                )
-            }
-            _ => None,
-        }
-    }
-
-    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[&Known]) -> Option<Known> {
-        let (mut named, mut constants) =
-            (SmallVec::<[&Operand; 3]>::new(), SmallVec::<[&Constant; 3]>::new());
-        for known in operands {
-            if let Known::Operand(operand) = known {
-                named.push(operand);
-                constants.extend(operand.constant());
-            }
-        }
-        if constants.len() == operands.len() {
-            let folded =
-                Constant::fold_choosing(op, flags, ty, &constants).filter(Constant::is_well_defined)?;
-            return Some(Known::Operand(Operand::Constant(ty, folded)));
-        }
-        let mut known = SmallVec::<[Facts; 3]>::new();
-        for operand in operands {
+    fn analyze(&mut self, op: Op, flags: Flags, ty: Type, operands: &[(Type, Known)]) -> Option<Known> {
+        let (mut named, mut known) = (SmallVec::<[&Operand; 3]>::new(), SmallVec::<[Facts; 3]>::new());
+        for (_, operand) in operands {
             known.push(match operand {
-                Known::Operand(operand) => self.reasoner.operand_facts(operand),
+                _ if !operand.is_safe() => return None,
+                Known::Operand(operand) => {
+                    named.push(operand);
+                    self.reasoner.operand_facts(operand)
+                }
                 Known::Facts(facts) => *facts,
             });
         }
@@ -278,9 +235,63 @@ impl<A: Assignment> Evaluation<'_, '_, A> {
     }
 }
 
+/// A term has no value here if it might be poison where its variables are not.
+impl<A: Assignment> Interpreter for Evaluation<'_, '_, A> {
+    type Value = Known;
+
+    #[inline]
+    fn ty(&self, ty: TypeVar) -> Type {
+        self.bindings.ty(ty)
+    }
+
+    #[inline]
+    fn variable(&mut self, variable: usize, ty: Type) -> Option<Known> {
+        let operand = self.bindings.value(variable, self.arm);
+        let partly_poison =
+            operand.class().filter(|_| ty.is_vector()).and_then(|id| self.graph[id].constant.as_ref());
+        let Some(constant) = partly_poison else { return Some(Known::Operand(operand.clone())) };
+        for (index, lane) in constant.stored_lanes().iter().enumerate().take(64) {
+            self.excused |= u64::from(*lane == Lane::Poison) << index;
+        }
+        self.constant(ty, constant.clone())
+    }
+
+    fn named(&mut self, variable: usize, term: &Term) -> Option<Known> {
+        self.variable(variable, self.ty(term.ty))
+    }
+
+    #[inline]
+    fn constant(&mut self, ty: Type, constant: Constant) -> Option<Known> {
+        Some(Known::Operand(Operand::Constant(ty.element(), constant)))
+    }
+
+    fn big_endian(&mut self, ty: Type) -> Option<Known> {
+        self.constant(ty, Int::from_bool(self.big_endian).into())
+    }
+
+    fn as_constant(known: &Known) -> Option<&Constant> {
+        known.constant()
+    }
+
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: Operands<Known>) -> Option<Known> {
+        let mut constants = SmallVec::<[&Constant; 3]>::new();
+        for (_, operand) in &operands {
+            let Some(constant) = operand.constant() else { return self.analyze(op, flags, ty, &operands) };
+            constants.push(constant);
+        }
+        let folded = if op.is_crossing() {
+            let typed: Vec<_> = operands.iter().map(|operand| operand.0).zip(constants).collect();
+            Constant::move_lanes(op, ty, &typed, self.big_endian)
+        } else {
+            Constant::fold_choosing(op, flags, ty, &constants)
+        };
+        self.constant(ty, folded?)
+    }
+}
+
 impl Graph {
     /// The node of an operation on these operands, and its class, if the graph has it.
-    fn find_node(&self, op: Op, ty: Type, operands: &[&Operand]) -> Option<(Node, Id)> {
+    fn find_node(&self, op: Op, ty: Type, operands: &[&Operand]) -> Option<(ENode, Id)> {
         if !self.nodes_since(0).iter().any(|node| node.op == op) {
             return None;
         }
@@ -294,6 +305,6 @@ impl Graph {
             });
         }
         let ty = ty.with_lanes(lanes);
-        Some((Node::new(op, ty, &children), self.lookup(op, ty, &children)?))
+        Some((ENode::new(op, ty, &children), self.lookup(op, ty, &children)?))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::bit_set::bits;
+use super::paths::Paths;
 use super::shapes::{Shape, Shapes};
 use crate::rules::{Head, Outline, RuleSet};
 
@@ -28,11 +29,16 @@ impl Group {
 pub struct RuleIndex {
     pub set: Arc<RuleSet>,
     by_head: [OnceLock<Vec<Group>>; Head::COUNT],
+    paths: OnceLock<Paths>,
 }
 
 impl RuleIndex {
     pub fn new(set: Arc<RuleSet>) -> Self {
-        Self { set, by_head: std::array::from_fn(|_| OnceLock::new()) }
+        Self { set, by_head: std::array::from_fn(|_| OnceLock::new()), paths: OnceLock::new() }
+    }
+
+    pub(super) fn paths(&self) -> &Paths {
+        self.paths.get_or_init(|| Paths::new(&self.set))
     }
 
     fn groups(&self, head: Head) -> &[Group] {

@@ -3,34 +3,53 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::constant_terms::{fixed_value, plain_value, resizing};
 use super::graph::{Children, Graph};
-use super::interval::Interval;
 use super::matcher::{Assignment, Bindings};
+use super::region::Region;
 use super::shapes::Operand;
-use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
-use crate::rules::{Kind, Term};
+use crate::ir::{Constant, Flags, Int, Lane, Op, Type};
+use crate::rules::{Interpreter, Kind, Operands, Rule, Term, TypeVar};
+
+/// `None` where the result would mix scalars and vectors.
+pub fn instantiate(
+    graph: &mut Graph,
+    region: &Region,
+    rule: &Rule,
+    bindings: &Bindings,
+    matched: Id,
+) -> Option<Id> {
+    let (lanes, defined) = ((!rule.is_crossing()).then_some(graph[matched].ty.lanes), graph[matched].defined);
+    Instance { graph, region, bindings, at: Position { lanes, arm: 0, defined } }.class(&rule.result)
+}
 
 /// Where in the result a term stands.
 #[derive(Clone, Copy)]
-pub struct Position {
-    pub lanes: u32,
-    pub arm: usize,
+struct Position {
+    /// Of every type, in a lane-wise rule.
+    lanes: Option<u32>,
+    arm: usize,
     /// The whole result is not poison and this term's poison would reach it, so its flags hold.
-    pub defined: bool,
+    defined: bool,
 }
 
-pub struct Instance<'a> {
-    pub graph: &'a mut Graph,
-    pub bindings: &'a Bindings,
-    pub arms: usize,
+struct Instance<'a> {
+    graph: &'a mut Graph,
+    region: &'a Region,
+    bindings: &'a Bindings,
+    at: Position,
 }
 
 impl Instance<'_> {
-    /// `None` where the result would mix scalars and vectors.
-    pub fn class(&mut self, term: &Term, at: Position) -> Option<Id> {
-        let operand = self.term(term, at)?;
-        self.place(operand, at.lanes)
+    fn class(&mut self, term: &Term) -> Option<Id> {
+        let operand = self.term(term)?;
+        self.place(operand, self.ty(term.ty).lanes)
+    }
+
+    fn at<T>(&mut self, position: Position, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.at, position);
+        let result = work(self);
+        self.at = outer;
+        result
     }
 
     fn place(&mut self, operand: Operand, lanes: u32) -> Option<Id> {
@@ -41,110 +60,94 @@ impl Instance<'_> {
         }
     }
 
-    fn term(&mut self, term: &Term, at: Position) -> Option<Operand> {
-        let ty = self.bindings.ty(term.ty);
-        if let Some(int) = plain_value(term, self.bindings, at.arm) {
-            return Some(Operand::Constant(ty, int.into()));
+    /// Also one with poison lanes.
+    fn constant_of<'o>(&'o self, operand: &'o Operand) -> Option<&'o Constant> {
+        operand.class().map_or(operand.constant(), |id| self.graph[id].constant.as_ref())
+    }
+
+    fn fold(&self, op: Op, ty: Type, operands: &[(Type, Operand)]) -> Option<Constant> {
+        let typed = operands.iter().map(|(ty, operand)| Some((*ty, self.constant_of(operand)?)));
+        let typed: SmallVec<[(Type, &Constant); 3]> = typed.collect::<Option<_>>()?;
+        if op.is_crossing() {
+            return Constant::move_lanes(op, ty, &typed, self.region.layout.big_endian);
         }
-        let operands = |this: &mut Self| {
-            term.operands.iter().map(|operand| this.term(operand, at)).collect::<Option<SmallVec<[_; 3]>>>()
-        };
-        match term.kind {
-            Kind::Variable(variable) | Kind::Named(variable) => {
-                Some(self.bindings.value(variable, at.arm).clone())
+        let constants: SmallVec<[&Constant; 3]> = typed.into_iter().map(|(_, constant)| constant).collect();
+        Constant::fold_choosing(op, Flags::empty(), ty, &constants)
+    }
+}
+
+impl Interpreter for Instance<'_> {
+    type Value = Operand;
+
+    fn ty(&self, ty: TypeVar) -> Type {
+        let ty = self.bindings.ty(ty);
+        ty.with_lanes(self.at.lanes.unwrap_or(ty.lanes))
+    }
+
+    fn variable(&mut self, variable: usize, _: Type) -> Option<Operand> {
+        Some(self.bindings.value(variable, self.at.arm).clone())
+    }
+
+    fn named(&mut self, variable: usize, term: &Term) -> Option<Operand> {
+        self.variable(variable, self.ty(term.ty))
+    }
+
+    fn constant(&mut self, ty: Type, constant: Constant) -> Option<Operand> {
+        Some(Operand::Constant(ty.element(), constant))
+    }
+
+    fn big_endian(&mut self, ty: Type) -> Option<Operand> {
+        self.constant(ty, Int::from_bool(self.region.layout.big_endian).into())
+    }
+
+    fn as_constant(operand: &Operand) -> Option<&Constant> {
+        operand.constant()
+    }
+
+    fn phi(&mut self, term: &Term) -> Option<Operand> {
+        let count = self.region.arms;
+        let arm = |arm: usize| self.at(Position { arm, defined: false, ..self.at }, |this| this.class(term));
+        let arms: Children = (0..count).map(arm).collect::<Option<_>>()?;
+        Some(Operand::Class(self.graph.add(Op::Phi, self.ty(term.ty), &arms)))
+    }
+
+    fn operand(&mut self, user: &Term, position: usize) -> Option<Operand> {
+        let (term, at) = (&user.operands[position], self.at);
+        match (user.kind, position) {
+            // A vector may be chosen by one scalar.
+            (Kind::Apply(Op::Select, _), 0) => self.term(term).or_else(|| {
+                self.at(Position { lanes: Some(0), ..at }, |this| at.lanes.and_then(|_| this.term(term)))
+            }),
+            (Kind::Apply(Op::Select, _), _) => {
+                self.at(Position { defined: false, ..at }, |this| this.term(term))
             }
-            Kind::Literal(_) | Kind::WidthOf(_) => fixed_value(term, self.bindings),
-            Kind::Phi => {
-                let arms = (0..self.arms)
-                    .map(|arm| self.class(&term.operands[0], Position { arm, defined: false, ..at }));
-                let arms: Children = arms.collect::<Option<_>>()?;
-                Some(Operand::Class(self.graph.add(Op::Phi, ty.with_lanes(at.lanes), &arms)))
-            }
-            Kind::Apply(Op::Select, _) => {
-                let scalar = Position { lanes: 0, ..at };
-                let condition =
-                    self.class(&term.operands[0], at).or_else(|| self.class(&term.operands[0], scalar))?;
-                let [a, b] =
-                    [1, 2].map(|arm| self.class(&term.operands[arm], Position { defined: false, ..at }));
-                let select = self.graph.add(Op::Select, ty.with_lanes(at.lanes), &[condition, a?, b?]);
-                Some(Operand::of(self.graph, select))
-            }
-            Kind::Apply(op, flags) => {
-                let (mut operands, mut op) =
-                    (operands(self)?, op.typed(ty, self.bindings.ty(term.operands[0].ty)));
-                if op.parameter().is_some() {
-                    op = op.with_parameter(operands.pop()?.constant()?.as_int()?.saturating_u32());
-                }
-                self.apply(op, if at.defined { flags - Flags::NSZ } else { Flags::empty() }, ty, operands, at)
-            }
-            Kind::Resize { signed } => {
-                let mut operands = operands(self)?;
-                match resizing(self.bindings.ty(term.operands[0].ty).width(), ty.width(), signed) {
-                    Some(op) => self.apply(op, Flags::empty(), ty, operands, at),
-                    None => operands.pop(),
-                }
-            }
-            Kind::InRange => {
-                let [x, low, high] = operands(self)?.into_inner().ok()?;
-                self.range_test(x, low.constant()?, high.constant()?, at)
-            }
-            Kind::HasBits { negated } => {
-                let [x, mask, bits] = operands(self)?.into_inner().ok()?;
-                let masked =
-                    if mask.constant()?.all(Int::is_ones) { x } else { self.binary(Op::And, x, mask, at)? };
-                self.binary(Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }), masked, bits, at)
-            }
+            _ => self.term(term),
         }
     }
 
-    fn apply(
-        &mut self,
-        op: Op,
-        flags: Flags,
-        ty: Type,
-        operands: SmallVec<[Operand; 3]>,
-        at: Position,
-    ) -> Option<Operand> {
-        let constants: Option<SmallVec<[&Constant; 3]>> = operands.iter().map(Operand::constant).collect();
-        if let Some(folded) =
-            constants.and_then(|constants| Constant::fold_choosing(op, Flags::empty(), ty, &constants))
-        {
-            return Some(Operand::Constant(ty, folded));
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, mut operands: Operands<Operand>) -> Option<Operand> {
+        if let Some(folded) = self.fold(op, ty, &operands) {
+            return self.constant(ty, folded);
         }
-        let children = operands
-            .into_iter()
-            .map(|operand| self.place(operand, at.lanes))
-            .collect::<Option<Children>>()?;
-        Some(Operand::Class(self.graph.add_promised(op, flags, ty.with_lanes(at.lanes), &children)))
-    }
-
-    fn binary(&mut self, op: Op, a: Operand, b: Operand, at: Position) -> Option<Operand> {
-        let ty = if matches!(op, Op::Icmp(_)) { Type::BOOL } else { a.ty(self.graph).element() };
-        self.apply(op, Flags::empty(), ty, smallvec::smallvec![a, b], at)
-    }
-
-    /// One compare where a predicate fits every lane, or else an offset and a compare.
-    fn range_test(&mut self, x: Operand, low: &Constant, high: &Constant, at: Position) -> Option<Operand> {
-        let ty = x.ty(self.graph).element();
-        let lanes = low.stored_lanes().len().max(high.stored_lanes().len());
-        let interval = |lane: usize| {
-            Some(Interval { low: low.lane(lane).as_int()?.clone(), high: high.lane(lane).as_int()?.clone() })
-        };
-        let intervals: SmallVec<[Interval; 1]> = (0..lanes).map(interval).collect::<Option<_>>()?;
-        for pred in [Pred::Eq, Pred::Ne, Pred::Slt, Pred::Sgt, Pred::Ult, Pred::Ugt, Pred::Ule, Pred::Uge] {
-            let bounds = intervals.iter().map(|interval| interval.bound_for(pred).map(Lane::Int));
-            if let Some(bounds) = bounds.collect::<Option<SmallVec<[Lane; 1]>>>() {
-                return self.binary(
-                    Op::Icmp(pred),
-                    x,
-                    Operand::Constant(ty, Constant::from_lanes(bounds)),
-                    at,
-                );
+        match (op, &mut operands[..]) {
+            (Op::Select, [(ty, Operand::Class(condition)), ..]) if !self.graph[*condition].ty.is_vector() => {
+                *ty = ty.element()
             }
+            // LLVM has no mask that picks a lane that is not there.
+            (Op::Shuffle, [(from, _), _, (ty, mask)]) => {
+                let lane = |lane: &Lane| match lane.as_int() {
+                    Some(pick) if pick.saturating_u32() / 2 < from.lanes => lane.clone(),
+                    _ => Lane::Poison,
+                };
+                let lanes = Constant::from_lanes(self.constant_of(mask)?.stored_lanes().iter().map(lane));
+                *mask = Operand::Constant(ty.element(), lanes);
+            }
+            _ => {}
         }
-        let [low, high] = [low, high].map(|end| Operand::Constant(ty, end.clone()));
-        let (offset, span) =
-            (self.binary(Op::Sub, x, low.clone(), at)?, self.binary(Op::Sub, high, low, at)?);
-        self.binary(Op::Icmp(Pred::Ule), offset, span, at)
+        let children: Children =
+            operands.into_iter().map(|(ty, operand)| self.place(operand, ty.lanes)).collect::<Option<_>>()?;
+        let flags = if self.at.defined && op != Op::Select { flags - Flags::NSZ } else { Flags::empty() };
+        let class = self.graph.add_promised(op, flags, ty, &children);
+        Some(if op == Op::Select { Operand::of(self.graph, class) } else { Operand::Class(class) })
     }
 }

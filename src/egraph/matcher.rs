@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::graph::Node;
+use super::graph::ENode;
 
 use super::shapes::{Operand, Shape, Shapes, Slot};
-use crate::ir::{Constant, Flags, Int, Op, Scalar, Type};
-use crate::rules::{Constraint, Head, Kind, Literal, Rule, Term, TypeVar, needed_head};
+use crate::ir::{Constant, Flags, Int, Op, Type};
+use crate::rules::{Head, Kind, Literal, Rule, Term, TypeVar, needed_head};
 
 /// Readings of a phi's first arm that are tried against the other arms.
 const MAX_ARM_READINGS: usize = 4;
@@ -23,7 +23,7 @@ pub enum Bound {
 pub trait Assignment {
     fn value(&self, variable: usize, arm: usize) -> &Operand;
 
-    /// Without lanes.
+    /// In a lane-wise rule, without lanes.
     fn ty(&self, ty: TypeVar) -> Type;
 }
 
@@ -53,9 +53,9 @@ impl Assignment for Bindings {
 pub struct State<'s> {
     values: Vec<Option<&'s Operand>>,
     arms: Vec<(usize, Rc<[Operand]>)>,
-    types: Vec<Option<Scalar>>,
+    types: Vec<Option<Type>>,
     /// Nodes whose flags the pattern asks for. They are checked last, since that may take the solver.
-    pub flagged: Vec<(&'s Node, Flags)>,
+    pub flagged: Vec<(&'s ENode, Flags)>,
 }
 
 /// A complete match, read in place, since most fail a guard and need no copy.
@@ -95,20 +95,33 @@ impl<'s> State<'s> {
     /// `None` if the rule is ill-typed at these widths.
     #[inline]
     pub fn fit(&self, rule: &Rule) -> Option<Fit<'_, 's>> {
-        let matched = |ty: TypeVar| self.types[ty].map(|scalar| Type { scalar, lanes: 0 });
-        let index_of_pointer = |ty: TypeVar| {
-            rule.constraints.iter().find_map(|constraint| match *constraint {
-                Constraint::SameWidth(pointer, index) if index == ty => matched(pointer).map(Type::width),
-                _ => None,
-            })
-        };
         let mut types = Types::new();
-        for (ty, bound) in rule.types.iter().enumerate() {
-            types.push(matched(ty).or_else(|| bound.width.or_else(|| index_of_pointer(ty)).map(Type::int))?);
+        for (ty, matched) in self.types.iter().enumerate() {
+            types.push(matched.or_else(|| self.inferred(rule, ty))?);
         }
-        let is_typed = rule.constraints.iter().all(|constraint| constraint.holds(|ty| types[ty].width()));
-        is_typed.then_some(Fit { state: self, types })
+        rule.admits(&types).then_some(Fit { state: self, types })
     }
+
+    /// A type that only a guard or the result has.
+    fn inferred(&self, rule: &Rule, ty: TypeVar) -> Option<Type> {
+        let matched = |is_tied: &dyn Fn(TypeVar) -> bool| {
+            self.types.iter().enumerate().find_map(|(other, known)| known.filter(|_| is_tied(other)))
+        };
+        let element = |ty: TypeVar| matched(&|other| rule.element_of(other) == rule.element_of(ty));
+        let count =
+            rule.lanes.get(ty).and_then(|own| matched(&|other| rule.lanes[other].count_of == own.count_of));
+        let fixed = rule.types[ty].width.map(Type::int);
+        let found = fixed
+            .or_else(|| element(ty))
+            .or_else(|| Some(Type::int(element(rule.width_leader(ty)?)?.width())));
+        Some(found?.with_lanes(count.map_or(0, |ty| ty.lanes)))
+    }
+}
+
+/// A lane-wise rule holds at any number of lanes, and for a scalar condition too.
+#[inline]
+fn seen_by(rule: &Rule, ty: Type) -> Type {
+    if rule.is_crossing() { ty } else { ty.element() }
 }
 
 /// Takes each complete match, and returns true to stop the search.
@@ -136,7 +149,7 @@ impl<'s> Matcher<'s> {
         self.state.values.resize(rule.variables.len(), None);
         self.state.types.clear();
         self.state.types.resize(rule.types.len(), None);
-        self.state.types[rule.pattern.ty] = Some(shape.node.ty.scalar);
+        self.state.types[rule.pattern.ty] = Some(seen_by(rule, shape.node.ty));
         self.shape(rule, &rule.pattern, shape, found);
     }
 
@@ -145,14 +158,24 @@ impl<'s> Matcher<'s> {
         let Some(fuel) = self.fuel.checked_sub(1) else { return true };
         self.fuel = fuel;
         let Some((term, slot)) = self.pending.pop() else { return found(&self.state) };
-        let known = self.state.types[term.ty];
+        let (known, ty) = (self.state.types[term.ty], seen_by(rule, slot.ty));
         let mut stop = false;
-        if known.map_or_else(|| rule.types[term.ty].admits(slot.scalar), |scalar| scalar == slot.scalar) {
-            self.state.types[term.ty] = Some(slot.scalar);
+        if term.kind == Kind::Splat && !slot.ty.is_vector() {
+            // A scalar condition, which leaves the number of lanes open.
+            stop = self.solve_with(rule, &term.operands[0], slot, found);
+        } else if known.map_or_else(|| rule.types[term.ty].admits(ty.scalar), |known| known == ty) {
+            self.state.types[term.ty] = Some(ty);
             stop = self.term(rule, term, slot, found);
             self.state.types[term.ty] = known;
         }
         self.pending.push((term, slot));
+        stop
+    }
+
+    fn solve_with(&mut self, rule: &'s Rule, term: &'s Term, slot: &'s Slot, found: Found<'_, 's>) -> bool {
+        self.pending.push((term, slot));
+        let stop = self.solve(rule, found);
+        self.pending.pop();
         stop
     }
 
@@ -179,6 +202,9 @@ impl<'s> Matcher<'s> {
                 (ty.width() > 0 || literal == Literal::Poison)
                     && *lane == literal.value(*ty)
                     && self.solve(rule, found)
+            }
+            (Kind::Splat, _) => {
+                slot.lane.as_ref().is_some_and(|lane| self.solve_with(rule, &term.operands[0], lane, found))
             }
             (kind, Operand::Class(id)) => {
                 let (shapes, head) = (self.shapes, Head::of_kind(kind));
@@ -258,7 +284,7 @@ impl<'s> Matcher<'s> {
             if let (Some((op, inner, _)), Some(constant), [(_, column)]) =
                 (extended_variable(arm), slot.operand.constant(), &mut columns[..])
             {
-                let narrow = Type { scalar: self.state.types[inner.ty]?, lanes: 0 };
+                let narrow = self.state.types[inner.ty]?.element();
                 column.push(Operand::Constant(narrow, narrowed(op, constant, narrow.width())?));
                 continue;
             }

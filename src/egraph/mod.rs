@@ -3,7 +3,6 @@
 mod bit_set;
 mod cases;
 mod chains;
-mod constant_terms;
 mod constraints;
 mod cost;
 pub mod extract;
@@ -12,10 +11,10 @@ pub mod greedy;
 mod guards;
 mod index;
 mod instantiate;
-mod interval;
 mod limits;
 pub mod lower;
 pub mod matcher;
+mod paths;
 pub mod plan;
 mod propagate;
 mod reason;
@@ -31,7 +30,6 @@ mod worlds;
 
 pub use cost::{Cost, CostModel, InstructionCount, Operation};
 pub use index::RuleIndex;
-pub use interval::Interval;
 pub use limits::Limits;
 pub use search::{LimitsHit, Outcome, Search, Stepper, Verdict};
 pub use watch::Watcher;

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher as _, Hash, Hasher};
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::graph::{Cause, Conflict, Graph, Node};
+use super::graph::{Cause, Conflict, ENode, Graph};
 use super::reason::Reasoner;
 use super::shapes::Operand;
 use crate::analysis::{self, Facts};
@@ -22,7 +22,7 @@ pub fn truth(value: bool) -> Facts {
 /// Tells of each operand of a node that is not poison, with what that and its result show about it.
 /// False on a contradiction.
 pub fn operand_facts(
-    node: &Node,
+    node: &ENode,
     flags: Flags,
     result: &Facts,
     of: impl Fn(Id) -> Facts,
@@ -77,7 +77,7 @@ impl Propagator {
         }
     }
 
-    fn is_news(&mut self, graph: &Graph, node: &Node, flags: Flags, class: Id) -> bool {
+    fn is_news(&mut self, graph: &Graph, node: &ENode, flags: Flags, class: Id) -> bool {
         let mut hasher = BuildHasher::default().build_hasher();
         (node, flags).hash(&mut hasher);
         for id in node.children.iter().chain([&class]) {
@@ -96,7 +96,7 @@ struct Findings {
 }
 
 impl Findings {
-    fn descend(&mut self, graph: &Graph, node: &Node, flags: Flags, class: Id) {
+    fn descend(&mut self, graph: &Graph, node: &ENode, flags: Flags, class: Id) {
         let tell = |id: Id, facts: &Facts| {
             if !graph[id].defined || graph[id].facts != *facts {
                 self.facts.push((id, *facts));
@@ -154,7 +154,7 @@ impl Findings {
 /// Asks the reasoner about each compare once.
 #[derive(Default)]
 pub struct Decider {
-    asked: HashSet<Node>,
+    asked: HashSet<ENode>,
     pub limit_hits: u64,
 }
 

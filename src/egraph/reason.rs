@@ -6,13 +6,12 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::constraints::Constraints;
-use super::graph::{Graph, Node};
-use super::interval::Interval;
+use super::graph::{ENode, Graph};
 use super::propagate::{operand_facts, truth};
 use super::shapes::Operand;
 use crate::analysis::{self, Facts};
 use crate::hash::HashMap;
-use crate::ir::{Flags, FloatOp, Int, Op, Pred, outcome};
+use crate::ir::{Flags, FloatOp, Int, Interval, Op, Pred, outcome};
 
 /// How far a supposition is carried down, and its consequences up again.
 const MAX_DEPTH: usize = 5;
@@ -104,7 +103,7 @@ impl<'g> Reasoner<'g> {
         self.impossible
     }
 
-    fn relate(&mut self, node: &Node, value: bool) {
+    fn relate(&mut self, node: &ENode, value: bool) {
         if let (Op::Float(FloatOp::Compare(outcomes), _), &[a, b]) = (node.op, &node.children[..]) {
             let outcomes = if value { outcomes } else { outcomes ^ outcome::ALL };
             self.orders.extend([([a, b], outcomes), ([b, a], outcome::swapped(outcomes))]);
@@ -197,7 +196,7 @@ impl<'g> Reasoner<'g> {
     }
 
     /// Decides an `fcmp` by the others of the same operands.
-    pub fn compare_floats(&self, node: &Node) -> Option<bool> {
+    pub fn compare_floats(&self, node: &ENode) -> Option<bool> {
         let (Op::Float(FloatOp::Compare(wanted), _), &[a, b]) = (node.op, &node.children[..]) else {
             return None;
         };
@@ -345,7 +344,7 @@ impl<'g> Reasoner<'g> {
     }
 
     /// Those of the `wanted` flags that hold for a node of the graph.
-    pub fn node_flags(&mut self, node: &Node, wanted: Flags) -> Flags {
+    pub fn node_flags(&mut self, node: &ENode, wanted: Flags) -> Flags {
         let promised = self.graph.promised(node) & wanted;
         if promised == wanted {
             return promised;

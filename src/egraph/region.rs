@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Cost;
 use crate::analysis::Facts;
-use crate::ir::{Constant, Flags, Layout, Op, Type};
+use crate::ir::{Constant, Flags, Layout, Node, Op, Type};
 
 /// An index into `Region::items`.
 pub type ItemId = usize;
@@ -43,7 +43,7 @@ pub enum Content {
     },
     /// An undef that is chosen to equal the one operand.
     ChosenUndef,
-    /// A lane-wise operation or a phi.
+    /// An operation of the rule language, or a phi.
     Apply(Op, Flags),
 }
 
@@ -85,6 +85,16 @@ pub struct Region {
 }
 
 impl Region {
+    /// An item as an input of an expression.
+    pub fn existing(&self, item: ItemId) -> Node {
+        Node::Input(self.items[item].ty, item)
+    }
+
+    /// Whether it moves lanes or loads. It then assumes nothing, not even that its root is not poison.
+    pub fn is_exact(&self) -> bool {
+        self.items.iter().any(|item| matches!(item.content, Content::Apply(op, _) if op.is_crossing()))
+    }
+
     /// How many instructions a rewrite could remove.
     pub fn stake(&self) -> usize {
         self.items.iter().filter(|item| item.saving != Cost::default()).count()
@@ -103,7 +113,7 @@ impl Region {
     /// The items that cannot be poison unless the root is, or a tested condition was.
     pub fn never_poison_items(&self) -> Vec<bool> {
         let mut needed = vec![false; self.items.len()];
-        needed[self.root] = true;
+        needed[self.root] = !self.is_exact();
         for assumption in &self.assumptions {
             if let Assumption::Tested(item, _) | Assumption::Selected(item, _) = *assumption {
                 needed[item] = true;

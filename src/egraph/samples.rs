@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::region::{Assumption, Content, ItemId, Region};
 use crate::analysis::Facts;
 use crate::ir::evaluate::{Instruction, Value, mask, signed};
+use crate::ir::semantics::float_bits;
 use crate::ir::{Op, Pred};
 
 /// Repairs of one input, and more for each assumption.
@@ -34,14 +35,15 @@ pub struct Sampler<'r> {
 }
 
 impl<'r> Sampler<'r> {
-    /// `None` if the region's lanes differ, or it has undef, poison, a float or a value of over 128 bits.
+    /// `None` if the region's lanes differ, or it has undef, poison, a crossing operation or a value of over 128 bits.
     pub fn new(region: &'r Region) -> Option<Self> {
         let mut values = Vec::with_capacity(region.items.len());
         for item in &region.items {
             values.push(Some(match &item.content {
-                _ if !(1..=u128::BITS).contains(&item.ty.width()) || item.ty.is_float() => return None,
+                _ if !(1..=u128::BITS).contains(&item.ty.width()) => return None,
                 Content::Constant { constant, refined: false } => constant.as_int()?.to_u128()?,
                 Content::Constant { .. } | Content::ChosenUndef => return None,
+                Content::Apply(op, _) if op.is_crossing() => return None,
                 Content::Leaf { .. } | Content::Apply(..) => item.facts.map_or(0, |facts| facts.umin),
             }));
         }
@@ -88,7 +90,14 @@ impl<'r> Sampler<'r> {
         let [kind, first, second, shift, step] = [0, 8, 20, 32, 48].map(|low| (choice >> low) as u32 & 0xfff);
         let [a, b] = [first, second].map(|pick| self.bits(pick as usize % self.values.len()));
         let (noise, shift, step) = (self.random.random::<u128>(), shift % width, i128::from(step % 3) - 1);
+        let format = self.region.items[id].ty.format().filter(|_| kind / 12 % 2 == 0);
         let bits = match kind % 12 {
+            _ if let Some(format) = format => {
+                let number = [0.0, 0.5, 1.0, 2.0, 3.0, 1000.25, f64::INFINITY, f64::NAN][second as usize % 8];
+                float_bits(format, if choice >> 63 == 1 { -number } else { number }.to_bits())
+                    .to_u128()
+                    .unwrap_or(0)
+            }
             0 | 1 => noise,
             2 | 3 => (noise & mask(width)) >> shift,
             4 => (signed(width, noise) >> shift) as u128,

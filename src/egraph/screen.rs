@@ -105,9 +105,14 @@ fn goal(region: &Region, sampler: &mut Sampler, rival: Rival, turn: usize) -> Op
     }
 }
 
+/// A sample makes one choice of NaN, and so could not rule a rival out.
+fn has_floats(region: &Region) -> bool {
+    region.items.iter().any(|item| item.ty.is_float())
+}
+
 pub fn is_hopeless(region: &Region, limits: &Limits, model: &dyn CostModel) -> bool {
     let operations = region.items.iter().filter(|item| matches!(item.content, Content::Apply(..))).count();
-    if region.stake() > 1 || operations > limits.screened_operations {
+    if region.stake() > 1 || has_floats(region) || operations > limits.screened_operations {
         return false;
     }
     let Some((mut rivals, mut sampler)) = rivals(region, model).zip(Sampler::new(region)) else {
@@ -129,7 +134,7 @@ pub fn is_hopeless(region: &Region, limits: &Limits, model: &dyn CostModel) -> b
 
 /// Whether some input meets the region's assumptions and makes its root false.
 pub fn can_be_false(region: &Region) -> bool {
-    let Some(mut sampler) = Sampler::new(region) else { return false };
+    let Some(mut sampler) = Sampler::new(region).filter(|_| !has_floats(region)) else { return false };
     (0..COUNTEREXAMPLE_DRAWS)
         .any(|_| sampler.draw(Some((region.root, 0))).is_some_and(|values| values[region.root] == Some(0)))
 }

@@ -14,12 +14,12 @@ pub use verdict::Verdict;
 
 use super::cases::consider_cases;
 
-use super::graph::{Cause, Conflict, Graph, Node};
+use super::graph::{Cause, Conflict, ENode, Graph};
 use super::guards::Judge;
 use super::index::RuleIndex;
-use super::instantiate::{Instance, Position};
+use super::instantiate::instantiate;
 use super::matcher::{Bindings, Matcher};
-use super::plan::{Piece, Plan, reread_leaves};
+use super::plan::{Plan, reread_leaves};
 use super::propagate::{Decider, Propagator, truth};
 
 use super::region::{Assumption, Content, Item, Region};
@@ -58,11 +58,14 @@ pub struct Match {
     pub rule: usize,
     pub class: Id,
     pub bindings: Bindings,
+    /// The result makes a choice for the class, or is a value where that is poison.
+    only_refines: bool,
 }
 
 /// The state of one search.
 struct Saturation<'a> {
     input: Search<'a>,
+    is_exact: bool,
     graph: Graph,
     /// The class of each item.
     classes: Vec<Id>,
@@ -71,7 +74,7 @@ struct Saturation<'a> {
     /// Induction facts that wait for their premise.
     waiting: Vec<(Option<Id>, Id)>,
     news: News,
-    reshaped: HashSet<Node>,
+    reshaped: HashSet<ENode>,
     limits_hit: LimitsHit,
     cause: Option<Cause>,
     forms: Vec<(Plan, Option<Cause>)>,
@@ -85,7 +88,7 @@ impl Search<'_> {
             !matches!(item.content, Content::ChosenUndef | Content::Constant { refined: true, .. })
         });
         if !is_as_written
-            || !reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty()
+            || !reread_leaves(region, &region.existing(region.root).into()).is_empty()
             || screen::can_be_false(region)
         {
             return false;
@@ -128,8 +131,21 @@ impl Search<'_> {
 impl<'a> Saturation<'a> {
     fn new(input: Search<'a>) -> Self {
         let (graph, classes, propagator, decider, waiting, news, reshaped, limits_hit) = Default::default();
-        let (cause, forms) = Default::default();
-        Self { input, graph, classes, propagator, decider, waiting, news, reshaped, limits_hit, cause, forms }
+        let (is_exact, (cause, forms)) = (input.region.is_exact(), Default::default());
+        Self {
+            input,
+            is_exact,
+            graph,
+            classes,
+            propagator,
+            decider,
+            waiting,
+            news,
+            reshaped,
+            limits_hit,
+            cause,
+            forms,
+        }
     }
 
     fn root(&self) -> Id {
@@ -146,7 +162,7 @@ impl<'a> Saturation<'a> {
         }
         // No rule has run, so the root is always poison or is never reached.
         match self.graph.conflict() {
-            Some(Conflict::Lanes) => return Verdict::Keep,
+            Some(conflict) if conflict == Conflict::Lanes || self.is_exact => return Verdict::Keep,
             Some(_) if self.conditions_conflict() => return Verdict::Contradictory,
             Some(_) => return Verdict::AlwaysPoison,
             None => {}
@@ -213,6 +229,12 @@ impl<'a> Saturation<'a> {
             let children: SmallVec<[Id; 3]> =
                 item.operands.iter().map(|&operand| self.classes[operand]).collect();
             let class = match &item.content {
+                &Content::Leaf { never_poison, .. } if self.is_exact => graph.exact_leaf(
+                    item.ty,
+                    id,
+                    item.facts.unwrap_or(Facts::unknown(item.ty.width())),
+                    never_poison,
+                ),
                 Content::Leaf { .. } => graph.leaf(item.ty, id),
                 Content::Constant { constant, .. } => graph.constant(item.ty, constant.clone()),
                 // An undef can be any value, but it cannot be poison.
@@ -225,7 +247,7 @@ impl<'a> Saturation<'a> {
                     &children,
                 ),
             };
-            if matches!(item.content, Content::Leaf { .. })
+            if (matches!(item.content, Content::Leaf { .. }) && !self.is_exact)
                 || (never_poison[id] && item.content != Content::ChosenUndef)
             {
                 graph.assert(class, &item.facts.unwrap_or(Facts::unknown(item.ty.width())));
@@ -275,7 +297,7 @@ impl<'a> Saturation<'a> {
         }
     }
 
-    /// The classes that a rule may replace by one of the values that they choose among: the root and what already
+    /// The classes that a rule may replace by a value that is no equal of theirs: the root and what already
     /// stands for it, if no instruction with a choice outlives the root.
     fn narrowable(&self) -> SmallVec<[Id; 4]> {
         let (region, root) = (self.input.region, self.root());
@@ -311,7 +333,7 @@ impl<'a> Saturation<'a> {
                 break;
             }
             if let Some(result) = self.instantiate(&found) {
-                let merged = match self.input.index.set.outlines()[found.rule].narrows_choice {
+                let merged = match found.only_refines {
                     true => self.graph.offer_for(self.root(), result, Cause::Rule(found.rule)),
                     false => self.graph.union(found.class, result, Cause::Rule(found.rule)),
                 };
@@ -323,21 +345,15 @@ impl<'a> Saturation<'a> {
     }
 
     fn instantiate(&mut self, found: &Match) -> Option<Id> {
-        let at = Position {
-            lanes: self.graph[found.class].ty.lanes,
-            arm: 0,
-            defined: self.graph[found.class].defined,
-        };
-        let mut instance =
-            Instance { graph: &mut self.graph, bindings: &found.bindings, arms: self.input.region.arms };
-        instance.class(&self.input.index.set.rule(found.rule).result, at)
+        let rule = self.input.index.set.rule(found.rule);
+        instantiate(&mut self.graph, self.input.region, rule, &found.bindings, found.class)
     }
 
     /// Runs the engine's own algebra, which a list of rules could not do without blowing up.
     fn reshape(&mut self, classes: &[Id], node_limit: usize) {
         let nodes = classes.iter().flat_map(|&id| self.graph.proper_nodes(id).map(move |node| (id, node)));
         let nodes = nodes.filter(|(_, node)| node.op.is_lanewise() && !self.reshaped.contains(*node));
-        let nodes: Vec<(Id, Node)> = nodes.map(|(id, node)| (id, node.clone())).collect();
+        let nodes: Vec<(Id, ENode)> = nodes.map(|(id, node)| (id, node.clone())).collect();
         let (graph, rules) = (&mut self.graph, &self.input.index.set);
         let (by_table, by_association) =
             (rules.allows_step("truth-tables"), rules.allows_step("reassociation"));
@@ -371,11 +387,13 @@ impl<'a> Saturation<'a> {
         {
             let (defined, settled) = (graph[class].defined, self.news.settled_depth(class, shape.node));
             for &(number, ref outline) in index.candidates(&shapes, shape) {
+                let only_refines = outline.narrows_choice || !(defined || outline.exact);
                 if outline.depth <= settled
                     || (outline.is_symmetric && shape.is_mirrored)
                     || (outline.grows && iteration >= limits.growing_iterations)
-                    || !(defined || outline.exact)
-                    || (outline.narrows_choice && !narrowable.contains(&class))
+                    || (!self.is_exact && (outline.is_crossing || !(defined || outline.exact)))
+                    || (self.is_exact && outline.narrows_choice)
+                    || (only_refines && !narrowable.contains(&class))
                     || (outline.costly && !limits.costly_rules)
                 {
                     continue;
@@ -389,9 +407,12 @@ impl<'a> Saturation<'a> {
                         has_flags.then(|| judge.failed_guard(rule, &fit)).flatten(),
                         &mut *watcher,
                     ) {
-                        (true, None, _) => {
-                            matches.push(Match { rule: number, class, bindings: fit.bindings() })
-                        }
+                        (true, None, _) => matches.push(Match {
+                            rule: number,
+                            class,
+                            bindings: fit.bindings(),
+                            only_refines,
+                        }),
                         (_, guard, Some(watcher)) => watcher.refused(graph, number, &fit.bindings(), guard),
                         _ => {}
                     }

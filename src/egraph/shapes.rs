@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use egg::Id;
 
-use super::graph::{Graph, Node};
-use super::interval::Interval;
-use crate::ir::{Constant, Int, Lane, Op, Pred, Scalar, Type};
+use super::graph::{ENode, Graph};
+use crate::ir::{Constant, FloatOp, Int, Interval, Lane, Op, Pred, Type};
 use crate::rules::{Head, Traits};
 
 /// A value in a match. A constant need not be in the graph, and its type need not have its lanes.
@@ -52,14 +51,16 @@ impl Operand {
 
 pub struct Slot {
     pub operand: Operand,
-    pub scalar: Scalar,
+    pub ty: Type,
+    /// One lane of a vector constant whose lanes are all the same.
+    pub lane: Option<Box<Slot>>,
     /// The heads that a pattern could find in the operand.
     pub heads: u64,
 }
 
 pub struct Shape<'g> {
     pub head: Head,
-    pub node: &'g Node,
+    pub node: &'g ENode,
     /// The node with its operands exchanged.
     pub is_mirrored: bool,
     slots: Range<usize>,
@@ -90,7 +91,7 @@ impl<'g> Shapes<'g> {
         };
         for id in classes {
             let start = all.shapes.len();
-            let is_unsorted = |node: &Node| node.op.is_commutative() && node.children[0] > node.children[1];
+            let is_unsorted = |node: &ENode| node.op.is_commutative() && node.children[0] > node.children[1];
             graph.proper_nodes(id).filter(|node| !is_unsorted(node)).for_each(|node| all.add_node(node));
             let heads = all.shapes[start..].iter().fold(0, |heads, shape| heads | shape.head.bit());
             all.classes[usize::from(id)] =
@@ -137,26 +138,32 @@ impl<'g> Shapes<'g> {
         matches!(self.slots(shape), [a, b, ..] if a.operand == b.operand)
     }
 
-    fn push(&mut self, head: Head, node: &'g Node, operands: impl IntoIterator<Item = Operand>) {
+    fn push(&mut self, head: Head, node: &'g ENode, operands: impl IntoIterator<Item = Operand>) {
         let start = self.slots.len();
-        for operand in operands {
-            let (scalar, int) =
-                (operand.ty(self.graph).scalar, operand.constant().and_then(Constant::as_int));
+        for (position, operand) in operands.into_iter().enumerate() {
+            // Tests and parameters are lane-wise, so their constants have the lanes of the node.
+            let child =
+                node.children.get(position).filter(|_| node.op.is_crossing() || node.op == Op::Select);
+            let lanes = child.map_or(node.ty.lanes, |&child| self.graph[child].ty.lanes);
+            let (ty, int) =
+                (operand.ty(self.graph).with_lanes(lanes), operand.constant().and_then(Constant::as_int));
             let kinds = [
                 (Head::ANY, true),
-                (Head::BOOLEAN, scalar == Scalar::Int(1)),
+                (Head::BOOLEAN, ty.is_bool()),
                 (Head::CONSTANT, operand.constant().is_some()),
                 (Head::ZERO, int.is_some_and(Int::is_zero)),
                 (Head::ONE, int.is_some_and(Int::is_one)),
                 (Head::ONES, int.is_some_and(Int::is_ones)),
             ];
             let heads = kinds.into_iter().fold(0, |heads, (kind, holds)| heads | u64::from(holds) << kind.0);
-            self.slots.push(Slot { operand, scalar, heads });
+            let lane = (lanes != 0 && int.is_some())
+                .then(|| Box::new(Slot { operand: operand.clone(), ty: ty.element(), lane: None, heads }));
+            self.slots.push(Slot { operand, ty, lane, heads });
         }
         self.shapes.push(Shape { head, node, is_mirrored: false, slots: start..self.slots.len() });
     }
 
-    fn add_node(&mut self, node: &'g Node) {
+    fn add_node(&mut self, node: &'g ENode) {
         let (graph, head) = (self.graph, Head::of_op(node.op));
         let operands = || node.children.iter().map(|&child| Operand::of(graph, child));
         let parameter =
@@ -177,6 +184,9 @@ impl<'g> Shapes<'g> {
                     _ => {}
                 }
             }
+            (Op::Float(FloatOp::ToBits | FloatOp::FromBits, _), _) => {
+                self.push(Head::of_op(Op::BitCast), node, operands())
+            }
             (Op::Trunc, &[x]) if node.ty.is_bool() => {
                 let one = Constant::from(Int::new(graph[x].ty.width(), 1));
                 self.add_bit_test(node, false, x, one.clone(), one);
@@ -185,13 +195,13 @@ impl<'g> Shapes<'g> {
         }
     }
 
-    fn push_test(&mut self, head: Head, node: &'g Node, x: Id, constants: [Constant; 2]) {
+    fn push_test(&mut self, head: Head, node: &'g ENode, x: Id, constants: [Constant; 2]) {
         let ty = self.graph[x].ty.element();
         let constants = constants.map(|constant| Operand::Constant(ty, constant));
         self.push(head, node, [Operand::of(self.graph, x)].into_iter().chain(constants));
     }
 
-    fn add_tests(&mut self, node: &'g Node, pred: Pred, x: Id, bound: &Constant) {
+    fn add_tests(&mut self, node: &'g ENode, pred: Pred, x: Id, bound: &Constant) {
         let graph = self.graph;
         let ty = graph[x].ty;
         let fold = |op: Op, a: &Constant, b: &Constant| Constant::fold(op, Default::default(), ty, &[a, b]);
@@ -235,7 +245,7 @@ impl<'g> Shapes<'g> {
         self.add_bit_test(node, negated, x, mask, bits);
     }
 
-    fn add_bit_test(&mut self, node: &'g Node, negated: bool, x: Id, mask: Constant, bits: Constant) {
+    fn add_bit_test(&mut self, node: &'g ENode, negated: bool, x: Id, mask: Constant, bits: Constant) {
         let head = |negated: bool| if negated { Head::LACKS_BITS } else { Head::HAS_BITS };
         let ty = self.graph[x].ty;
         // A single bit that is not one value is the other.

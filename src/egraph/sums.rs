@@ -6,7 +6,7 @@ use std::rc::Rc;
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::graph::{Cause, Graph, Node};
+use super::graph::{Cause, ENode, Graph};
 use crate::analysis;
 use crate::hash::HashMap;
 use crate::ir::{Flags, Int, Op, Pred, Type};
@@ -128,7 +128,7 @@ impl Sums {
         self.known.entry(id).or_insert((Rc::new(sum), steps)).clone()
     }
 
-    fn of_node(&mut self, graph: &Graph, node: &Node) -> Option<(Sum, usize)> {
+    fn of_node(&mut self, graph: &Graph, node: &ENode) -> Option<(Sum, usize)> {
         let &[mut a, mut b] = &node.children[..] else { return None };
         if node.op.is_commutative() && graph.int(a).is_some() {
             (a, b) = (b, a);
@@ -160,7 +160,7 @@ impl Sums {
     }
 
     /// Offers forms of the sum or equality at `node`, whose class is not poison.
-    pub fn simplify(&mut self, graph: &mut Graph, class: Id, node: &Node) {
+    pub fn simplify(&mut self, graph: &mut Graph, class: Id, node: &ENode) {
         if let Op::Icmp(pred @ (Pred::Eq | Pred::Ne)) = node.op {
             return self.equality(graph, class, pred, node);
         }
@@ -209,12 +209,12 @@ impl Sums {
         }
     }
 
-    fn difference(&mut self, graph: &Graph, node: &Node) -> (Sum, usize) {
+    fn difference(&mut self, graph: &Graph, node: &ENode) -> (Sum, usize) {
         let [(left, steps), (right, more)] = [0, 1].map(|side| self.of_class(graph, node.children[side]));
         (left.minus(&right), steps + more)
     }
 
-    fn equality(&mut self, graph: &mut Graph, class: Id, pred: Pred, node: &Node) {
+    fn equality(&mut self, graph: &mut Graph, class: Id, pred: Pred, node: &ENode) {
         let ty = graph[node.children[0]].ty;
         if !ty.is_int() || ty.width() == 1 {
             return;
@@ -222,13 +222,14 @@ impl Sums {
         let (difference, steps) = self.difference(graph, node);
         let negated = difference.negated();
         // Another equality of the same difference is the same test, and it may be a known condition.
-        let is_twin = |other: &&Node| {
+        let is_twin = |other: &&ENode| {
             matches!(other.op, Op::Icmp(Pred::Eq | Pred::Ne))
                 && *other != node
                 && graph[other.children[0]].ty == ty
         };
         let tests = graph.classes().filter(|&id| graph[id].ty == node.ty && graph[id].defined);
-        let twins: Vec<Node> = tests.flat_map(|id| graph.nodes(id).iter().filter(is_twin).cloned()).collect();
+        let twins: Vec<ENode> =
+            tests.flat_map(|id| graph.nodes(id).iter().filter(is_twin).cloned()).collect();
         for twin in twins {
             if [&difference, &negated].contains(&&self.difference(graph, &twin).0) {
                 let form = graph.add(node.op, node.ty, &twin.children);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::graph::{Cause, Graph, Node};
+use super::graph::{Cause, ENode, Graph};
 use crate::ir::{Int, Op, Type};
 
 /// One bit for each assignment of six atoms.
@@ -62,12 +62,12 @@ struct Cone {
     operations: usize,
 }
 
-fn is_logic(node: &Node) -> bool {
+fn is_logic(node: &ENode) -> bool {
     node.op.is_bitwise() || (node.op == Op::Select && node.ty.is_bool())
 }
 
 /// Offers short forms of the bitwise expression at `node`.
-pub fn simplify(graph: &mut Graph, class: Id, node: &Node) {
+pub fn simplify(graph: &mut Graph, class: Id, node: &ENode) {
     let has_logic = |id: &Id| graph[*id].constant.is_none() && graph.proper_nodes(*id).any(is_logic);
     if !is_logic(node) || !(node.ty.is_bool() || node.children.iter().any(has_logic)) {
         return;
@@ -85,7 +85,7 @@ impl Cone {
         self.known.iter().find(|(known, _)| *known == id).map(|(_, table)| *table)
     }
 
-    fn apply(node: &Node, mut table_of: impl FnMut(Id) -> Option<Table>) -> Option<Table> {
+    fn apply(node: &ENode, mut table_of: impl FnMut(Id) -> Option<Table>) -> Option<Table> {
         let (a, b) = (table_of(node.children[0])?, table_of(node.children[1])?);
         Some(if node.op == Op::Select {
             a & b | !a & table_of(node.children[2])?
@@ -94,7 +94,7 @@ impl Cone {
         })
     }
 
-    fn node_table(&mut self, graph: &Graph, node: &Node, path: &mut Vec<Id>, depth: usize) -> Option<Table> {
+    fn node_table(&mut self, graph: &Graph, node: &ENode, path: &mut Vec<Id>, depth: usize) -> Option<Table> {
         self.operations += 1;
         Self::apply(node, |child| self.class_table(graph, graph.find(child), path, depth))
     }
@@ -106,7 +106,7 @@ impl Cone {
         if let Some(table) = self.known(id).or_else(|| constant_table(graph, id)) {
             return Some(table);
         }
-        let is_usable = |node: &&Node| {
+        let is_usable = |node: &&ENode| {
             is_logic(node) && node.children.iter().all(|&child| !path.contains(&graph.find(child)))
         };
         let expands = depth > 0 && graph[id].constant.is_none() && !graph.is_leaf(id);
@@ -143,7 +143,7 @@ impl Cone {
             let compare = graph.proper_nodes(atom).find(|node| matches!(node.op, Op::Icmp(_))).cloned();
             let opposite = match (graph[atom].constant.clone(), compare) {
                 (Some(constant), _) => graph.constant(self.ty, constant.map(Int::not)),
-                (_, Some(Node { op: Op::Icmp(pred), children, .. })) if self.operations > 1 => {
+                (_, Some(ENode { op: Op::Icmp(pred), children, .. })) if self.operations > 1 => {
                     graph.add(Op::Icmp(pred.inverse()), self.ty, &children)
                 }
                 _ => continue,

@@ -7,7 +7,7 @@
 use egg::Id;
 
 use super::bit_set::BitSet;
-use super::graph::{Graph, Node};
+use super::graph::{ENode, Graph};
 use super::region::{Content, ItemId, Region};
 use crate::hash::HashMap;
 use crate::ir::Op;
@@ -35,11 +35,14 @@ impl Worlds {
         let outcomes =
             if has_select { 1 << (MAX_WORLDS / edges).max(1).ilog2().min(MAX_CONDITIONS as u32) } else { 1 };
         let (all, count) = (BitSet::full(edges * outcomes), edges * outcomes);
+        let is_exact = region.is_exact();
         let needed = region.never_poison_items().into_iter().zip(&region.items).map(|(needed, item)| {
-            let by_itself = matches!(
-                item.content,
-                Content::Leaf { never_poison: true, .. } | Content::Constant { refined: false, .. }
-            );
+            let by_itself = match item.content {
+                // An exact region takes each leaf as it is.
+                Content::Leaf { never_poison, .. } => never_poison || is_exact,
+                Content::Constant { refined, .. } => !refined,
+                _ => false,
+            };
             if needed || by_itself { all.clone() } else { BitSet::default() }
         });
         let mut worlds = Self {
@@ -127,7 +130,7 @@ impl Worlds {
         if let Some(int) = graph.int(class) {
             return Some(if int.is_one() { self.all.clone() } else { BitSet::default() });
         }
-        let of_node = |node: &Node| match node.op {
+        let of_node = |node: &ENode| match node.op {
             Op::Icmp(_) => {
                 self.tables.get(&graph.inverse_compare(node)?).map(|inverse| self.all.without(inverse))
             }

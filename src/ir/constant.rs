@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::evaluate::Instruction;
 use super::semantics::{self, Concrete, Word};
 use super::{Flags, Int, Op, Type};
 
@@ -148,6 +149,9 @@ impl Constant {
     /// of the operation. Undefined behaviour gives poison, and a NaN is the preferred one.
     /// `None` if a lane is undef, since that takes a choice.
     pub fn fold_choosing(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {
+        if let Some(folded) = Self::fold_small_splats(op, flags, ty, operands) {
+            return Some(folded);
+        }
         if !(ty.is_int() || ty.is_float()) || operands.iter().any(|operand| operand.has_undef()) {
             return None;
         }
@@ -168,6 +172,36 @@ impl Constant {
             Some(1) => Some(Self::Splat(fold_lane(0))),
             count => Some(Self::from_lanes((0..count?).map(fold_lane))),
         }
+    }
+
+    /// Most guards are such arithmetic, and this spares them the general semantics.
+    #[inline]
+    fn fold_small_splats(op: Op, flags: Flags, ty: Type, operands: &[&Self]) -> Option<Self> {
+        let (first, last) = (operands[0].as_int()?, operands[operands.len() - 1].as_int()?);
+        if operands.len() > 2 || op.is_float() || !ty.is_int() || ty.width().max(first.width()) > u128::BITS {
+            return None;
+        }
+        let values = [first.to_u128(), last.to_u128()];
+        let bits = Instruction { op, flags, ty, width: first.width() }.run(&values[..operands.len()]);
+        Some(bits.map_or(Self::POISON, |bits| Int::new(ty.width(), bits).into()))
+    }
+
+    /// What an operation that moves lanes gives. `None` if a lane is undef.
+    pub fn move_lanes(op: Op, ty: Type, operands: &[(Type, &Self)], big_endian: bool) -> Option<Self> {
+        let words = |&(ty, constant): &(Type, &Self)| -> Option<Vec<Word<Concrete>>> {
+            let word = |index: usize| match constant.lane(index) {
+                Lane::Int(int) => Some(Word::int(int.clone())),
+                Lane::Poison => Some(Word { poison: true, ..Word::int(Int::zero(ty.width())) }),
+                Lane::Undef => None,
+            };
+            (0..ty.lane_count()).map(word).collect()
+        };
+        let operands: Vec<_> = operands.iter().map(words).collect::<Option<_>>()?;
+        let operands: Vec<&[Word<Concrete>]> = operands.iter().map(Vec::as_slice).collect();
+        let lanes = semantics::move_lanes(&mut Concrete, op, ty, &operands, big_endian).into_iter();
+        Some(Self::from_lanes(
+            lanes.map(|word| if word.poison { Lane::Poison } else { Lane::Int(word.bits) }),
+        ))
     }
 
     /// The constant in LLVM's syntax, without its type in front.

@@ -52,7 +52,13 @@ impl Instruction {
     pub fn run(self, operands: &[Value]) -> Value {
         let (a, width) = (operands[0]?, self.width);
         if self.op == Op::Select {
-            return operands[if a == 1 { 1 } else { 2 }];
+            let (arm, width) = (operands[if a == 1 { 1 } else { 2 }], self.ty.width());
+            if self.flags.is_empty() {
+                return arm;
+            }
+            let words = [word(1, Some(1)), word(width, arm), word(width, arm)];
+            let flags = self.flags - Flags::ANNOTATED;
+            return value(&semantics::apply(&mut Concrete, self.op, flags, self.ty, &words).0);
         }
         let b = operands[operands.len() - 1]?;
         let bits = match self.op {

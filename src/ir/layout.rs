@@ -12,9 +12,10 @@ impl Layout {
         width == 1 || self.legal_widths.contains(&width)
     }
 
-    /// Whether one register holds an integer of this width. A layout that names no widths allows up to 64 bits.
-    pub fn fits_register(&self, width: u32) -> bool {
-        width <= self.legal_widths.iter().copied().max().unwrap_or(64)
+    /// Whether an access of so many bytes is a single one in machine code. A layout that names no widths allows eight.
+    pub fn is_word(&self, bytes: u64) -> bool {
+        let widest = self.legal_widths.iter().copied().max().unwrap_or(64).min(128);
+        bytes.is_power_of_two() && bytes <= u64::from(widest / 8)
     }
 
     /// Whether a phi may change width. Back ends split illegal phis, which costs more than a cast saves.

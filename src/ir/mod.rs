@@ -3,9 +3,11 @@
 mod cfg;
 mod constant;
 pub mod evaluate;
+mod expression;
 mod float;
 mod function;
 mod int;
+mod interval;
 mod layout;
 mod op;
 mod print;
@@ -15,13 +17,15 @@ mod types;
 
 pub use cfg::Cfg;
 pub use constant::{Constant, Lane};
+pub use expression::{Expression, Node, NodeId};
 pub use float::{FloatOp, Format, Short, class, outcome};
 pub use function::{
     Attributes, BlockId, Change, Function, Location, Operands, Pointee, Profile, Role, ValueId,
 };
 pub use int::Int;
+pub use interval::Interval;
 pub use layout::Layout;
 pub use op::{Checked, Flags, Op, Pred, Reduction};
 pub use print::{mangled, spell};
-pub use table::{Kinds, Slot, Spelling, Widths};
+pub use table::{Count, Element, Kinds, Port, Slot, Spelling, Widths};
 pub use types::{Scalar, Type};

@@ -238,6 +238,11 @@ pub enum Op {
     Float(FloatOp, Short),
     /// An `llvm.vector.reduce` of integers.
     Reduce(Reduction),
+    /// A state of memory, a pointer and a constant offset in bytes. Only rules and e-graphs hold it and the next; in a
+    /// function they are opaque.
+    Load,
+    /// The same three and a value. The result is the state afterwards.
+    Store,
 }
 
 impl Op {
@@ -299,6 +304,7 @@ impl Op {
         match self {
             Self::Overflows(checked) => Self::WithOverflow(checked),
             Self::Float(FloatOp::ToBits | FloatOp::FromBits, _) => Self::BitCast,
+            Self::Load | Self::Store => Self::Opaque,
             _ => self,
         }
     }
@@ -310,6 +316,11 @@ impl Op {
     /// It chooses the sign and payload of a NaN result, so two runs of it need not agree.
     pub fn chooses_nan(self) -> bool {
         matches!(self, Self::Float(op, _) if op.chooses_nan())
+    }
+
+    /// The operand that must be a constant, if the operation moves lanes or touches memory: a mask or an offset.
+    pub fn constant_operand(self) -> Option<usize> {
+        matches!(self, Self::Shuffle | Self::Load | Self::Store).then_some(2)
     }
 
     pub fn is_division(self) -> bool {

@@ -1,7 +1,7 @@
 //! The table of operations: how each is spelled, typed and weighed.
 //!
 //! The rule parser, the printer, the reader and writer of LLVM's IR, the check of edited functions, the matcher's
-//! index, the cost model and the fuzzer all read it. `semantics` gives each lane-wise row its meaning.
+//! index, the cost model and the fuzzer all read it. `semantics` gives the rows their meaning.
 
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,8 @@ pub enum Spelling {
 pub enum Nature {
     /// Pure, and each lane of the result depends on that lane of the operands alone.
     Lanewise(Typing),
+    /// Pure, and moves lanes or bytes. It gives the type of the result, then of each operand.
+    Crossing(&'static [Port]),
     /// Without side effects, so it may go when nothing uses it.
     Pure,
     Effect,
@@ -49,22 +51,27 @@ pub enum Nature {
 }
 
 bitflags::bitflags! {
-    /// Kinds of lane type. Only all three together admit the types that are merely moved.
+    /// Kinds of lane type.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Kinds: u8 {
         const INT = 1;
         const PTR = 2;
         const FLOAT = 4;
+        const MEMORY = 8;
     }
 }
 
 impl Kinds {
+    /// Only all three together admit the types that are merely moved.
+    pub const VALUE: Self = Self::INT.union(Self::PTR).union(Self::FLOAT);
+
     pub fn admit(self, scalar: Scalar) -> bool {
         self.contains(match scalar {
             Scalar::Int(_) => Self::INT,
             Scalar::Ptr { .. } => Self::PTR,
             Scalar::Float(_) => Self::FLOAT,
-            Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => Self::all(),
+            Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => Self::VALUE,
+            Scalar::Memory => Self::MEMORY,
         })
     }
 }
@@ -96,6 +103,36 @@ pub enum Widths {
     SameWidth,
     EvenBytes,
     NotBool,
+}
+
+/// The type of an operand or the result of a crossing operation.
+#[derive(Clone, Copy)]
+pub struct Port(pub Element, pub Count);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Element {
+    /// The same in each port that has it.
+    Shared(Kinds),
+    Own(Kinds),
+    Mask,
+    Address,
+    /// As wide as the address.
+    Offset,
+}
+
+/// How many lanes a type has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Count {
+    Scalar,
+    /// The same in each port that has this number.
+    Vector(u8),
+    Any,
+}
+
+impl Count {
+    pub fn admits(self, lanes: u32) -> bool {
+        self == Self::Any || (self == Self::Scalar) == (lanes == 0)
+    }
 }
 
 impl Typing {
@@ -148,7 +185,7 @@ const INT3: Nature = uniform(INT, &[Slot::Result; 3]);
 const FLOAT1: Nature = uniform(FLOAT, &[Slot::Result]);
 const FLOAT2: Nature = uniform(FLOAT, &[Slot::Result; 2]);
 const FLOAT3: Nature = uniform(FLOAT, &[Slot::Result; 3]);
-const SELECT: Nature = uniform(Kinds::all(), &[Slot::Bool, Slot::Result, Slot::Result]);
+const SELECT: Nature = uniform(Kinds::VALUE, &[Slot::Bool, Slot::Result, Slot::Result]);
 const COMPARE: Nature = test(INT.union(PTR), &[Slot::Other; 2]);
 const OVERFLOW: Nature = test(INT, &[Slot::Other; 2]);
 const FLOAT_COMPARE: Nature = test(FLOAT, &[Slot::Other; 2]);
@@ -158,6 +195,24 @@ const THREE_WAY: Nature = typing(Some(INT), INT, &[Slot::Other; 2], Widths::NotB
 const SCALING: Nature = typing(Some(FLOAT), INT, &[Slot::Result, Slot::Other], Widths::Any);
 /// Of one step.
 const GEP: Nature = typing(Some(PTR), INT, &[Slot::Result, Slot::Other, Slot::Other], Widths::SameWidth);
+const LANE: Element = Element::Shared(Kinds::VALUE);
+const VECTOR: Port = Port(LANE, Count::Vector(0));
+const INDEX: Port = Port(Element::Own(INT), Count::Scalar);
+const NUMBERS: Port = Port(Element::Own(INT.union(FLOAT)), Count::Any);
+const STATE: Port = Port(Element::Own(Kinds::MEMORY), Count::Scalar);
+const ADDRESS: Port = Port(Element::Address, Count::Scalar);
+const OFFSET: Port = Port(Element::Offset, Count::Scalar);
+const EXTRACT: Nature = Nature::Crossing(&[Port(LANE, Count::Scalar), VECTOR, INDEX]);
+const INSERT: Nature = Nature::Crossing(&[VECTOR, VECTOR, Port(LANE, Count::Scalar), INDEX]);
+const SHUFFLE: Nature =
+    Nature::Crossing(&[Port(LANE, Count::Vector(1)), VECTOR, VECTOR, Port(Element::Mask, Count::Vector(1))]);
+const REDUCE: Nature = Nature::Crossing(&[
+    Port(Element::Shared(INT), Count::Scalar),
+    Port(Element::Shared(INT), Count::Vector(0)),
+]);
+const REGROUP: Nature = Nature::Crossing(&[NUMBERS, NUMBERS]);
+const LOAD: Nature = Nature::Crossing(&[Port(LANE, Count::Any), STATE, ADDRESS, OFFSET]);
+const STORE: Nature = Nature::Crossing(&[STATE, STATE, ADDRESS, OFFSET, Port(LANE, Count::Any)]);
 const PURE: Nature = Nature::Pure;
 const EFFECT: Nature = Nature::Effect;
 const LEAF: Nature = Nature::Leaf;
@@ -303,19 +358,21 @@ table! {
     [ExtractValue(0)] "extractvalue", Plain, PURE, NO_FLAGS, false, 1;
     [Phi] "phi", Plain, PURE, Flags::FAST_MATH, false, 8;
     [Freeze] "freeze", Plain, PURE, NO_FLAGS, false, 1;
-    [BitCast] "bitcast", Cast, PURE, NO_FLAGS, false, 1;
-    [ExtractElement] "extractelement", Plain, PURE, NO_FLAGS, false, 11;
-    [InsertElement] "insertelement", Plain, PURE, NO_FLAGS, false, 11;
-    [Shuffle] "shufflevector", Plain, PURE, NO_FLAGS, false, 11;
-    [Reduce(Reduction::Add)] "vector.reduce.add", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::Mul)] "vector.reduce.mul", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::And)] "vector.reduce.and", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::Or)] "vector.reduce.or", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::Xor)] "vector.reduce.xor", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::UMin)] "vector.reduce.umin", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::UMax)] "vector.reduce.umax", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::SMin)] "vector.reduce.smin", Intrinsic, PURE, NO_FLAGS, false, 24;
-    [Reduce(Reduction::SMax)] "vector.reduce.smax", Intrinsic, PURE, NO_FLAGS, false, 24;
+    [BitCast] "bitcast", Cast, REGROUP, NO_FLAGS, false, 1;
+    [ExtractElement] "extractelement", Plain, EXTRACT, NO_FLAGS, false, 11;
+    [InsertElement] "insertelement", Plain, INSERT, NO_FLAGS, false, 11;
+    [Shuffle] "shufflevector", Plain, SHUFFLE, NO_FLAGS, false, 11;
+    [Reduce(Reduction::Add)] "vector.reduce.add", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::Mul)] "vector.reduce.mul", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::And)] "vector.reduce.and", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::Or)] "vector.reduce.or", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::Xor)] "vector.reduce.xor", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::UMin)] "vector.reduce.umin", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::UMax)] "vector.reduce.umax", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::SMin)] "vector.reduce.smin", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Reduce(Reduction::SMax)] "vector.reduce.smax", Intrinsic, REDUCE, NO_FLAGS, false, 24;
+    [Load] "load", Absent, LOAD, NO_FLAGS, false, 8;
+    [Store] "store", Absent, STORE, NO_FLAGS, false, 8;
     [Assume] "assume", Intrinsic, EFFECT, NO_FLAGS, false, 8;
     [Branch] "br", Plain, EFFECT, NO_FLAGS, false, 8;
     [Switch] "switch", Plain, EFFECT, NO_FLAGS, false, 8;
@@ -338,7 +395,6 @@ impl Op {
         TABLE.iter().map(|row| row.op)
     }
 
-    /// The operations of the rule language.
     pub fn lanewise() -> impl Iterator<Item = Self> + Clone {
         Self::all().filter(|op| op.is_lanewise())
     }
@@ -350,6 +406,20 @@ impl Op {
 
     pub fn named(name: &str) -> Option<Self> {
         Self::lanewise().find(|op| op.row().name == name)
+    }
+
+    /// The operations of the rule language.
+    pub fn in_rules() -> impl Iterator<Item = Self> {
+        Self::all().filter(|op| op.is_lanewise() || op.is_crossing())
+    }
+
+    pub fn ports(self) -> Option<&'static [Port]> {
+        if let Nature::Crossing(ports) = self.row().nature { Some(ports) } else { None }
+    }
+
+    #[inline]
+    pub fn is_crossing(self) -> bool {
+        self.ports().is_some()
     }
 
     /// Of LLVM's opcode or intrinsic.
@@ -375,7 +445,7 @@ impl Op {
 
     #[inline]
     pub fn is_pure(self) -> bool {
-        matches!(self.row().nature, Nature::Lanewise(_) | Nature::Pure)
+        matches!(self.row().nature, Nature::Lanewise(_) | Nature::Crossing(_) | Nature::Pure)
     }
 
     #[inline]
@@ -388,9 +458,13 @@ impl Op {
         self.row().is_commutative
     }
 
-    /// The operand count of a lane-wise operation, or of the arithmetic of a `with.overflow`.
+    /// The operand count of an operation of the rule language, or of the arithmetic of a `with.overflow`.
     pub fn arity(self) -> usize {
-        self.typing().map_or(2, |typing| typing.operands.len())
+        match self.row().nature {
+            Nature::Lanewise(typing) => typing.operands.len(),
+            Nature::Crossing(ports) => ports.len() - 1,
+            _ => 2,
+        }
     }
 
     #[inline]

@@ -21,6 +21,8 @@ pub enum Scalar {
     Void,
     /// In a function with the usual floating-point environment. Elsewhere a float is `Other`.
     Float(Format),
+    /// All that memory holds at one point. Only rules and e-graphs have it.
+    Memory,
 }
 
 /// A scalar, or a vector of scalars.
@@ -36,6 +38,7 @@ impl Type {
     pub const SCALABLE: u32 = 1 << 31;
     pub const BOOL: Self = Self::int(1);
     pub const VOID: Self = Self { scalar: Scalar::Void, lanes: 0 };
+    pub const MEMORY: Self = Self { scalar: Scalar::Memory, lanes: 0 };
 
     pub const fn int(width: u32) -> Self {
         Self { scalar: Scalar::Int(width), lanes: 0 }
@@ -51,7 +54,7 @@ impl Type {
             Scalar::Int(width) => width,
             Scalar::Ptr { bits, .. } => bits.into(),
             Scalar::Float(format) => format.width(),
-            Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void => 0,
+            Scalar::Checked(_) | Scalar::Other(_) | Scalar::Void | Scalar::Memory => 0,
         }
     }
 
@@ -120,6 +123,7 @@ impl fmt::Display for Type {
             Scalar::Float(format) => f.write_str(format.name()),
             Scalar::Other(number) => write!(f, "%type{number}"),
             Scalar::Void => write!(f, "void"),
+            Scalar::Memory => write!(f, "memory"),
         }
     }
 }

@@ -333,10 +333,7 @@ impl Reader<'_> {
                     operands.push(self.value(ffi::eqopt_shuffle_mask(raw)));
                     operands
                 }
-                Op::ExtractValue(_) | Op::Freeze | Op::BitCast | Op::Reduce(_) | Op::Assume => {
-                    self.numbered_operands(id, 0..1)
-                }
-                Op::InsertElement => self.numbered_operands(id, 0..3),
+                Op::ExtractValue(_) | Op::Freeze | Op::Assume => self.numbered_operands(id, 0..1),
                 _ => self.numbered_operands(id, 0..op.arity() as u32),
             }
         };

@@ -84,7 +84,7 @@ impl Types {
                 Scalar::Float(Format::Single) => LLVMFloatTypeInContext(self.context),
                 Scalar::Float(Format::Double) => LLVMDoubleTypeInContext(self.context),
                 Scalar::Other(number) => self.others[number as usize],
-                Scalar::Void => LLVMVoidTypeInContext(self.context),
+                Scalar::Void | Scalar::Memory => LLVMVoidTypeInContext(self.context),
                 Scalar::Checked(width) => {
                     let mut fields = [width, 1].map(|width| self.write(ty.with_width(width)));
                     return LLVMStructTypeInContext(self.context, fields.as_mut_ptr(), 2, 0);

@@ -7,7 +7,8 @@ use super::memo::Memo;
 use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
 use super::worklist::Pass;
 use super::{Editor, Step, poison};
-use crate::egraph::lower::{Condition, Conditions, Lowered, Lowering, Site, lanewise_operands};
+use crate::analysis::memory::Aliases;
+use crate::egraph::lower::{Condition, Conditions, Crossings, Lowered, Lowering, Site, lanewise_operands};
 use crate::egraph::plan::Plan;
 use crate::egraph::region::Region;
 use crate::egraph::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
@@ -68,6 +69,8 @@ struct Walk<'w, 'r, 'x, 'e> {
     regions: &'w mut Regions<'r, 'x>,
     editor: &'w mut Editor<'e>,
     conditions: Conditions,
+    aliases: Aliases,
+    crossings: Crossings,
     /// Of the blocks that this walk has passed.
     invariants: HashMap<BlockId, Vec<Condition>>,
     /// How many conditions were in force where each value was searched.
@@ -86,10 +89,14 @@ impl Regions<'_, '_> {
         let searches_uses = self.limits.conditions > 0
             && self.limits.forms == 0
             && self.index.set.allows_step(Step::Uses.name());
+        let allows = |step: Step| self.index.set.allows_step(step.name()) && !self.follows_larger;
+        let crossings = Crossings { lanes: allows(Step::Vectors), loads: allows(Step::Memory) };
         let mut walk = Walk {
             regions: self,
             editor,
             conditions: Conditions::default(),
+            aliases: Aliases::default(),
+            crossings,
             invariants: HashMap::default(),
             searched_at: Vec::new(),
             searches_uses,
@@ -168,14 +175,13 @@ impl Walk<'_, '_, '_, '_> {
             return;
         }
         let function = &*self.editor.function;
-        let point = match function[id].op {
-            _ if function[id].is_erased() || function[id].use_count() == 0 => None,
-            Op::Phi if is_promising_phi(function, id) => function.insertion_point(function.block_of(id)),
-            Op::Phi => None,
-            _ => Some(id).filter(|_| is_promising(function, id)),
+        let (point, is_promising) = match function[id].op {
+            _ if function[id].is_erased() || function[id].use_count() == 0 => return,
+            Op::Phi => (function.insertion_point(function.block_of(id)), is_promising_phi(function, id)),
+            _ => (Some(id), is_promising(function, id)),
         };
-        let Some(point) = point else { return };
-        match self.search(Site { root: id, point, only_use: None }) {
+        let Some(site) = point.map(|point| Site { root: id, point, only_use: None }) else { return };
+        match self.search_exact(site).or_else(|| is_promising.then(|| self.search(site))?) {
             Some(added) if follow_ups > 0 => {
                 added.into_iter().for_each(|new| self.value(new, follow_ups - 1))
             }
@@ -242,6 +248,26 @@ impl Walk<'_, '_, '_, '_> {
         }
     }
 
+    /// As `search`, with the rules that move lanes or load.
+    fn search_exact(&mut self, site: Site) -> Option<Vec<ValueId>> {
+        let (Regions { index, limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
+        if limits.forms > 0 || !editor.has_interest(Step::Region, site.root) {
+            return None;
+        }
+        // A back end narrows and forwards loads itself, and keeps what their metadata says. It merges fewer.
+        let loads =
+            self.crossings.loads && (!editor.spares_registers() || editor.function[site.root].op == Op::Or);
+        let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
+        let (facts, model, split, frozen) = (&mut editor.facts, *model, &[], None);
+        let lowered = Lowering { function, cfg, facts, conditions, limits, model, site, split, frozen }
+            .lower_exact(index, &mut self.aliases, Crossings { loads, ..self.crossings })?;
+        if let Attempt::Rewritten(added) = self.conclude(Step::Region, site, lowered, None) {
+            Some(added)
+        } else {
+            None
+        }
+    }
+
     /// Returns the instructions added at the site's point, if it was rewritten.
     fn search(&mut self, site: Site) -> Option<Vec<ValueId>> {
         let step = match site.only_use {
@@ -298,10 +324,14 @@ impl Walk<'_, '_, '_, '_> {
             frozen,
         }
         .lower();
-        let Some(lowered) = lowered.filter(|lowered| !poison::holds_overflow(self.editor, &lowered.values))
-        else {
+        lowered.map_or(Attempt::Kept, |lowered| self.conclude(step, site, lowered, frozen))
+    }
+
+    /// Searches a region, and acts on the verdict.
+    fn conclude(&mut self, step: Step, site: Site, lowered: Lowered, frozen: Option<ValueId>) -> Attempt {
+        if poison::holds_overflow(self.editor, &lowered.values) {
             return Attempt::Kept;
-        };
+        }
         let mut outcome = self.outcome(site, &lowered);
         if step == Step::Forms {
             let commit = |(plan, cause): &(Plan, _)| {

@@ -41,7 +41,8 @@ impl Head {
 
     /// Its place in a set of heads. A set only filters, so the later operations share places with the first.
     pub fn place(self) -> usize {
-        usize::from(if self.0 < 64 { self.0 } else { self.0 - 64 + Self::FIRST_OPERATION })
+        const SHARED: u8 = 64 - Head::FIRST_OPERATION;
+        usize::from(if self.0 < 64 { self.0 } else { (self.0 - 64) % SHARED + Self::FIRST_OPERATION })
     }
 
     pub fn bit(self) -> u64 {

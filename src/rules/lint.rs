@@ -23,7 +23,8 @@ impl Shape<'_> {
         };
         let operands: Vec<String> = operands.into_iter().map(|operand| self.term(operand)).collect();
         let bound = self.rule.types[term.ty];
-        format!("({head} {:?} {} {})", bound.width, bound.kinds.bits(), operands.join(" "))
+        let lanes = self.rule.lanes.get(term.ty).map(|lanes| lanes.count);
+        format!("({head} {:?} {} {lanes:?} {})", bound.width, bound.kinds.bits(), operands.join(" "))
     }
 
     fn order(&self, term: &Term) -> (usize, bool, usize) {

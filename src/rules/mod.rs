@@ -1,10 +1,12 @@
 //! The rule language: syntax, typing and loading. `docs/rule-language.md` defines it.
 
+mod crossing;
 mod error;
 mod expand;
 mod heads;
 mod lint;
 mod loader;
+mod meaning;
 mod outline;
 mod packed;
 mod parse;
@@ -16,8 +18,9 @@ mod typing;
 pub use error::RuleError;
 pub use heads::{Head, Traits};
 pub use loader::rule_files;
+pub use meaning::{Interpreter, Operands, interpret};
 pub use outline::{Outline, needed_head};
-pub use rule::{Constraint, Guard, Kind, Literal, Rule, Term, TypeVar};
+pub use rule::{ADDRESS_WIDTHS, Guard, Kind, Literal, Rule, Term, TypeVar};
 pub use set::{RuleSet, Selection};
 
 pub use crate::ir::Kinds;

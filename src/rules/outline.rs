@@ -24,6 +24,7 @@ pub struct Outline {
     pub exact: bool,
     /// See `Rule::narrows_choice`. Its result is no equal of the pattern, but may stand for the root.
     pub narrows_choice: bool,
+    pub is_crossing: bool,
 }
 
 impl Outline {
@@ -46,6 +47,7 @@ impl Outline {
             grows: operations(rule, &rule.result, false) > operations(rule, &rule.pattern, true),
             exact: rule.exact && !sets_flags,
             narrows_choice: rule.narrows_choice(),
+            is_crossing: rule.is_crossing(),
         }
     }
 }
@@ -75,7 +77,7 @@ fn mirrors(a: &Term, b: &Term) -> bool {
 
 fn depth(term: &Term) -> u8 {
     let own = match term.kind {
-        Kind::Named(_) => 0,
+        Kind::Named(_) | Kind::Splat => 0,
         // These also look through an offset or a mask.
         Kind::InRange | Kind::HasBits { .. } => 2,
         _ => 1,
@@ -100,6 +102,7 @@ fn unnamed(term: &Term) -> &Term {
 pub fn needed_head(rule: &Rule, term: &Term) -> Head {
     match unnamed(term).kind {
         Kind::Variable(variable) if !rule.variables[variable].is_constant => Head::ANY,
+        Kind::Splat => Head::ANY,
         kind => Head::of_kind(kind).unwrap_or(Head::CONSTANT),
     }
 }
@@ -115,6 +118,7 @@ fn needed_traits(rule: &Rule, term: &Term) -> Traits {
         let ty = if rule.types[term.ty].width == Some(1) { Head::BOOLEAN } else { Head::ANY };
         needed_head(rule, term).bit() | value.bit() | ty.bit()
     };
-    let operands = if unnamed(term).kind == Kind::Phi { &[] } else { &unnamed(term).operands[..] };
+    let operands =
+        if matches!(unnamed(term).kind, Kind::Phi | Kind::Splat) { &[] } else { &unnamed(term).operands[..] };
     Traits { heads: heads(term), below: operands.iter().fold(0, |all, operand| all | heads(operand)) }
 }

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use symbolic_expressions::Sexp;
 
+use super::crossing;
 use super::error::{Fault, Location};
 use super::expand::Definitions;
 use super::rule::{Constraint, Guard, Kind, Literal, Rule, Term, TypeVar, Variable};
 use super::source::{atom, call, show};
 use super::typing::Inference;
-use crate::ir::{Flags, FloatOp, Kinds, Op, Pred, Slot, Widths, outcome};
+use crate::ir::{Count, Element, Flags, FloatOp, Kinds, Op, Port, Pred, Slot, Widths, outcome};
 
 /// Matching tries both operand orders, so its time doubles with each operation in a pattern.
 const MAX_PATTERN_TERMS: usize = 32;
@@ -37,7 +38,7 @@ pub fn rule(
     };
 
     let mut parser = Parser { place: Place::Pattern, ..Parser::default() };
-    let root = parser.types.fresh(Kinds::all());
+    let root = parser.types.fresh(Kinds::VALUE);
     debug_assert_eq!(root, ROOT_TYPE);
     let pattern = parser.term(&definitions.expand_macros(pattern, 0)?, root)?;
     if !matches!(pattern.kind, Kind::Apply(..) | Kind::Phi | Kind::InRange | Kind::HasBits { .. }) {
@@ -76,6 +77,7 @@ pub fn rule(
         variables: parser.variables,
         types: Vec::new(),
         constraints: Vec::new(),
+        lanes: Vec::new(),
     };
     if !parser.types.finish(&mut rule) {
         return Err(Fault::at(
@@ -83,6 +85,7 @@ pub fn rule(
             "the pattern leaves a type open; fix it with (as VARIABLE TERM) or (as i32 TERM)",
         ));
     }
+    crossing::check(&rule)?;
     Ok(rule)
 }
 
@@ -109,13 +112,23 @@ struct Parser {
 
 impl Parser {
     fn unify(&mut self, word: &str, a: TypeVar, b: TypeVar) -> Result<(), Fault> {
-        let fits = self.types.unify(a, b);
-        fits.then_some(()).ok_or_else(|| Fault::at(word, format!("`{word}` has the wrong type here")))
+        well_typed(word, self.types.unify_elements(a, b) && self.types.unify_counts(a, b))
     }
 
     fn restrict(&mut self, word: &str, ty: TypeVar, kinds: Kinds) -> Result<(), Fault> {
         let bound = self.types.fresh(kinds);
         self.unify(word, ty, bound)
+    }
+
+    /// A new type with the lanes of `ty`.
+    fn beside(&mut self, ty: TypeVar, kinds: Kinds) -> TypeVar {
+        let new = self.types.fresh(kinds);
+        self.types.beside(ty, new)
+    }
+
+    fn fixed_beside(&mut self, ty: TypeVar, width: u32) -> TypeVar {
+        let new = self.types.fixed(width);
+        self.types.beside(ty, new)
     }
 
     fn boolean(&mut self, word: &str, ty: TypeVar) -> Result<(), Fault> {
@@ -165,7 +178,7 @@ impl Parser {
             match word {
                 "true" | "false" => self.boolean(word, ty)?,
                 "null" => self.restrict(word, ty, Kinds::PTR)?,
-                "poison" => {}
+                "poison" => self.restrict(word, ty, Kinds::VALUE)?,
                 _ if matches!(literal, Literal::Float(_)) => self.restrict(word, ty, Kinds::FLOAT)?,
                 _ => self.restrict(word, ty, Kinds::INT)?,
             }
@@ -196,7 +209,10 @@ impl Parser {
         }
         let (head, operands) =
             call(sexp).ok_or_else(|| Fault::new(format!("`{}` names no operation", show(sexp))))?;
-        if self.place == Place::Pattern && head != "as" && head != "phi" && is_computed(sexp) {
+        if self.place == Place::Pattern
+            && !["as", "like", "scalar", "splat", "phi"].contains(&head)
+            && is_computed(sexp)
+        {
             let name = Sexp::String(format!(
                 "Computed#{}{}",
                 self.computed.len(),
@@ -208,8 +224,35 @@ impl Parser {
         let (kind, operand_types) = match (head, operands) {
             ("as", [like, term]) => {
                 let like = self.type_of(like)?;
+                well_typed(head, self.types.unify_elements(ty, like))?;
+                return self.term(term, ty);
+            }
+            ("like", [like, term]) => {
+                let like = self.type_of(like)?;
                 self.unify(head, ty, like)?;
                 return self.term(term, ty);
+            }
+            ("scalar", [term]) => {
+                well_typed(head, self.types.bound_count(ty, Count::Scalar))?;
+                return self.term(term, ty);
+            }
+            ("splat", [_]) => {
+                let scalar = self.types.fresh(Kinds::VALUE);
+                self.types.bound_count(scalar, Count::Scalar);
+                well_typed(head, self.types.unify_elements(ty, scalar))?;
+                (Kind::Splat, vec![scalar])
+            }
+            ("lanes-of", [variable]) => {
+                self.restrict(head, ty, Kinds::INT)?;
+                (Kind::LanesOf(self.type_of(variable)?), Vec::new())
+            }
+            ("lane-numbers", []) => {
+                self.restrict(head, ty, Kinds::INT)?;
+                (Kind::LaneNumbers, Vec::new())
+            }
+            ("big-endian", []) => {
+                self.boolean(head, ty)?;
+                (Kind::BigEndian, Vec::new())
             }
             ("let", [name @ Sexp::String(word), term]) if self.place == Place::Pattern && !self.in_phi => {
                 let operands = vec![self.term(term, ty)?];
@@ -221,6 +264,7 @@ impl Parser {
                 return Ok(term);
             }
             ("phi", [arm]) if !self.in_phi && self.place != Place::Guard => {
+                self.restrict(head, ty, Kinds::VALUE)?;
                 self.in_phi = true;
                 let operands = vec![self.term(arm, ty)?];
                 self.in_phi = false;
@@ -235,7 +279,7 @@ impl Parser {
             }
             ("zcast" | "scast", [_]) if self.place != Place::Pattern => {
                 self.restrict(head, ty, Kinds::INT)?;
-                (Kind::Resize { signed: head == "scast" }, vec![self.types.fresh(Kinds::INT)])
+                (Kind::Resize { signed: head == "scast" }, vec![self.beside(ty, Kinds::INT)])
             }
             ("in" | "bits" | "not-bits", [_, first, second]) => {
                 if self.place != Place::Guard && !(is_computed(first) && is_computed(second)) {
@@ -244,9 +288,10 @@ impl Parser {
                 self.boolean(head, ty)?;
                 let kind =
                     if head == "in" { Kind::InRange } else { Kind::HasBits { negated: head == "not-bits" } };
-                (kind, vec![self.types.fresh(Kinds::INT); 3])
+                (kind, vec![self.beside(ty, Kinds::INT); 3])
             }
-            ("as" | "let" | "phi" | "width-of" | "zcast" | "scast" | "in" | "bits" | "not-bits", _) => {
+            ("as" | "let" | "phi" | "width-of" | "zcast" | "scast" | "in" | "bits" | "not-bits", _)
+            | ("like" | "scalar" | "splat" | "lanes-of" | "lane-numbers" | "big-endian", _) => {
                 return Err(Fault::at(head, format!("`{head}` is out of place or has the wrong operands")));
             }
             _ => return self.operation(head, operands, ty),
@@ -266,7 +311,9 @@ impl Parser {
     }
 
     fn operation(&mut self, head: &str, mut operands: &[Sexp], ty: TypeVar) -> Result<Term, Fault> {
-        let op = Op::named(head).ok_or_else(|| Fault::at(head, format!("unknown operation `{head}`")))?;
+        let op = Op::in_rules()
+            .find(|op| op.row().name == head)
+            .ok_or_else(|| Fault::at(head, format!("unknown operation `{head}`")))?;
         let (mut flags, count) = (Flags::empty(), op.arity() + usize::from(op.parameter().is_some()));
         while let Some(word) = operands.first().and_then(atom)
             && let Some(flag) = flag(word)
@@ -310,13 +357,12 @@ impl Parser {
     }
 
     fn operand_types(&mut self, head: &str, op: Op, ty: TypeVar) -> Result<Vec<TypeVar>, Fault> {
-        let typing = op.typing().expect("rules have only lane-wise operations");
+        let Some(typing) = op.typing() else { return self.port_types(head, op, ty) };
         match typing.result {
-            Some(kinds) if kinds.is_all() => {}
             Some(kinds) => self.restrict(head, ty, kinds)?,
             None => self.boolean(head, ty)?,
         }
-        let other = if typing.operands.contains(&Slot::Other) { self.types.fresh(typing.other) } else { ty };
+        let other = if typing.operands.contains(&Slot::Other) { self.beside(ty, typing.other) } else { ty };
         self.types.constraints.extend(match typing.widths {
             Widths::Any => None,
             Widths::Narrower => Some(Constraint::Narrower(ty, other)),
@@ -329,10 +375,44 @@ impl Parser {
         let of_slot = |slot: &Slot| match slot {
             Slot::Result => ty,
             Slot::Other => other,
-            Slot::Bool => self.types.fixed(1),
+            Slot::Bool => self.fixed_beside(ty, 1),
         };
         let mut types: Vec<TypeVar> = typing.operands.iter().map(of_slot).collect();
-        types.extend(op.parameter().map(|parameter| self.types.fixed(parameter.width())));
+        types.extend(op.parameter().map(|parameter| self.fixed_beside(ty, parameter.width())));
+        Ok(types)
+    }
+
+    /// The operand types of a crossing operation.
+    fn port_types(&mut self, head: &str, op: Op, result: TypeVar) -> Result<Vec<TypeVar>, Fault> {
+        let (ports, mut types) = (op.ports().unwrap_or_default(), Vec::<TypeVar>::new());
+        for &Port(element, count) in ports {
+            let ty = match element {
+                Element::Shared(kinds) | Element::Own(kinds) => self.types.fresh(kinds),
+                Element::Mask => self.types.fixed(32),
+                Element::Address => self.types.fresh(Kinds::PTR),
+                Element::Offset => self.types.fresh(Kinds::INT),
+            };
+            self.types.bound_count(ty, count);
+            for (&Port(other_element, other_count), &other) in ports.iter().zip(&types) {
+                if matches!(element, Element::Shared(_)) && element == other_element {
+                    self.types.unify_elements(ty, other);
+                }
+                if matches!(count, Count::Vector(_)) && count == other_count {
+                    self.types.unify_counts(ty, other);
+                }
+            }
+            types.push(ty);
+        }
+        self.unify(head, result, types.remove(0))?;
+        match op {
+            Op::BitCast => self.types.constraints.push(Constraint::SameSize(result, types[0])),
+            Op::Load | Op::Store => self.types.constraints.extend([
+                Constraint::Address(types[1]),
+                Constraint::SameWidth(types[1], types[2]),
+                Constraint::WholeBytes(types.get(3).copied().unwrap_or(result)),
+            ]),
+            _ => {}
+        }
         Ok(types)
     }
 
@@ -344,11 +424,11 @@ impl Parser {
     fn guard(&mut self, sexp: &Sexp) -> Result<Guard, Fault> {
         Ok(match call(sexp) {
             Some(("safe", [term])) => {
-                let ty = self.types.fresh(Kinds::all());
+                let ty = self.types.fresh(Kinds::VALUE);
                 Guard::Safe(self.term(term, ty)?)
             }
             Some(("defined", [variable])) => {
-                let ty = self.types.fresh(Kinds::all());
+                let ty = self.types.fresh(Kinds::VALUE);
                 Guard::Defined(self.variable(variable, ty)?)
             }
             Some(("implies", [premise, conclusion])) => {
@@ -370,6 +450,10 @@ impl Parser {
             }
         })
     }
+}
+
+fn well_typed(word: &str, fits: bool) -> Result<(), Fault> {
+    if fits { Ok(()) } else { Err(Fault::at(word, format!("`{word}` has the wrong type here"))) }
 }
 
 fn literal(word: &str) -> Option<Literal> {
@@ -407,8 +491,8 @@ fn is_computed(sexp: &Sexp) -> bool {
                 || literal(word).is_some()
                 || flag(word).is_some_and(|flag| !flag.intersects(Flags::FAST_MATH))
         }
-        (_, Some(("width-of", _))) => true,
-        (_, Some(("as", [_, term]))) => is_computed(term),
+        (_, Some(("width-of" | "lanes-of", _))) => true,
+        (_, Some(("as" | "like", [_, term]))) => is_computed(term),
         (_, Some(("fcmp", [.., a, b]))) => is_computed(a) && is_computed(b),
         (_, Some((head, operands))) => head != "phi" && operands.iter().all(is_computed),
         _ => false,

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::error::Location;
 use crate::ir::semantics::float_bits;
-use crate::ir::{Flags, FloatOp, Int, Kinds, Lane, Op, Scalar, Type};
+use crate::ir::{Count, Flags, FloatOp, Int, Kinds, Lane, Op, Scalar, Type};
 
-/// The lane type of a term, as an index into `Rule::types`.
+/// The type of a term, as an index into `Rule::types`.
 pub type TypeVar = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +26,19 @@ impl TypeBound {
     }
 }
 
+/// How a type is tied to the others, in a rule that has crossing operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lanes {
+    /// The first type whose lanes are of the same kind and width.
+    pub element_of: TypeVar,
+    /// The first type with as many lanes.
+    pub count_of: TypeVar,
+    pub count: Count,
+}
+
+/// The widths of the pointers through which a rule can load.
+pub const ADDRESS_WIDTHS: [u32; 3] = [16, 32, 64];
+
 /// What the widths must satisfy for a rule's terms to be well typed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Constraint {
@@ -38,16 +51,26 @@ pub enum Constraint {
     NotBool(TypeVar),
     /// The first type can hold the width of the second.
     HoldsWidthOf(TypeVar, TypeVar),
+    /// For a bitcast, over all lanes.
+    SameSize(TypeVar, TypeVar),
+    /// For what is loaded or stored.
+    WholeBytes(TypeVar),
+    Address(TypeVar),
 }
 
 impl Constraint {
-    pub fn holds(self, width: impl Fn(TypeVar) -> u32) -> bool {
+    fn holds(self, types: &[Type]) -> bool {
+        let width = |ty: TypeVar| types[ty].width();
+        let size = |ty: TypeVar| width(ty) as usize * types[ty].lane_count();
         match self {
             Self::Narrower(a, b) => width(a) < width(b),
             Self::SameWidth(a, b) => width(a) == width(b),
             Self::EvenBytes(a) => width(a).is_multiple_of(16),
             Self::NotBool(a) => width(a) > 1,
             Self::HoldsWidthOf(a, b) => width(b).checked_shr(width(a)).is_none_or(|rest| rest == 0),
+            Self::SameSize(a, b) => size(a) == size(b),
+            Self::WholeBytes(a) => types[a].bytes().is_some(),
+            Self::Address(a) => ADDRESS_WIDTHS.contains(&width(a)),
         }
     }
 }
@@ -98,7 +121,7 @@ pub enum Kind {
     Literal(Literal),
     /// The width of another type.
     WidthOf(TypeVar),
-    /// A lane-wise operation. A division that traps counts as poison. A parameter is one more operand.
+    /// A division or load that traps counts as poison. A parameter is one more operand.
     Apply(Op, Flags),
     /// Extends, truncates or leaves alone, as the widths require.
     Resize {
@@ -113,6 +136,13 @@ pub enum Kind {
     HasBits {
         negated: bool,
     },
+    /// Its scalar operand in every lane. That is a constant, or the condition of a select.
+    Splat,
+    /// Each lane's own number.
+    LaneNumbers,
+    /// How many lanes another type has.
+    LanesOf(TypeVar),
+    BigEndian,
 }
 
 impl Term {
@@ -222,9 +252,74 @@ pub struct Rule {
     pub variables: Vec<Variable>,
     pub types: Vec<TypeBound>,
     pub constraints: Vec<Constraint>,
+    /// By type. It is empty for a lane-wise rule, all of whose types have the lanes of the root.
+    pub lanes: Vec<Lanes>,
 }
 
 impl Rule {
+    /// Whether it moves lanes or loads.
+    pub fn is_crossing(&self) -> bool {
+        !self.lanes.is_empty()
+    }
+
+    pub fn element_of(&self, ty: TypeVar) -> TypeVar {
+        self.lanes.get(ty).map_or(ty, |lanes| lanes.element_of)
+    }
+
+    /// The pointer or float whose width an integer type must have.
+    pub fn width_leader(&self, ty: TypeVar) -> Option<TypeVar> {
+        self.constraints.iter().find_map(|constraint| match *constraint {
+            Constraint::SameWidth(leader, follower) if self.element_of(follower) == self.element_of(ty) => {
+                Some(self.element_of(leader))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether the rule is well typed at these types.
+    #[inline]
+    pub fn admits(&self, types: &[Type]) -> bool {
+        let is_tied = |(lanes, ty): (&Lanes, &Type)| {
+            ty.scalar == types[lanes.element_of].scalar
+                && ty.lanes == types[lanes.count_of].lanes
+                && lanes.count.admits(ty.lanes)
+        };
+        self.constraints.iter().all(|constraint| constraint.holds(types))
+            && self.lanes.iter().zip(types).all(is_tied)
+    }
+
+    /// Ties types that were chosen one by one. `count` gives the lanes of a type that is free to have some.
+    /// `None` if the rule is then ill typed.
+    pub fn tied(&self, mut types: Vec<Type>, mut count: impl FnMut(TypeVar) -> u32) -> Option<Vec<Type>> {
+        for (ty, lanes) in self.lanes.iter().enumerate() {
+            let element =
+                if self.types[ty].kinds == Kinds::MEMORY { Type::MEMORY } else { types[lanes.element_of] };
+            types[ty] = element.with_lanes(match lanes.count {
+                Count::Scalar => 0,
+                _ if lanes.count_of == ty => count(ty),
+                _ => types[lanes.count_of].lanes,
+            });
+        }
+        self.admits(&types).then_some(types)
+    }
+
+    /// Every term of the pattern, the result and the guards.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let guarded = self.guards.iter().flat_map(Guard::terms);
+        [&self.pattern, &self.result].into_iter().chain(guarded).flat_map(Term::walk)
+    }
+
+    pub fn has_operation(&self, op: Op) -> bool {
+        self.terms().any(|term| matches!(term.kind, Kind::Apply(own, _) if own == op))
+    }
+
+    pub fn is_mask(&self, variable: usize) -> bool {
+        self.pattern.walk().any(|term| {
+            matches!(term.kind, Kind::Apply(Op::Shuffle, _))
+                && term.operands[2].kind == Kind::Variable(variable)
+        })
+    }
+
     /// Whether the result is only one of the values that the pattern may choose among, by `nsz` or for a NaN.
     pub fn narrows_choice(&self) -> bool {
         let has_nsz = |term: &Term| matches!(term.kind, Kind::Apply(_, flags) if flags.contains(Flags::NSZ));
@@ -235,8 +330,10 @@ impl Rule {
         self.types.iter().any(|bound| bound.is_float())
     }
 
-    /// Whether a variable matches only constants, by its name or by a guard.
+    /// Whether a variable matches only constants, by its name, by a guard or as a mask.
     pub fn needs_constant(&self, variable: usize) -> bool {
-        self.variables[variable].is_constant || self.guards.contains(&Guard::IsConstant(variable, true))
+        self.variables[variable].is_constant
+            || self.guards.contains(&Guard::IsConstant(variable, true))
+            || self.is_mask(variable)
     }
 }

@@ -1,8 +1,8 @@
-//! Writes scalar instructions as LLVM text, each once.
+//! Writes instructions as LLVM text, each once.
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Constant, Flags, Int, Lane, Op, Scalar, Type, spell};
+use crate::ir::{Constant, Flags, Int, Op, Scalar, Type, spell};
 
 const LAYOUT: &str = "target datalayout = \"e-n8:16:32:64\"";
 /// A GEP with a larger scale is written with a multiplication.
@@ -26,11 +26,18 @@ pub fn function(name: &str, parameters: &[String], body: &str, result: &Value) -
 pub struct Value {
     pub ty: Type,
     pub name: String,
+    pub constant: Option<Constant>,
 }
 
 impl Value {
-    pub fn constant(ty: Type, int: Option<Int>) -> Self {
-        Self { ty, name: Constant::Splat(int.map_or(Lane::Poison, Lane::Int)).display(ty).to_string() }
+    pub fn named(ty: Type, name: String) -> Self {
+        Self { ty, name, constant: None }
+    }
+
+    pub fn constant(ty: Type, constant: impl Into<Constant>) -> Self {
+        let constant = constant.into();
+        let name = constant.display(ty).to_string();
+        Self { ty, name, constant: Some(constant) }
     }
 
     fn typed(&self) -> String {
@@ -72,7 +79,7 @@ impl<'l> Listing<'l> {
 
     /// Each set of attributes is empty or starts with a space.
     pub fn call_void(&mut self, callee: &str, on_operand: &str, operand: &Value, on_callee: &str) {
-        let Value { ty, name } = operand;
+        let Value { ty, name, .. } = operand;
         self.declarations.insert(format!("declare void @{callee}({ty}{on_operand}){on_callee}\n"));
         self.lines.push((self.block, None, format!("call void @{callee}({ty}{on_operand} {name})")));
     }
@@ -88,11 +95,12 @@ impl<'l> Listing<'l> {
             self.lines.push((self.block, Some(name.clone()), text));
             name
         });
-        Value { ty, name }
+        Value::named(ty, name)
     }
 
-    pub fn gep(&mut self, flags: Flags, operands: &[Value], scale: Option<Int>) -> Value {
-        let (element, index) = match scale.map(|scale| scale.saturating_u32()) {
+    fn gep(&mut self, flags: Flags, operands: &[Value]) -> Value {
+        let scale = operands[2].constant.as_ref().and_then(Constant::as_int);
+        let (element, index) = match scale.map(Int::saturating_u32) {
             Some(1) => ("i8".to_owned(), operands[1].clone()),
             Some(scale @ ..=MAX_SCALE) => (format!("[{scale} x i8]"), operands[1].clone()),
             _ => ("i8".to_owned(), self.plain(Op::Mul, operands[1].clone(), operands[2].clone())),
@@ -107,21 +115,38 @@ impl<'l> Listing<'l> {
         self.apply(op, Flags::empty(), ty, &[left, right])
     }
 
+    /// A load, or a store, which is its own state of memory.
+    fn access(&mut self, ty: Type, [base, offset]: [&Value; 2], stored: Option<&Value>) -> Value {
+        let address = match offset.constant.as_ref().and_then(Constant::as_int) {
+            Some(bytes) if bytes.is_zero() => base.clone(),
+            _ => self.gep(
+                Flags::empty(),
+                &[base.clone(), offset.clone(), Value::constant(offset.ty, Int::new(offset.ty.width(), 1))],
+            ),
+        };
+        let Some(stored) = stored else {
+            return self.instruction(ty, format!("load {ty}, {}, align 1", address.typed()));
+        };
+        let line = (self.block, None, format!("store {}, {}, align 1", stored.typed(), address.typed()));
+        if !self.lines.contains(&line) {
+            self.lines.push(line);
+        }
+        address
+    }
+
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
-        let mut operands: Vec<_> =
-            operands.iter().map(|operand| (operand.ty, operand.name.clone())).collect();
+        let typed: Vec<_> = operands.iter().map(|operand| (operand.ty, operand.name.clone())).collect();
         let text = match op {
+            Op::Gep => return self.gep(flags, operands),
+            Op::Load | Op::Store => return self.access(ty, [&operands[1], &operands[2]], operands.get(3)),
             Op::Overflows(_) => {
-                let pair = Type { scalar: Scalar::Checked(operands[0].0.width()), ..ty };
+                let pair = Type { scalar: Scalar::Checked(typed[0].0.width()), ..ty };
                 format!(
                     "extractvalue {pair} {}, 1",
-                    self.instruction(pair, spell(op, flags, pair, &operands)).name
+                    self.instruction(pair, spell(op, flags, pair, &typed)).name
                 )
             }
-            _ => {
-                operands.truncate(op.arity());
-                spell(op, flags, ty, &operands)
-            }
+            _ => spell(op, flags, ty, &typed),
         };
         self.instruction(ty, text)
     }

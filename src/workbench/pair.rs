@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Facts;
-use crate::egraph::plan::{Piece, reread_leaves};
+use crate::egraph::plan::reread_leaves;
 use crate::egraph::region::{Assumption, Content, ItemId};
-use crate::ir::{Int, Op, Pred, Type};
+use crate::ir::{Int, Node, Op, Pred, Type};
 use crate::llvm::Module;
 use crate::passes::synthesis::{Example, tighter_range};
 use crate::verify::{Solver, SolverMissing, Verdict, verify_pair};
@@ -35,20 +35,14 @@ pub fn module_and_leaves(example: &Example) -> (String, Vec<ItemId>) {
     let source = source.function("src", &result);
 
     let mut target = Writer { example, leaves: &mut leaves, listing: Listing::new(&mut declarations) };
-    let mut values: Vec<Value> = Vec::new();
-    for piece in &example.program {
-        values.push(match piece {
-            Piece::Existing(item) => target.item(*item),
-            Piece::Constant(ty, constant) => Value::constant(*ty, constant.as_int().cloned()),
-            Piece::New { op, ty, flags, operands } => {
-                let operands: Vec<Value> = operands.iter().map(|&operand| values[operand].clone()).collect();
-                target.listing.apply(*op, *flags, *ty, &operands)
-            }
-        });
-    }
+    let result = example.program.fold(|node, operands| match node {
+        Node::Input(_, item) => target.item(*item),
+        Node::Constant(ty, constant) => Value::constant(*ty, constant.clone()),
+        &Node::Apply { op, ty, flags, .. } => target.listing.apply(op, flags, ty, operands),
+    });
     // Last on both sides, so that the result lives across the same calls and the machine code can be compared.
     target.context(&seeds);
-    let target = target.function("tgt", &values[values.len() - 1]);
+    let target = target.function("tgt", &result);
     (listing::module([source, target], declarations), leaves)
 }
 
@@ -65,20 +59,14 @@ impl Writer<'_> {
         let items = &self.example.region.items;
         let operands: Vec<Value> = items[id].operands.iter().map(|&operand| self.item(operand)).collect();
         match &items[id].content {
-            Content::Constant { constant, .. } => Value::constant(items[id].ty, constant.as_int().cloned()),
-            &Content::Apply(Op::Gep, flags) => {
-                let Content::Constant { constant, .. } = &items[items[id].operands[2]].content else {
-                    return self.listing.gep(flags, &operands, None);
-                };
-                self.listing.gep(flags, &operands, constant.as_int().cloned())
-            }
+            Content::Constant { constant, .. } => Value::constant(items[id].ty, constant.clone()),
             &Content::Apply(op, flags) => self.listing.apply(op, flags, items[id].ty, &operands),
             Content::Leaf { .. } | Content::ChosenUndef => {
                 let position = self.leaves.iter().position(|&leaf| leaf == id).unwrap_or_else(|| {
                     self.leaves.push(id);
                     self.leaves.len() - 1
                 });
-                Value { ty: items[id].ty, name: format!("%x{position}") }
+                Value::named(items[id].ty, format!("%x{position}"))
             }
         }
     }
@@ -90,7 +78,7 @@ impl Writer<'_> {
             return self.listing.apply(Op::Icmp(pred.inverse()), flags, Type::BOOL, &operands);
         }
         let test = self.item(id);
-        self.listing.plain(Op::Xor, test, Value::constant(Type::BOOL, Some(Int::from_bool(true))))
+        self.listing.plain(Op::Xor, test, Value::constant(Type::BOOL, Int::from_bool(true)))
     }
 
     /// Whether an item is none of the first `count` instructions, nor a leaf.
@@ -118,9 +106,10 @@ impl Writer<'_> {
 
     /// Those that a `range` attribute does not state.
     fn assume_facts(&mut self, leaf: ItemId) {
-        let Some(facts) = self.example.region.items[leaf].facts else { return };
+        let item = &self.example.region.items[leaf];
+        let Some(facts) = item.facts.filter(|_| !item.ty.is_float()) else { return };
         let (value, unknown) = (self.item(leaf), Facts::unknown(facts.width));
-        let constant = |bits: u128| Value::constant(value.ty, Some(Int::new(facts.width, bits)));
+        let constant = |bits: u128| Value::constant(value.ty, Int::new(facts.width, bits));
         if value.ty.is_ptr() {
             if facts.is_non_zero() {
                 let test = self.listing.plain(Op::Icmp(Pred::Ne), value.clone(), constant(0));
@@ -139,8 +128,7 @@ impl Writer<'_> {
 
     fn function(self, name: &str, result: &Value) -> String {
         let Example { region, program } = self.example;
-        let reread =
-            reread_leaves(region, &program.iter().map(|piece| (piece.clone(), None)).collect::<Vec<_>>());
+        let reread = reread_leaves(region, program);
         let parameter = |(position, &leaf): (usize, &ItemId)| {
             let (item, ty) = (&region.items[leaf], region.items[leaf].ty);
             let is_defined =

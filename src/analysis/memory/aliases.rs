@@ -39,10 +39,8 @@ impl Aliases {
     }
 
     pub fn may_overlap(&mut self, function: &Function, a: Span, b: Span) -> bool {
-        if let Some(distance) = a.distance_to(b) {
-            // A span of unknown size could reach round the address space.
-            let Some((first, second)) = a.size.zip(b.size) else { return true };
-            return distance.unsigned_abs() < if distance < 0 { second } else { first };
+        if let Some(overlaps) = a.overlaps(b) {
+            return overlaps;
         }
         let Some((a, b)) =
             object_of(function, a.base).zip(object_of(function, b.base)).filter(|(a, b)| a != b)

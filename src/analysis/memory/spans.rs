@@ -112,6 +112,16 @@ impl Span {
         (self.base == other.base).then(|| other.moved(self.offset.wrapping_neg()).offset)
     }
 
+    /// `None` unless they have one base.
+    pub fn overlaps(self, other: Self) -> Option<bool> {
+        let distance = self.distance_to(other)?;
+        // A span of unknown size could reach round the address space.
+        let sizes = self.size.zip(other.size);
+        Some(sizes.is_none_or(|(first, second)| {
+            distance.unsigned_abs() < if distance < 0 { second } else { first }
+        }))
+    }
+
     /// Where `other` starts in this, if this covers it.
     pub fn place_of(self, other: Self) -> Option<usize> {
         let start = u64::try_from(self.distance_to(other)?).ok()?;

@@ -3,7 +3,7 @@
 use egg::{Analysis, DidMerge, EGraph, Id};
 use smallvec::SmallVec;
 
-use super::{Children, Node};
+use super::{Children, ENode};
 use crate::analysis::{self, Facts};
 use crate::hash::HashMap;
 use crate::ir::{Constant, Flags, Op, Type};
@@ -59,21 +59,21 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    pub(super) fn constant_node(&mut self, ty: Type, constant: Constant) -> Node {
+    pub(super) fn constant_node(&mut self, ty: Type, constant: Constant) -> ENode {
         let payload = *self.numbers.entry(constant).or_insert_with_key(|constant| {
             self.constants.push(constant.clone());
             self.constants.len() as u32 - 1
         });
-        Node { op: Op::Constant, ty, payload, children: Children::new() }
+        ENode { op: Op::Constant, ty, payload, children: Children::new() }
     }
 }
 
 #[inline]
-pub(super) fn class(egraph: &EGraph<Node, Knowledge>, id: Id) -> &Class {
+pub(super) fn class(egraph: &EGraph<ENode, Knowledge>, id: Id) -> &Class {
     &egraph.analysis.classes[usize::from(egraph.find(id))]
 }
 
-pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Constant> {
+pub(super) fn fold(egraph: &EGraph<ENode, Knowledge>, node: &ENode) -> Option<Constant> {
     let operands = node.children.iter().map(|&child| class(egraph, child).constant.as_ref());
     if !node.op.is_lanewise() || !operands.clone().all(|operand| operand.is_some()) {
         return None;
@@ -83,7 +83,7 @@ pub(super) fn fold(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Option<Cons
 }
 
 impl Class {
-    fn of_node(egraph: &EGraph<Node, Knowledge>, node: &Node) -> Self {
+    fn of_node(egraph: &EGraph<ENode, Knowledge>, node: &ENode) -> Self {
         let is_constant = node.op == Op::Constant;
         let constant = if is_constant {
             Some(egraph.analysis.constants[node.payload as usize].clone())
@@ -102,7 +102,10 @@ impl Class {
         let unknown = || Facts::unknown(node.ty.width());
         let (facts, defined) = match (&constant, node.op) {
             (Some(constant), _) => (Facts::of_constant(node.ty, constant), constant.is_well_defined()),
-            (_, Op::Argument) => (unknown(), true),
+            (_, Op::Argument | Op::Freeze) => (unknown(), false),
+            (_, Op::ExtractElement) => (operands[0], false),
+            (_, Op::Shuffle | Op::InsertElement) => (operands[0].join(&operands[1]), false),
+            (_, op) if op.is_crossing() => (unknown(), false),
             (_, Op::Phi) => (operands.into_iter().reduce(|a, b| a.join(&b)).unwrap_or_else(unknown), defined),
             (_, op) => {
                 let (total, width) = (!op.is_partial() || is_total(egraph, node, &operands), node.ty.width());
@@ -128,17 +131,17 @@ impl Class {
     }
 }
 
-impl Analysis<Node> for Knowledge {
+impl Analysis<ENode> for Knowledge {
     type Data = Place;
 
-    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Place {
+    fn make(egraph: &mut EGraph<ENode, Self>, node: &ENode, id: Id) -> Place {
         let class = Class::of_node(egraph, node);
         debug_assert_eq!(usize::from(id), egraph.analysis.classes.len());
         egraph.analysis.classes.push(class);
         Place::Stored(id)
     }
 
-    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Place {
+    fn remake(egraph: &mut EGraph<ENode, Self>, node: &ENode, _: Id) -> Place {
         let mut class = Class::of_node(egraph, node);
         egraph.analysis.remakes += 1;
         if egraph.analysis.remakes > MAX_REMAKES_PER_NODE * egraph.analysis.classes.len()
@@ -183,7 +186,7 @@ impl Analysis<Node> for Knowledge {
         changed
     }
 
-    fn modify(egraph: &mut EGraph<Node, Self>, id: Id) {
+    fn modify(egraph: &mut EGraph<ENode, Self>, id: Id) {
         let class = class(egraph, id);
         if class.has_constant_node {
             return;
@@ -201,7 +204,7 @@ impl Analysis<Node> for Knowledge {
 }
 
 /// Facts stop at 128 bits, but a constant shift amount is plain at any width.
-fn is_total(egraph: &EGraph<Node, Knowledge>, node: &Node, operands: &[Facts]) -> bool {
+fn is_total(egraph: &EGraph<ENode, Knowledge>, node: &ENode, operands: &[Facts]) -> bool {
     match &class(egraph, node.children[node.children.len() - 1]).constant {
         Some(amount) if node.op.is_shift() => amount.all(|amount| amount.saturating_u32() < node.ty.width()),
         _ => analysis::is_total(node.op, node.ty.width(), operands),

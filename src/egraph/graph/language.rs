@@ -10,7 +10,7 @@ use crate::ir::{Op, Type};
 pub type Children = SmallVec<[Id; 4]>;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Node {
+pub struct ENode {
     /// `Argument` for a leaf.
     pub op: Op,
     pub ty: Type,
@@ -20,14 +20,14 @@ pub struct Node {
 }
 
 /// egg clones and hashes nodes all the time, and the derived forms go child by child and field by field.
-impl Clone for Node {
+impl Clone for ENode {
     #[inline]
     fn clone(&self) -> Self {
         Self { children: children(&self.children), ..*self }
     }
 }
 
-impl Hash for Node {
+impl Hash for ENode {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.op, self.ty.width() ^ self.payload << 12).hash(state);
@@ -45,7 +45,7 @@ fn children(ids: &[Id]) -> Children {
     }
 }
 
-impl Node {
+impl ENode {
     pub fn new(op: Op, ty: Type, operands: &[Id]) -> Self {
         Self { op, ty, payload: 0, children: children(operands) }
     }
@@ -59,7 +59,7 @@ impl Node {
     }
 }
 
-impl Language for Node {
+impl Language for ENode {
     /// egg indexes classes by it for its own matcher, which is not used.
     type Discriminant = ();
 

@@ -6,7 +6,7 @@ mod language;
 pub use analysis::{Class, Conflict};
 use analysis::{Knowledge, Place, class, fold};
 use egg::{EGraph, Id, Language};
-pub use language::{Children, Node};
+pub use language::{Children, ENode};
 
 use crate::analysis::Facts;
 use crate::hash::HashMap;
@@ -44,15 +44,15 @@ impl Cause {
 
 /// An operation, as it was written, whose flags hold.
 pub struct Promise {
-    pub node: Node,
+    pub node: ENode,
     pub flags: Flags,
     pub class: Id,
 }
 
 pub struct Graph {
-    egraph: EGraph<Node, Knowledge>,
+    egraph: EGraph<ENode, Knowledge>,
     pub promises: Vec<Promise>,
-    promised: HashMap<Node, Flags>,
+    promised: HashMap<ENode, Flags>,
     /// Every union, in order.
     pub merges: Vec<(Cause, Id, Id)>,
     /// Grows whenever the graph does.
@@ -63,7 +63,7 @@ pub struct Graph {
 
 impl Default for Graph {
     fn default() -> Self {
-        let (mut egraph, promises, promised): (EGraph<Node, Knowledge>, _, _) = Default::default();
+        let (mut egraph, promises, promised): (EGraph<ENode, Knowledge>, _, _) = Default::default();
         let merges = Vec::with_capacity(USUAL_NODES);
         egraph.analysis.classes.reserve(USUAL_NODES);
         Self { egraph, promises, promised, merges, changes: 0, rebuilt_at: (0, 0) }
@@ -84,12 +84,12 @@ impl Graph {
         self.egraph.find(id)
     }
 
-    pub fn nodes(&self, id: Id) -> &[Node] {
+    pub fn nodes(&self, id: Id) -> &[ENode] {
         &self.egraph[id].nodes
     }
 
     /// The nodes that do not have their own class as an operand. Those say nothing new about it.
-    pub fn proper_nodes(&self, id: Id) -> impl Iterator<Item = &Node> {
+    pub fn proper_nodes(&self, id: Id) -> impl Iterator<Item = &ENode> {
         let class = &self.egraph[id];
         class.nodes.iter().filter(|node| !node.children.is_empty() && !node.children.contains(&class.id))
     }
@@ -100,7 +100,7 @@ impl Graph {
     }
 
     /// The nodes added since `id_count` was `count`, as they were added.
-    pub fn nodes_since(&self, count: usize) -> &[Node] {
+    pub fn nodes_since(&self, count: usize) -> &[ENode] {
         &self.egraph.nodes()[count..]
     }
 
@@ -136,27 +136,37 @@ impl Graph {
         self.egraph.add(node)
     }
 
+    /// A leaf that is taken not to be poison.
     pub fn leaf(&mut self, ty: Type, item: usize) -> Id {
-        self.egraph.add(Node { op: Op::Argument, ty, payload: item as u32, children: Children::new() })
+        self.exact_leaf(ty, item, Facts::unknown(ty.width()), true)
     }
 
-    fn canonical(&self, mut node: Node) -> Node {
+    /// A leaf that is poison or has these facts. No node may use it yet.
+    pub fn exact_leaf(&mut self, ty: Type, item: usize, facts: Facts, is_defined: bool) -> Id {
+        let id =
+            self.egraph.add(ENode { op: Op::Argument, ty, payload: item as u32, children: Children::new() });
+        let class = &mut self.egraph.analysis.classes[usize::from(id)];
+        (class.facts, class.defined) = (facts, is_defined);
+        id
+    }
+
+    fn canonical(&self, mut node: ENode) -> ENode {
         node.update_children(|child| self.find(child));
         node.sorted()
     }
 
     /// The class of a node that is in normal form but for the order of its operands.
     pub fn lookup(&self, op: Op, ty: Type, children: &[Id]) -> Option<Id> {
-        self.egraph.lookup(self.canonical(Node::new(op, ty, children)))
+        self.egraph.lookup(self.canonical(ENode::new(op, ty, children)))
     }
 
     pub fn lookup_constant(&self, ty: Type, constant: &Constant) -> Option<Id> {
         let payload = *self.egraph.analysis.numbers.get(constant)?;
-        self.egraph.lookup(Node { op: Op::Constant, ty, payload, children: Children::new() })
+        self.egraph.lookup(ENode { op: Op::Constant, ty, payload, children: Children::new() })
     }
 
     /// The flags promised for a node of the graph.
-    pub fn promised(&self, node: &Node) -> Flags {
+    pub fn promised(&self, node: &ENode) -> Flags {
         if self.promised.is_empty() || node.op.allowed_flags().is_empty() {
             return Flags::empty();
         }
@@ -169,7 +179,7 @@ impl Graph {
 
     /// Adds an operation that is known not to be poison with these flags.
     pub fn add_promised(&mut self, op: Op, flags: Flags, ty: Type, children: &[Id]) -> Id {
-        let written = Node::new(op, ty, children);
+        let written = ENode::new(op, ty, children);
         let (class, is_news) = match fold(&self.egraph, &written) {
             Some(constant) => (self.constant(ty, constant), true),
             None => {
@@ -199,8 +209,8 @@ impl Graph {
     }
 
     /// One spelling for what needs no rule, and the flags that survive the respelling.
-    fn normalize(&mut self, mut node: Node, mut flags: Flags) -> (Node, Flags) {
-        let constant = |graph: &Self, node: &Node, position: usize| {
+    fn normalize(&mut self, mut node: ENode, mut flags: Flags) -> (ENode, Flags) {
+        let constant = |graph: &Self, node: &ENode, position: usize| {
             let class = &graph[node.children[position]];
             class
                 .constant
@@ -257,7 +267,7 @@ impl Graph {
     }
 
     /// What put a node in its class, or else the last rule that added to the class.
-    pub fn cause_of(&self, class: Id, node: Option<&Node>) -> Option<Cause> {
+    pub fn cause_of(&self, class: Id, node: Option<&ENode>) -> Option<Cause> {
         let merges = self
             .merges
             .iter()
@@ -284,7 +294,9 @@ impl Graph {
     /// Lets `narrower` stand for `root`, of whose possible values it takes only some. The two are not equal, so they
     /// stay apart, and a `freeze` node in the root's class leads extraction from one to the other.
     pub fn offer_for(&mut self, root: Id, narrower: Id, cause: Cause) -> bool {
-        self.assert(narrower, &Facts::unknown(self[narrower].ty.width()));
+        if self[root].defined {
+            self.assert(narrower, &Facts::unknown(self[narrower].ty.width()));
+        }
         let link = self.add(Op::Freeze, self[root].ty, &[narrower]);
         self.union(root, link, cause)
     }
@@ -320,11 +332,11 @@ impl Graph {
         self.egraph.analysis.remakes = 0;
         loop {
             STOPPED_CLOCK.with(|clock| quanta::with_clock(clock, || self.egraph.rebuild()));
-            let is_unsorted = |node: &&Node| node.op.is_commutative() && node.children[0] > node.children[1];
+            let is_unsorted = |node: &&ENode| node.op.is_commutative() && node.children[0] > node.children[1];
             let unsorted = self
                 .classes()
                 .flat_map(|id| self.nodes(id).iter().filter(is_unsorted).map(move |node| (id, node)));
-            let twins: Vec<(Id, Node)> = unsorted.map(|(id, node)| (id, node.clone().sorted())).collect();
+            let twins: Vec<(Id, ENode)> = unsorted.map(|(id, node)| (id, node.clone().sorted())).collect();
             let mut merged = false;
             for (id, twin) in twins {
                 let twin = self.egraph.add(twin);
@@ -345,7 +357,7 @@ impl Graph {
 
     /// Adds the normal form of each node one of whose operands has become a constant.
     pub fn renormalize(&mut self) {
-        let may_change = |node: &&Node| match node.op {
+        let may_change = |node: &&ENode| match node.op {
             Op::Icmp(Pred::Ule | Pred::Sle) => node.any(|child| self[child].constant.is_some()),
             Op::Sub => self[node.children[1]].constant.is_some(),
             Op::Gep => {
@@ -364,7 +376,7 @@ impl Graph {
     }
 
     /// The class of the negation of an `i1` compare, if the graph has it.
-    pub fn inverse_compare(&self, node: &Node) -> Option<Id> {
+    pub fn inverse_compare(&self, node: &ENode) -> Option<Id> {
         let (Op::Icmp(pred), &[a, b]) = (node.op, &node.children[..]) else { return None };
         if pred.is_equality() {
             return self.lookup(Op::Icmp(pred.inverse()), node.ty, &[a, b]);

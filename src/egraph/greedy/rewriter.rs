@@ -3,9 +3,8 @@
 
 use egg::Id;
 
-use crate::egraph::graph::{Children, Graph, Node};
+use crate::egraph::graph::{Children, ENode, Graph};
 use crate::egraph::matcher::Bindings;
-use crate::egraph::plan::Piece;
 use crate::egraph::region::Region;
 use crate::egraph::{Search, Stepper, Verdict};
 use crate::hash::{HashMap, HashSet};
@@ -50,14 +49,14 @@ impl<'a> Rewriter<'a> {
         self.faces[usize::from(self.graph().find(id))]
     }
 
-    fn node(&self, id: Id) -> &Node {
+    fn node(&self, id: Id) -> &ENode {
         &self.graph().nodes_since(0)[usize::from(self.face(id))]
     }
 
     /// A constant, a leaf or else the oldest node. Its operands are older still, so no term has a cycle.
     fn choose_faces(&mut self) {
         let graph = self.stepper.graph();
-        let mut nodes: Vec<(usize, &Node)> = graph.nodes_since(0).iter().enumerate().collect();
+        let mut nodes: Vec<(usize, &ENode)> = graph.nodes_since(0).iter().enumerate().collect();
         nodes.sort_by_key(|(_, node)| (node.op != Op::Constant, !node.children.is_empty()));
         self.faces.resize(nodes.len(), Id::from(0));
         for &(id, _) in nodes.iter().rev() {
@@ -87,7 +86,7 @@ impl<'a> Rewriter<'a> {
         let mut others: HashSet<Id> = self.classes().iter().map(|&class| graph.find(class)).collect();
         others.remove(&graph.find(form));
         let places: Vec<Id> = parts.iter().copied().filter(|id| !others.contains(id)).collect();
-        let nodes: Vec<(Id, Node)> = parts.iter().map(|&id| (id, self.node(id).clone())).collect();
+        let nodes: Vec<(Id, ENode)> = parts.iter().map(|&id| (id, self.node(id).clone())).collect();
         let mut matches = self.stepper.matches(&parts, &places);
         matches.retain(|found| is_on(found.rule));
         matches.sort_by_key(|found| (places.iter().position(|&id| id == found.class), found.rule));
@@ -122,8 +121,7 @@ impl<'a> Rewriter<'a> {
         match self.stepper.replace_root(form, &under) {
             // An `and` that must hide poison is written as the very select that it came from.
             Verdict::Replace(plan)
-                if matches!(plan.pieces.last(), Some((Piece::New { .. }, _)))
-                    && plan.restates(self.region) =>
+                if plan.form[plan.form.root()].op().is_some() && plan.restates(self.region) =>
             {
                 Verdict::Keep
             }
@@ -134,7 +132,7 @@ impl<'a> Rewriter<'a> {
 
 /// Rebuilds a term, given operands first, with `new` for `old`. Each new part equals the one that it
 /// replaces, so it takes over that one's facts and flags.
-fn substitute(graph: &mut Graph, nodes: &[(Id, Node)], old: Id, new: Id) -> Id {
+fn substitute(graph: &mut Graph, nodes: &[(Id, ENode)], old: Id, new: Id) -> Id {
     let (mut replaced, mut whole) = (HashMap::<Id, Id>::default(), new);
     for (id, node) in nodes {
         let replacement = |child: Id| replaced.get(&graph.find(child)).copied();

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Compare, Condition, Lowering, Site, lanewise_operands};
+use super::{Compare, Condition, Lowering, OpenedLoad, Site, lanewise_operands};
 use crate::egraph::Limits;
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Flags, Function, Op, ValueId};
@@ -256,26 +256,26 @@ impl Gathered {
     }
 }
 
-/// The pure instructions that die when the site gives up its root, unless `is_kept`. Only those that
+/// The pure instructions and `loads` that die when the site gives up its root, unless `is_kept`. Only those that
 /// pass `follow` free their operands.
 pub fn dying_values(
     function: &Function,
     site: Site,
     is_kept: impl Fn(ValueId) -> bool,
     follow: impl Fn(ValueId) -> bool,
+    loads: &[OpenedLoad],
 ) -> SmallVec<[ValueId; 8]> {
     let mut dying = SmallVec::<[ValueId; 8]>::new();
     if !is_kept(site.root) && (site.only_use.is_none() || function[site.root].use_count() == 1) {
         dying.push(site.root);
     }
     let mut lost_uses: HashMap<ValueId, u32> = HashMap::default();
+    let may_die = |id: ValueId| function[id].op.is_pure() || loads.iter().any(|opened| opened.load == id);
     let mut next = 0;
     while let Some(&value) = dying.get(next) {
         next += 1;
-        for &operand in function[value]
-            .operands()
-            .iter()
-            .filter(|&&operand| function[operand].op.is_pure() && follow(value))
+        for &operand in
+            function[value].operands().iter().filter(|&&operand| may_die(operand) && follow(value))
         {
             let uses = function[operand].use_count();
             let is_last = uses == 1 || {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::conditions::{Compare, Condition};
 use super::gather::{Gathered, dying_values};
-use super::{Lowering, lanewise_op, lanewise_operands};
+use super::{Lowering, OpenedLoad, lanewise_op, lanewise_operands};
 use crate::analysis::Facts;
 use crate::egraph::region::{Assumption, Content, Item, ItemId, Places, Region};
 use crate::egraph::{Cost, CostModel, Operation};
@@ -21,6 +21,7 @@ pub struct Lowered {
     pub phi_block: Option<BlockId>,
     /// The condition that each assumption came from.
     pub conditions: Vec<Condition>,
+    pub loads: Vec<OpenedLoad>,
 }
 
 /// Where a value is read: under which arm of a phi, and whether that arm closes a loop.
@@ -50,7 +51,7 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
     let follow = |value: ValueId| {
         gathered.opened.get(&value) == Some(&true) || matches!(function[value].op, Op::WithOverflow(_))
     };
-    let mut dying = dying_values(function, site, |_| question.is_some(), follow);
+    let mut dying = dying_values(function, site, |_| question.is_some(), follow, &[]);
     dying.sort_unstable();
     let capacity = 2 * gathered.values.len() + 2;
     let (items, values, is_split) =
@@ -87,7 +88,13 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
         layout: function.layout.clone(),
     };
     drop_idle_invariants(builder.lowering, &mut region, &builder.values, &mut conditions);
-    Some(Lowered { region, values: builder.values, phi_block: gathered.phi_block, conditions })
+    Some(Lowered {
+        region,
+        values: builder.values,
+        phi_block: gathered.phi_block,
+        conditions,
+        loads: Vec::new(),
+    })
 }
 
 /// An invariant says nothing where its bound is poison, but the region gives every leaf a value.

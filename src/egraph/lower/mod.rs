@@ -1,12 +1,14 @@
 //! From a value of a function, at one point, to a region.
 
 mod conditions;
+mod exact;
 mod gather;
 mod induction;
 mod items;
 mod joins;
 
 pub use conditions::{Compare, Condition, Conditions};
+pub use exact::{Crossings, OpenedLoad};
 pub use gather::{dying_values, may_lose_its_uses};
 pub use items::{Lowered, saving};
 

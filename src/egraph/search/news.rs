@@ -4,7 +4,7 @@ use std::hash::BuildHasher as _;
 
 use egg::Id;
 
-use crate::egraph::graph::{Graph, Node};
+use crate::egraph::graph::{ENode, Graph};
 use crate::hash::{BuildHasher, HashSet};
 
 /// No pattern is tried again for a change this far below its root.
@@ -17,7 +17,7 @@ pub struct News {
     /// How many operations a pattern needs below a class to notice a change. New facts take none,
     /// and new nodes one.
     distances: Vec<u8>,
-    tried: HashSet<Node>,
+    tried: HashSet<ENode>,
 }
 
 impl News {
@@ -44,12 +44,12 @@ impl News {
         classes.iter().copied().filter(|&id| self.distances[usize::from(id)] < FAR).collect()
     }
 
-    fn below(&self, node: &Node) -> u8 {
+    fn below(&self, node: &ENode) -> u8 {
         node.children.iter().map(|&child| self.distances[usize::from(child)]).min().unwrap_or(FAR)
     }
 
     /// Patterns of at most this depth find nothing new at a node of `class`.
-    pub fn settled_depth(&self, class: Id, node: &Node) -> u8 {
+    pub fn settled_depth(&self, class: Id, node: &ENode) -> u8 {
         let is_known = self.tried.contains(node) && self.distances[usize::from(class)] > 0;
         if is_known { self.below(node) } else { 0 }
     }

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::Saturation;
 use crate::egraph::extract::{Choice, Extraction, Form};
-use crate::egraph::graph::{Cause, Conflict, Node};
-use crate::egraph::plan::{Piece, Plan, Planner, reread_leaves, worthwhile_flags};
+use crate::egraph::graph::{Cause, Conflict, ENode};
+use crate::egraph::plan::{Plan, Planner, reread_leaves, worthwhile_flags};
 use crate::egraph::reason::Reasoner;
 use crate::egraph::region::{Content, ItemId};
 use crate::egraph::screen;
@@ -39,7 +39,7 @@ impl Saturation<'_> {
         if screen::assumptions_can_hold(region) {
             return Verdict::Tripped(self.suspects());
         }
-        if conflict == Conflict::Poison { Verdict::AlwaysPoison } else { Verdict::Keep }
+        if conflict == Conflict::Poison && !self.is_exact { Verdict::AlwaysPoison } else { Verdict::Keep }
     }
 
     /// The rules whose results are in a constant class, or else all that merged anything.
@@ -64,7 +64,7 @@ impl Saturation<'_> {
     }
 
     pub(super) fn checked(&self, plan: Plan) -> Verdict {
-        let reread = reread_leaves(self.input.region, &plan.pieces);
+        let reread = reread_leaves(self.input.region, &plan.form);
         if reread.is_empty() { Verdict::Replace(plan) } else { Verdict::Reread(reread) }
     }
 
@@ -110,8 +110,8 @@ impl Saturation<'_> {
                 break;
             }
             let plan = Planner::plan(region, graph, classes, &extraction, id);
-            let is_known = forms.iter().any(|(known, _)| known.pieces == plan.pieces);
-            if !is_known && !plan.restates(region) && reread_leaves(region, &plan.pieces).is_empty() {
+            let is_known = forms.iter().any(|(known, _)| known.form == plan.form);
+            if !is_known && !plan.restates(region) && reread_leaves(region, &plan.form).is_empty() {
                 forms.push((plan, self.cause_of(form)));
             }
         }
@@ -128,6 +128,7 @@ impl Saturation<'_> {
             !matches!(item.content, Content::ChosenUndef | Content::Constant { refined: true, .. })
         });
         if !region.covers_all_uses
+            || self.is_exact
             || op == Op::Gep
             || wanted.intersects(Flags::FAST_MATH)
             || wanted.is_empty()
@@ -139,8 +140,8 @@ impl Saturation<'_> {
         }
         let children: SmallVec<[Id; 3]> =
             item.operands.iter().map(|&operand| graph.find(self.classes[operand])).collect();
-        let proven = Reasoner::new(graph).node_flags(&Node::new(op, item.ty, &children), wanted);
-        (!proven.is_empty() && reread_leaves(region, &[(Piece::Existing(region.root), None)]).is_empty())
+        let proven = Reasoner::new(graph).node_flags(&ENode::new(op, item.ty, &children), wanted);
+        (!proven.is_empty() && reread_leaves(region, &region.existing(region.root).into()).is_empty())
             .then_some(proven)
     }
 }

@@ -1,15 +1,17 @@
-//! The meaning of each lane-wise operation: value, poison and undefined behaviour.
+//! The meaning of each operation: value, poison and undefined behaviour.
 //!
 //! It is written once, over any [`Algebra`]. Integers give constant folding and the evaluator; SMT
 //! terms give the prover.
 
 mod float;
 mod gates;
+mod lanes;
 mod library;
 mod rounding;
 
 pub use float::{Chooser, Question, Usual, is_in_classes, moved_nan};
 use gates::Gates;
+pub use lanes::move_lanes;
 pub use library::{float_bits, float_literal, float_text};
 
 use super::{Flags, FloatOp, Format, Int, Op, Pred, Type};

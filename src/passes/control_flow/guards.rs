@@ -4,8 +4,7 @@
 //! values of `x` the same way, the guard can do so at once. The block then runs less often, and never where it did not.
 
 use super::{arm, open_condition};
-use crate::egraph::Interval;
-use crate::ir::{BlockId, Flags, Function, Int, Op, Pred, Role, Type, ValueId};
+use crate::ir::{BlockId, Flags, Function, Int, Interval, Op, Pred, Role, Type, ValueId};
 use crate::passes::{Editor, Step};
 
 const MAX_INSTRUCTIONS: usize = 16;

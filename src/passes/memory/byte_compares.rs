@@ -33,7 +33,6 @@ impl Memory<'_, '_> {
             let constant = match value(write)? {
                 Held::Constant(constant) => constant,
                 Held::Value(id) => function[id].constant()?.clone(),
-                Held::Part(..) => return None,
             };
             Some(constant.as_int()?.saturating_u32() as u8)
         };

@@ -1,9 +1,9 @@
 //! A load takes its value from a constant, an earlier store or an earlier load.
 //!
-//! One poison byte makes a whole load poison, so only a store may give a part of itself or change its lanes. A pointer
-//! is only ever taken whole, since its bytes carry provenance.
+//! One poison byte makes a whole load poison, so only a store may change its lanes. A pointer is never taken from
+//! another type, since its bytes carry provenance. Rules take a part of a value.
 
-use super::{Memory, cast, role, shifted};
+use super::{Memory, cast, role};
 use crate::analysis::memory::{Source, Span};
 use crate::ir::{Constant, Flags, Function, Int, Op, Role, Type, ValueId};
 use crate::passes::{Edit, Step};
@@ -13,8 +13,6 @@ use crate::passes::{Edit, Step};
 pub enum Held {
     /// Of the wanted type or size.
     Value(ValueId),
-    /// The bits of an integer from this one up.
-    Part(ValueId, u32),
     Constant(Constant),
 }
 
@@ -43,10 +41,6 @@ pub fn held(function: &Function, access: ValueId, span: Span, ty: Type) -> Optio
             None
         }
         _ if own.size == span.size => Some(Held::Value(whole)),
-        _ if from == Type::int(from.width()) && ty == Type::int(ty.width()) => Some(Held::Part(
-            whole,
-            8 * if big_endian { own.size? as usize - size - start } else { start } as u32,
-        )),
         _ => None,
     }
 }
@@ -57,10 +51,6 @@ fn value_of(edit: &mut Edit, source: &Source, (span, ty): (Span, Type), point: V
             match held(edit, *access, span, ty).expect("the walk found the access usable") {
                 Held::Value(value) => cast(edit, point, Op::BitCast, value, ty),
                 Held::Constant(constant) => edit.constant(ty, constant),
-                Held::Part(whole, lowest) => {
-                    let part = shifted(edit, point, Op::LShr, whole, lowest);
-                    cast(edit, point, Op::Trunc, part, ty)
-                }
             }
         }
         Source::Join(block, sources) => {

@@ -1,10 +1,10 @@
-//! One load for neighbours that an `or` puts together, and a narrower one where only some bytes are kept.
+//! One load for neighbours that a tree of `or` puts together in any order. Rules merge pairs, but cannot say a tree.
 //!
 //! The `or` is poison if any of its parts is, so the wide load spreads no poison that the old ones did not.
 
 use super::{Memory, RUN_LENGTHS, cast, leaves, shifted, unshifted, widened};
 use crate::analysis::memory::Span;
-use crate::ir::{Flags, Int, Op, Type, ValueId};
+use crate::ir::{Flags, Op, Type, ValueId};
 use crate::passes::Step;
 
 /// A load, extended and shifted.
@@ -36,6 +36,7 @@ impl Memory<'_, '_> {
         parts.sort_by_key(|part| (part.span.base, part.span.offset));
         RUN_LENGTHS
             .into_iter()
+            .filter(|&count| count > 2)
             .flat_map(|count| parts.windows(count))
             .any(|run| self.merge_run(root, &leaves, run))
     }
@@ -73,52 +74,5 @@ impl Memory<'_, '_> {
             loads.for_each(|load| edit.erase(load));
         });
         merged.is_some()
-    }
-
-    pub(super) fn narrow_load(&mut self, trunc: ValueId) -> bool {
-        let (function, ty) = (&*self.editor.function, self.editor.function[trunc].ty);
-        let operand = function[trunc].operands()[0];
-        let (load, shift) = unshifted(function, Op::LShr, operand);
-        let sizes = ty.bytes().filter(|&size| self.is_word(size)).zip(function[load].ty.bytes());
-        let Some((size, whole)) =
-            sizes.filter(|_| self.is_lone_load(load) && function[operand].use_count() == 1)
-        else {
-            return false;
-        };
-        let (address, skipped) = (function[load].operands()[0], u64::from(shift / 8));
-        // A back end narrows the load itself, and keeps what its metadata says.
-        if ty.is_vector()
-            || shift % 8 != 0
-            || skipped + size > whole
-            || !function[address].ty.is_ptr()
-            || self.editor.spares_registers()
-        {
-            return false;
-        }
-        let offset = if function.layout.big_endian { whole - size - skipped } else { skipped };
-        let narrowed = self.editor.edit(Step::Memory, trunc, |edit| {
-            let (pointer, mut address) = (edit[address].ty, address);
-            if offset != 0 {
-                let [index, scale] = [offset, 1].map(|number| {
-                    edit.constant(Type::int(pointer.width()), Int::new(pointer.width(), number.into()))
-                });
-                address = edit.insert_before(
-                    load,
-                    Op::Gep,
-                    pointer,
-                    Flags::INBOUNDS | Flags::NSW | Flags::NUW,
-                    &[address, index, scale],
-                );
-            }
-            let narrow = edit.insert_load(
-                load,
-                ty,
-                address,
-                edit[load].attributes.access_align_log2.min(offset.trailing_zeros() as u8),
-            );
-            edit.replace(trunc, narrow);
-            edit.erase(load);
-        });
-        narrowed.is_some()
     }
 }

@@ -6,12 +6,11 @@
 
 mod addresses;
 mod byte_compares;
-mod casts;
 mod forward;
-mod joins;
 mod merge_compares;
 mod merge_loads;
 mod merge_stores;
+mod sink_stores;
 mod stores;
 mod tables;
 
@@ -42,7 +41,7 @@ pub fn run(editor: &mut Editor) {
         Op::Opaque => {
             role(function, id).is_access() || matches!(role(function, id), Role::Compare | Role::Slot)
         }
-        Op::Icmp(_) | Op::BitCast | Op::And | Op::Or | Op::Trunc | Op::Select | Op::Phi => true,
+        Op::Icmp(_) | Op::And | Op::Or => true,
         _ => false,
     };
     let subjects: Vec<ValueId> = editor.cfg.instructions(function).filter(is_subject).collect();
@@ -80,11 +79,8 @@ impl Memory<'_, '_> {
             (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
             (_, Role::Compare) => self.fold_byte_compare(id).is_some(),
             (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id) || self.merge_zero_test(id),
-            (Op::BitCast, _) => self.load_as_cast(id),
             (Op::And | Op::Or, _) if function[id].ty == Type::BOOL => self.merge_compares(id),
             (Op::Or, _) => self.merge_loads(id),
-            (Op::Trunc, _) => self.narrow_load(id),
-            (Op::Select | Op::Phi, _) => self.load_chosen_address(id),
             _ => false,
         }
     }
@@ -110,9 +106,8 @@ impl Memory<'_, '_> {
         loads.all(|load| load == last || self.aliases.may_sink(function, load, last)).then_some(last)
     }
 
-    /// Whether an access of so many bytes is a single one in machine code.
     fn is_word(&self, bytes: u64) -> bool {
-        bytes.is_power_of_two() && bytes <= 16 && self.editor.function.layout.fits_register(8 * bytes as u32)
+        self.editor.function.layout.is_word(bytes)
     }
 }
 

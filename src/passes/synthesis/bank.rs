@@ -1,18 +1,19 @@
 //! The forms that can be built from the values in reach, one for each behaviour on the samples.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use smallvec::SmallVec;
 
-use super::problem::{ItemSet, Problem, Program};
+use super::problem::{ItemSet, Problem};
 use super::samples::Sample;
 use crate::egraph::CostModel;
 use crate::egraph::extract::cost_of;
-use crate::egraph::plan::Piece;
 use crate::egraph::region::ItemId;
 use crate::hash::HashMap;
 use crate::ir::evaluate::{Instruction, Value, mask};
-use crate::ir::{Flags, Int, Op, Pred, Type};
+use crate::ir::semantics::float_bits;
+use crate::ir::{Expression, Flags, FloatOp, Int, Node, Op, Pred, Type};
 
 /// Constants of each type that inner instructions try. The last instruction's is solved for.
 const MAX_CONSTANTS: usize = 12;
@@ -21,7 +22,7 @@ pub type FormId = usize;
 
 pub struct Form {
     /// Its operands are forms.
-    pub piece: Piece,
+    pub node: Node,
     pub ty: Type,
     /// On each sample.
     pub values: Vec<Value>,
@@ -32,7 +33,7 @@ pub struct Form {
 
 impl Form {
     pub fn is_constant(&self) -> bool {
-        matches!(self.piece, Piece::Constant(..))
+        self.node.constant().is_some()
     }
 
     pub fn keeps(&self, item: ItemId) -> bool {
@@ -62,18 +63,30 @@ impl<'a> Bank<'a> {
     pub fn item(&mut self, id: ItemId) -> FormId {
         let (ty, keeps) = (self.problem.region.items[id].ty, self.problem.cones[id]);
         let values = self.samples.iter().map(|sample| sample.0[id]).collect();
-        self.push(Form { piece: Piece::Existing(id), ty, values, added: 0, keeps })
+        self.push(Form { node: Node::Input(ty, id), ty, values, added: 0, keeps })
     }
 
     pub fn constant(&mut self, ty: Type, bits: u128) -> FormId {
-        let piece = Piece::Constant(ty, Int::new(ty.width(), bits).into());
-        self.push(Form { piece, ty, values: vec![Some(bits); self.samples.len()], added: 0, keeps: 0 })
+        let node = Node::Constant(ty, Int::new(ty.width(), bits).into());
+        self.push(Form { node, ty, values: vec![Some(bits); self.samples.len()], added: 0, keeps: 0 })
     }
 
     /// The usual constants, and those that the region's own suggest.
     pub fn likely_constants(&self, ty: Type) -> Vec<u128> {
         if ty.is_ptr() {
             return vec![0];
+        }
+        if let Some(format) = ty.format() {
+            let usual = [0.0, 1.0, f64::INFINITY].map(|number: f64| float_bits(format, number.to_bits()));
+            let items = &self.problem.region.items;
+            let own =
+                (0..items.len()).filter(|&id| items[id].ty == ty).filter_map(|id| self.problem.constant(id));
+            let all = usual.iter().chain(own).filter_map(Int::to_u128);
+            let mut constants: Vec<u128> =
+                all.flat_map(|bits| [bits, bits ^ u128::from(format.sign())]).take(MAX_CONSTANTS).collect();
+            constants.sort_unstable();
+            constants.dedup();
+            return constants;
         }
         let own: Vec<i128> = (0..self.problem.region.items.len())
             .filter_map(|id| self.problem.constant(id)?.to_i128())
@@ -114,8 +127,8 @@ impl<'a> Bank<'a> {
             Instruction { op, flags, ty, width: first.width() }.run(&values)
         };
         let values = (0..self.samples.len()).map(run).collect();
-        let piece = Piece::New { op, ty, flags, operands: operands.into() };
-        self.push(Form { piece, ty, values, added, keeps })
+        let node = Node::Apply { op, ty, flags, operands: operands.into() };
+        self.push(Form { node, ty, values, added, keeps })
     }
 
     /// Whether no form so far behaves like this one at its cost.
@@ -140,51 +153,63 @@ impl<'a> Bank<'a> {
         None
     }
 
-    pub fn program(&self, result: FormId) -> Program {
-        let (mut used, mut pending) = (Vec::new(), vec![result]);
-        while let Some(id) = pending.pop() {
-            if !used.contains(&id) {
-                used.push(id);
-                if let Piece::New { operands, .. } = &self.forms[id].piece {
-                    pending.extend(operands);
-                }
-            }
-        }
-        used.sort_unstable();
-        let renumbered = |&id: &FormId| {
-            let mut piece = self.forms[id].piece.clone();
-            if let Piece::New { operands, .. } = &mut piece {
-                operands.iter_mut().for_each(|operand| *operand = used.partition_point(|id| id < operand));
-            }
-            piece
-        };
-        used.iter().map(renumbered).collect()
+    pub fn program(&self, result: FormId) -> Expression {
+        Expression::copy_of(result, |id| &self.forms[id].node)
     }
 }
 
+fn typed(ops: &[FloatOp], operand: Type, result: Type) -> Vec<Op> {
+    let ops = ops.iter().map(|&op| Op::float(op).typed(result, operand));
+    let fits = |op: &Op| op.typing().is_some_and(|typing| typing.admits(result, &[operand; 2][..op.arity()]));
+    ops.filter(fits).collect()
+}
+
 /// The operations from one `operand` to a `result`.
-pub fn unary_ops(operand: Type, result: Type) -> &'static [Op] {
+pub fn unary_ops(operand: Type, result: Type) -> Cow<'static, [Op]> {
     use Op::*;
-    match operand.width().cmp(&result.width()) {
+    if operand.is_float() || result.is_float() {
+        use FloatOp::*;
+        let ops = [
+            Neg,
+            Abs,
+            Extend,
+            Narrow,
+            ToBits,
+            FromBits,
+            FromSigned,
+            FromUnsigned,
+            ToSigned,
+            ToUnsigned,
+            Trunc,
+        ];
+        return typed(&ops, operand, result).into();
+    }
+    Cow::Borrowed(match operand.width().cmp(&result.width()) {
         _ if !operand.is_int() || !result.is_int() => &[],
         std::cmp::Ordering::Less => &[ZExt, SExt],
         std::cmp::Ordering::Greater => &[Trunc],
         _ if operand.is_bool() => &[],
         _ if operand.width().is_multiple_of(16) => &[Abs, Ctpop, Ctlz, Cttz, Bswap],
         _ => &[Abs, Ctpop, Ctlz, Cttz],
-    }
+    })
 }
 
 /// The operations from two of `operand` to a `result`, if both orders are tried.
-pub fn binary_ops(operand: Type, result: Type) -> &'static [Op] {
+pub fn binary_ops(operand: Type, result: Type) -> Cow<'static, [Op]> {
     use Op::*;
     use Pred::*;
-    match (operand.is_bool(), result.is_bool()) {
+    if operand.is_float() {
+        use FloatOp::*;
+        let arithmetic = [CopySign, Add, Sub, Mul, MinNum, MaxNum, Minimum, Maximum];
+        return typed(&[&arithmetic[..], &Vec::from_iter((1..15).map(Compare))].concat(), operand, result)
+            .into();
+    }
+    Cow::Borrowed(match (operand.is_bool(), result.is_bool()) {
         (true, true) => &[And, Or, Xor, Icmp(Eq)],
         (false, true) => &[Icmp(Eq), Icmp(Ne), Icmp(Ult), Icmp(Slt), Icmp(Ule), Icmp(Sle)],
         _ if operand != result || !operand.is_int() => &[],
         _ => &[Add, Sub, And, Or, Xor, Shl, LShr, AShr, UMin, UMax, SMin, SMax, Mul, USubSat, UAddSat],
-    }
+    })
 }
 
 /// Whether LLVM would write `op` with a constant on that side.
@@ -198,6 +223,7 @@ pub fn takes_constant(op: Op, on_left: bool) -> bool {
             }
         }
         Op::Sub => on_left,
+        Op::Float(FloatOp::Compare(_), _) => !on_left,
         _ => !(on_left && op.is_commutative()),
     }
 }

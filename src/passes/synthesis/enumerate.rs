@@ -4,14 +4,14 @@ use smallvec::SmallVec;
 
 use super::bank::{Bank, FormId, binary_ops, takes_constant, unary_ops};
 use super::constants;
-use super::problem::{Problem, Program};
+use super::problem::Problem;
 use super::samples::Sample;
 use crate::egraph::CostModel;
-use crate::egraph::plan::{Piece, reread_leaves};
+use crate::egraph::plan::reread_leaves;
 use crate::egraph::region::{Content, ItemId};
 use crate::hash::HashSet;
 use crate::ir::evaluate::{Instruction, Value, signed};
-use crate::ir::{Flags, Op, Type};
+use crate::ir::{Expression, Flags, Op, Type};
 
 /// One bit for each sample.
 type SampleSet = u64;
@@ -29,16 +29,16 @@ const CHUNK: usize = 16;
 pub struct Enumeration<'a> {
     problem: &'a Problem<'a>,
     samples: &'a [Sample],
-    rejected: &'a HashSet<Program>,
+    rejected: &'a HashSet<Expression>,
     /// Candidates that may still be tried.
     work: &'a mut usize,
     bank: Bank<'a>,
     /// Each type that a new instruction may have, with its likely constants.
     types: Vec<(Type, Vec<u128>)>,
     wanted: Vec<Value>,
-    found: Vec<(u32, Program)>,
+    found: Vec<(u32, Expression)>,
     /// A last resort, since it reads an undef twice.
-    rereading: Option<Program>,
+    rereading: Option<Expression>,
 }
 
 impl<'a> Enumeration<'a> {
@@ -46,7 +46,7 @@ impl<'a> Enumeration<'a> {
         problem: &'a Problem,
         model: &'a dyn CostModel,
         samples: &'a [Sample],
-        rejected: &'a HashSet<Program>,
+        rejected: &'a HashSet<Expression>,
         work: &'a mut usize,
     ) -> Self {
         let (bank, root) = (Bank::new(problem, model, samples), problem.ty());
@@ -61,7 +61,7 @@ impl<'a> Enumeration<'a> {
     }
 
     /// The cheapest first.
-    pub fn candidates(mut self) -> Vec<Program> {
+    pub fn candidates(mut self) -> Vec<Expression> {
         self.search();
         self.found.sort_by_key(|(cost, _)| *cost);
         match self.found.is_empty() {
@@ -78,8 +78,8 @@ impl<'a> Enumeration<'a> {
         items.retain(|&id| problem.region.items[id].ty.lanes == ty.lanes);
         items.sort_by_key(|&id| (!problem.feeds(id, problem.region.root), std::cmp::Reverse(id)));
         let mut old: Vec<FormId> = items.into_iter().map(|id| self.bank.item(id)).collect();
-        let only =
-            ty.is_int().then(|| self.bank.constant(ty, self.wanted.first().copied().flatten().unwrap_or(0)));
+        let only = (!ty.is_ptr())
+            .then(|| self.bank.constant(ty, self.wanted.first().copied().flatten().unwrap_or(0)));
         only.iter().chain(&old).try_for_each(|&form| self.offer(form))?;
         if !self.found.is_empty() || problem.price <= 1 {
             return None;
@@ -134,14 +134,18 @@ impl<'a> Enumeration<'a> {
     fn offer(&mut self, id: FormId) -> Option<()> {
         let form = &self.bank.forms[id];
         if form.ty == self.problem.ty()
-            && form.values == self.wanted
+            && form
+                .values
+                .iter()
+                .zip(&self.wanted)
+                .all(|(&value, &wanted)| self.problem.looks_like(value, wanted))
             && (form.is_constant() || self.has_room(&[id], 0))
         {
             let program = self.bank.program(id);
             if self.rejected.contains(&program) || self.found.iter().any(|(_, known)| *known == program) {
                 return Some(());
             }
-            match reread_leaves(self.problem.region, &at_root(&program)).is_empty() {
+            match reread_leaves(self.problem.region, &program).is_empty() {
                 true => self.found.push((self.bank.cost(&[id]), program)),
                 false => _ = self.rereading.get_or_insert(program),
             }
@@ -170,7 +174,8 @@ impl<'a> Enumeration<'a> {
                 );
                 for &other in others.iter().filter(|&&other| self.bank.forms[other].ty == ty) {
                     let is_constant = self.bank.forms[other].is_constant();
-                    let ops = binary_ops(ty, result).iter().filter(|_| self.has_room(&[base, other], 2));
+                    let ops = binary_ops(ty, result);
+                    let ops = ops.iter().filter(|_| self.has_room(&[base, other], 2));
                     for (&op, on_left) in ops.flat_map(|op| [(op, false), (op, true)]) {
                         if if is_constant {
                             takes_constant(op, on_left)
@@ -193,7 +198,10 @@ impl<'a> Enumeration<'a> {
 
     fn gives_root<const N: usize>(&self, op: Op, ty: Type, operands: impl Fn(usize) -> [Value; N]) -> bool {
         let instruction = Instruction::plain(op, self.problem.ty(), ty);
-        self.wanted.iter().enumerate().all(|(sample, &wanted)| instruction.run(&operands(sample)) == wanted)
+        self.wanted
+            .iter()
+            .enumerate()
+            .all(|(sample, &wanted)| self.problem.looks_like(instruction.run(&operands(sample)), wanted))
     }
 
     /// Tries each last instruction over one of `bases`: alone, with a constant, or with one of `others`.
@@ -206,7 +214,7 @@ impl<'a> Enumeration<'a> {
             let (ty, values) = (self.bank.forms[base].ty, self.bank.forms[base].values.clone());
             let pairs = values.iter().zip(&self.wanted).map(|(x, y)| x.zip(*y));
             let Some(pairs) = pairs.collect::<Option<Vec<_>>>() else { continue };
-            for &op in unary_ops(ty, result) {
+            for &op in unary_ops(ty, result).iter() {
                 if self.gives_root(op, ty, |sample| [values[sample]]) {
                     self.offer_new(op, &[base])?;
                 }
@@ -216,9 +224,11 @@ impl<'a> Enumeration<'a> {
             let likely = self.types.iter().find(|(each, _)| *each == ty).map(|(_, likely)| likely.clone())?;
             self.spend(1 + 2 * ops.len())?;
             for (op, on_left) in ops.iter().flat_map(|&op| [(op, false), (op, true)]) {
-                let solved = takes_constant(op, on_left)
-                    .then(|| constants::solve(op, on_left, ty.width(), &pairs, &likely));
-                for bits in solved.into_iter().flatten().filter(|&bits| ty.is_int() || bits == 0) {
+                let solved = takes_constant(op, on_left).then(|| match ty.is_float() {
+                    true => likely[..].into(),
+                    false => constants::solve(op, on_left, ty.width(), &pairs, &likely),
+                });
+                for bits in solved.into_iter().flatten().filter(|&bits| !ty.is_ptr() || bits == 0) {
                     if self.gives_root(op, ty, |sample| ordered(values[sample], Some(bits), on_left)) {
                         let constant = self.bank.constant(ty, bits);
                         self.offer_new(op, &ordered(base, constant, on_left))?;
@@ -251,14 +261,18 @@ impl<'a> Enumeration<'a> {
     /// Tries a select last. Each arm has to be right only where it is chosen, so the two are found apart.
     fn select(&mut self, forms: &[FormId]) -> Option<()> {
         let ty = self.problem.ty();
-        let mut arms: Vec<(FormId, SampleSet)> =
-            (forms.iter().filter(|&&form| self.bank.forms[form].ty == ty))
-                .map(|&form| (form, self.samples_where(form, |value, wanted| value == wanted)))
-                .collect();
+        let mut arms: Vec<(FormId, SampleSet)> = (forms
+            .iter()
+            .filter(|&&form| self.bank.forms[form].ty == ty))
+        .map(|&form| (form, self.samples_where(form, |value, wanted| self.problem.looks_like(value, wanted))))
+        .collect();
         let values: std::collections::BTreeSet<u128> = self.wanted.iter().flatten().copied().collect();
-        for bits in values.into_iter().filter(|_| ty.is_int()) {
+        for bits in values.into_iter().filter(|_| !ty.is_ptr()) {
             let form = self.bank.constant(ty, bits);
-            arms.push((form, self.samples_where(form, |value, wanted| value == wanted)));
+            arms.push((
+                form,
+                self.samples_where(form, |value, wanted| self.problem.looks_like(value, wanted)),
+            ));
         }
         arms.retain(|&(_, right)| right != 0);
         arms.sort_by_key(|&(form, _)| (self.bank.cost(&[form]), !self.bank.forms[form].is_constant()));
@@ -305,7 +319,7 @@ impl<'a> Enumeration<'a> {
                                 items[id].operands.iter().map(|&each| values[each]).collect();
                             values[id] = Instruction { flags: step.flags & kept, ..step }.run(&operands);
                         }
-                        values[problem.region.root] == self.wanted[sample]
+                        problem.looks_like(values[problem.region.root], self.wanted[sample])
                     })
                 };
                 if agrees(Flags::empty()) {
@@ -372,9 +386,4 @@ fn constant_last(bank: &Bank, op: Op, operands: &[FormId]) -> (Op, SmallVec<[For
         (_, &[a, b]) if op.is_commutative() && bank.forms[a].is_constant() => (op, [b, a][..].into()),
         _ => (op, operands.into()),
     }
-}
-
-/// The pieces of a plan that computes all of a program at the root.
-pub fn at_root(program: &[Piece]) -> Vec<(Piece, Option<usize>)> {
-    program.iter().map(|piece| (piece.clone(), None)).collect()
 }

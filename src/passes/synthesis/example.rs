@@ -1,33 +1,30 @@
 //! A synthesized rewrite, cut down to the instructions and facts that it needs.
 
-use super::problem::{ItemSet, Problem, Program};
+use super::problem::{ItemSet, Problem};
 use super::proof::{Judgement, judge};
 use super::{Synthesizer, samples, search};
 use crate::analysis::Facts;
-use crate::egraph::plan::Piece;
 use crate::egraph::region::{Assumption, Content, ItemId, Region};
-use crate::ir::{Flags, Int, Op};
+use crate::ir::{Expression, Flags, Int, Node, Op};
 
 /// Scalars only, without phis or annotations. Items that nothing needs stay in the region.
 #[derive(Clone, PartialEq)]
 pub struct Example {
     pub region: Region,
-    pub program: Program,
+    pub program: Expression,
 }
 
 impl Example {
     /// What the program reuses.
     pub fn reused(&self) -> impl Iterator<Item = ItemId> {
-        self.program
-            .iter()
-            .filter_map(|piece| if let Piece::Existing(item) = piece { Some(*item) } else { None })
+        self.program.nodes().filter_map(Node::input)
     }
 
     /// The instructions that the rewrite removes, less those that it adds.
     pub fn saving(&self) -> u32 {
         let Some(problem) = Problem::new(&self.region) else { return 0 };
         let kept: ItemSet = self.reused().fold(0, |kept, item| kept | problem.cones[item]);
-        let added = self.program.iter().filter(|piece| matches!(piece, Piece::New { .. })).count();
+        let added = self.program.operation_count();
         problem.saving(problem.cones[self.region.root] & !kept).saturating_sub(added as u32)
     }
 
@@ -60,11 +57,10 @@ impl Example {
                 _ => {}
             }
         }
-        for piece in &mut self.program {
-            if let Piece::Constant(ty, _) | Piece::New { ty, .. } = piece {
-                *ty = ty.element();
-            }
-        }
+        self.program = self.program.map(|node| {
+            let (Node::Input(ty, _) | Node::Constant(ty, _) | Node::Apply { ty, .. }) = node;
+            *ty = ty.element();
+        });
         Some(self)
     }
 }

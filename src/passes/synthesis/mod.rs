@@ -19,15 +19,15 @@ use std::time::Duration;
 
 use crate::cache::Cache;
 pub use example::{Example, tighter_range};
-use problem::{Problem, Program};
+use problem::Problem;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::egraph::extract::cost_of;
 use crate::egraph::plan::{Plan, reread_leaves};
 use crate::egraph::region::Region;
-use crate::egraph::{Cost, CostModel, InstructionCount, Verdict};
+use crate::egraph::{CostModel, InstructionCount, Verdict};
 use crate::hash::HashMap;
-use crate::ir::{Op, Type};
+use crate::ir::{Expression, Op, Type};
 use crate::passes::Fallback;
 use crate::verify::{Solver, SolverMissing};
 
@@ -47,7 +47,7 @@ const KEY_SEED: u128 = 0x92dd2a44e48b34562083dcbed857bf95;
 /// The solver and the results so far, for any number of modules and threads.
 pub struct Synthesizer {
     solver: Solver,
-    remembered: Mutex<HashMap<u128, Option<Program>>>,
+    remembered: Mutex<HashMap<u128, Option<Expression>>>,
     /// Given up after an error.
     cache: Mutex<Option<Cache>>,
     warnings: Mutex<BTreeSet<String>>,
@@ -103,7 +103,7 @@ impl Synthesizer {
         None
     }
 
-    fn find(&self, key: u128, problem: &Problem, model: &dyn CostModel) -> Option<Program> {
+    fn find(&self, key: u128, problem: &Problem, model: &dyn CostModel) -> Option<Expression> {
         if let Some(found) = lock(&self.remembered).get(&key) {
             return found.clone();
         }
@@ -157,14 +157,7 @@ impl Fallback for Synthesis {
             self.synthesizer.find(digest((self.setting, region)), &problem, &*self.model)
         });
         let Some(program) = found else { return Verdict::Keep };
-        let pieces = enumerate::at_root(&program);
-        let reread = reread_leaves(region, &pieces);
-        if !reread.is_empty() {
-            return Verdict::Reread(reread);
-        }
-        // The commit works out the costs. The depths let a constant replace a root that stays alive.
-        let depth = usize::from(program.len() > 1);
-        let (before, after) = ((Cost::default(), 1), (Cost::default(), depth));
-        Verdict::Replace(Plan { pieces, weakened: Vec::new(), shared_conditions: Vec::new(), before, after })
+        let reread = reread_leaves(region, &program);
+        if reread.is_empty() { Verdict::Replace(Plan::of(program)) } else { Verdict::Reread(reread) }
     }
 }

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::analysis::Facts;
-use crate::egraph::plan::Piece;
 use crate::egraph::region::{Assumption, Content, Item, ItemId, Places, Region};
-use crate::ir::semantics::{self, Algebra, Word};
-use crate::ir::{Constant, Flags, Int, Op, Pred, Type};
+use crate::ir::evaluate::Value;
+use crate::ir::semantics::{self, Algebra, Chooser, Word};
+use crate::ir::{Constant, Flags, FloatOp, Int, Op, Pred, Type};
 
 /// One bit for each item.
 pub type ItemSet = u128;
@@ -14,9 +14,6 @@ pub type ItemSet = u128;
 const MAX_WIDTH: u32 = u128::BITS;
 /// Of the number of the edge by which the phis were reached.
 pub const EDGE_WIDTH: u32 = 16;
-
-/// Operands come before their users, and the last piece is the result.
-pub type Program = Vec<Piece>;
 
 /// All that a region leaves open. Each item takes from its word only what it does not compute.
 pub struct Inputs<A: Algebra> {
@@ -34,9 +31,9 @@ pub struct Problem<'r> {
 
 fn is_modelled(item: &Item) -> bool {
     (1..=MAX_WIDTH).contains(&item.ty.width())
-        && !item.ty.is_float()
         && match &item.content {
-            Content::Leaf { .. } | Content::Apply(..) => true,
+            Content::Leaf { .. } => true,
+            Content::Apply(op, _) => !op.is_crossing() && !matches!(op, Op::Float(FloatOp::Ldexp, _)),
             Content::Constant { constant, refined } => {
                 !refined && (constant.as_int().is_some() || *constant == Constant::POISON)
             }
@@ -45,7 +42,7 @@ fn is_modelled(item: &Item) -> bool {
 }
 
 impl<'r> Problem<'r> {
-    /// `None` if the region is too large, its lanes differ, or it holds a float or an undef literal.
+    /// `None` if the region is too large, is exact, has lanes that differ, or holds an undef literal or an `ldexp`.
     pub fn new(region: &'r Region) -> Option<Self> {
         let fits = region.items.len() <= ItemSet::BITS as usize && region.items.iter().all(is_modelled);
         if !fits || matches!(region.items[region.root].content, Content::Constant { .. }) {
@@ -90,20 +87,29 @@ impl<'r> Problem<'r> {
         }
     }
 
-    pub fn type_of(&self, piece: &Piece) -> Type {
-        match *piece {
-            Piece::Existing(item) => self.region.items[item].ty,
-            Piece::Constant(ty, _) | Piece::New { ty, .. } => ty,
-        }
+    /// Whether a value looks like the root's. Which NaN or zero the root may give is left to the proof.
+    pub fn looks_like(&self, value: Value, root: Value) -> bool {
+        let item = &self.region.items[self.region.root];
+        let (Some(format), Some((a, b))) = (item.ty.format(), value.zip(root)) else { return value == root };
+        let ignores_zero_signs =
+            matches!(item.content, Content::Apply(_, flags) if flags.contains(Flags::NSZ));
+        a == b
+            || (format.is_nan(a as u64) && format.is_nan(b as u64))
+            || (ignores_zero_signs && (a | b) as u64 & !format.sign() == 0)
     }
 
     /// The items' values, and whether the inputs matter: facts and assumptions hold, and the root is
     /// not poison.
-    pub fn run<A: Algebra>(&self, algebra: &mut A, inputs: &Inputs<A>) -> (Vec<Word<A>>, A::Bool) {
+    pub fn run<A: Algebra>(
+        &self,
+        algebra: &mut A,
+        inputs: &Inputs<A>,
+        chooser: &mut impl Chooser<A>,
+    ) -> (Vec<Word<A>>, A::Bool) {
         let mut words: Vec<Word<A>> = Vec::with_capacity(inputs.words.len());
         let mut matters = algebra.truth(true);
         for (item, open) in self.region.items.iter().zip(&inputs.words) {
-            let word = item_word(algebra, item, open, &inputs.edge, &words);
+            let word = item_word(algebra, item, open, &inputs.edge, &words, chooser);
             if let Some(facts) = &item.facts {
                 let holds = satisfies(algebra, &word.bits, facts);
                 let holds = algebra.or(&holds, &word.poison);
@@ -129,17 +135,26 @@ impl<'r> Problem<'r> {
 }
 
 /// A trap counts as poison. An old division has run already, and the commit refuses a new one that may trap.
-pub fn apply<A: Algebra>(algebra: &mut A, op: Op, flags: Flags, ty: Type, operands: &[Word<A>]) -> Word<A> {
-    let (word, traps) = semantics::apply(algebra, op, flags - Flags::ANNOTATED, ty, operands);
+pub fn apply<A: Algebra>(
+    algebra: &mut A,
+    op: Op,
+    flags: Flags,
+    ty: Type,
+    operands: &[Word<A>],
+    chooser: &mut impl Chooser<A>,
+) -> Word<A> {
+    let (word, traps) =
+        semantics::apply_choosing(algebra, op, flags - Flags::ANNOTATED, ty, operands, chooser);
     Word { poison: algebra.or(&word.poison, &traps), ..word }
 }
 
-fn item_word<A: Algebra>(
+pub fn item_word<A: Algebra>(
     algebra: &mut A,
     item: &Item,
     open: &Word<A>,
     edge: &A::Bits,
     earlier: &[Word<A>],
+    chooser: &mut impl Chooser<A>,
 ) -> Word<A> {
     let operands: SmallVec<[Word<A>; 3]> = item.operands.iter().map(|&id| earlier[id].clone()).collect();
     let (mut word, flags) = match item.content {
@@ -159,7 +174,7 @@ fn item_word<A: Algebra>(
             };
             (operands.iter().enumerate().skip(1).fold(operands[0].clone(), choose), flags)
         }
-        Content::Apply(op, flags) => (apply(algebra, op, flags, item.ty, &operands), flags),
+        Content::Apply(op, flags) => (apply(algebra, op, flags, item.ty, &operands, chooser), flags),
     };
     if flags.contains(Flags::ANNOTATED) {
         word.poison = algebra.or(&word.poison, &open.poison);

@@ -2,16 +2,13 @@
 
 use std::hash::Hash;
 
-use smallvec::SmallVec;
-
 use super::problem::{EDGE_WIDTH, Inputs, Problem};
-use crate::egraph::plan::Piece;
 use crate::egraph::region::{Content, Item};
 use crate::egraph::samples::Sampler;
 use crate::hash::HashMap;
-use crate::ir::Int;
-use crate::ir::evaluate::{self, Instruction, Value};
-use crate::ir::semantics::Concrete;
+use crate::ir::evaluate::{self, Value};
+use crate::ir::semantics::{Concrete, Usual};
+use crate::ir::{Expression, Int};
 
 /// One in so many inputs has a poison leaf.
 const POISON_TURNS: usize = 7;
@@ -30,25 +27,13 @@ impl Sample {
         };
         let words = problem.region.items.iter().zip(open).map(word).collect();
         let (words, matters) =
-            problem.run(&mut Concrete, &Inputs { words, edge: Int::new(EDGE_WIDTH, edge) });
+            problem.run(&mut Concrete, &Inputs { words, edge: Int::new(EDGE_WIDTH, edge) }, &mut Usual);
         matters.then(|| Self(words.iter().map(evaluate::value).collect()))
     }
 
     /// Whether the program gives the root's value here.
-    pub fn agrees(&self, problem: &Problem, program: &[Piece]) -> bool {
-        let mut values: SmallVec<[Value; 8]> = SmallVec::new();
-        for piece in program {
-            values.push(match piece {
-                Piece::Existing(item) => self.0[*item],
-                Piece::Constant(_, constant) => constant.as_int().and_then(Int::to_u128),
-                &Piece::New { op, ty, flags, ref operands } => {
-                    let width = problem.type_of(&program[operands[0]]).width();
-                    let operands: SmallVec<[Value; 3]> = operands.iter().map(|&each| values[each]).collect();
-                    Instruction { op, flags, ty, width }.run(&operands)
-                }
-            });
-        }
-        values.last() == Some(&self.0[problem.region.root])
+    pub fn agrees(&self, problem: &Problem, program: &Expression) -> bool {
+        problem.looks_like(program.run(|item| self.0[item]), self.0[problem.region.root])
     }
 }
 

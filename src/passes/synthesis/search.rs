@@ -1,11 +1,12 @@
 //! Proposes programs and learns from their counterexamples, until one is proved or the work is spent.
 
 use super::enumerate::{Enumeration, MAX_SAMPLES};
-use super::problem::{Problem, Program};
+use super::problem::Problem;
 use super::proof::{Judgement, judge};
 use super::samples;
 use crate::egraph::CostModel;
 use crate::hash::HashSet;
+use crate::ir::Expression;
 use crate::verify::Solver;
 
 /// Candidates tried for one region.
@@ -23,7 +24,7 @@ pub fn synthesize(
     problem: &Problem,
     model: &dyn CostModel,
     solver: &Solver,
-) -> Result<Option<Program>, String> {
+) -> Result<Option<Expression>, String> {
     let mut samples = samples::draw(problem, ATTEMPTS);
     let spare = samples.split_off(samples.len().min(FIRST_SAMPLES));
     let (mut rejected, mut work, mut proofs, mut undecided) = (HashSet::default(), MAX_CANDIDATES, 0, 0);

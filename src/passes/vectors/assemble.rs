@@ -42,13 +42,13 @@ impl Planner<'_> {
         suppliers.sort_by_key(|supplier| std::cmp::Reverse(supplier.count()));
         let fixed =
             |source: &Source| if let Source::Fixed(lane) = source { lane.clone() } else { Lane::Poison };
-        let constant = Term::Constant(ty, Constant::from_lanes(sources.iter().map(fixed)));
+        let constant = self.constant(ty, Constant::from_lanes(sources.iter().map(fixed)));
         let is_fixed: Vec<bool> = sources.iter().map(|source| source.holder().is_none()).collect();
         let mut bases = vec![(constant, is_fixed)];
         if let Some((first, others)) = suppliers.split_first() {
-            let from = self.type_of(&first.vector);
-            let second = others.iter().find(|other| self.type_of(&other.vector) == from);
-            let constants = constant_supplier(sources, from);
+            let from = self.type_of(first.vector);
+            let second = others.iter().find(|other| self.type_of(other.vector) == from);
+            let constants = constant_supplier(self, sources, from);
             bases.push(self.blend(first, None));
             bases.extend(
                 [second, constants.as_ref()]
@@ -64,17 +64,17 @@ impl Planner<'_> {
 
     /// The shuffle, and which lanes it fills.
     fn blend(&self, first: &Supplier, second: Option<&Supplier>) -> (Term, Vec<bool>) {
-        let count = self.type_of(&first.vector).lanes;
+        let count = self.type_of(first.vector).lanes;
         let of_second = |lane: usize| Some(second?.picks[lane]? + count);
         let picks: Vec<_> =
             first.picks.iter().enumerate().map(|(lane, pick)| pick.or(of_second(lane))).collect();
-        let shuffle = self.shuffle(first.vector.clone(), second.map(|second| second.vector.clone()), &picks);
+        let shuffle = self.shuffle(first.vector, second.map(|second| second.vector), &picks);
         (shuffle, picks.iter().map(Option::is_some).collect())
     }
 
     fn complete(&mut self, mut vector: Term, is_done: &[bool], sources: &[Source]) -> Option<Term> {
-        let (element, mut read) = (self.type_of(&vector).element(), Vec::new());
-        let budget = self.cost(&Term::Old(self.root)) as usize;
+        let (element, mut read) = (self.type_of(vector).element(), Vec::new());
+        let budget = self.cost(self.old(self.root)) as usize;
         for (lane, source) in
             sources.iter().enumerate().filter(|&(lane, source)| !is_done[lane] && *source != POISON)
         {
@@ -110,7 +110,7 @@ impl Planner<'_> {
         let Some(from) = self.as_vector_of(holder, ty.element()) else {
             let is_repeated =
                 self.function[holder].ty == ty.element() && starts.clone().flatten().count() > 1;
-            let vector = || self.insert(Term::Constant(ty, Constant::POISON), Term::Old(holder), 0);
+            let vector = || self.insert(self.constant(ty, Constant::POISON), self.old(holder), 0);
             return is_repeated.then(|| Supplier {
                 vector: vector(),
                 picks: starts.map(|start| start.map(|_| 0)).collect(),
@@ -121,27 +121,27 @@ impl Planner<'_> {
             return None;
         }
         starts.clone().flatten().all(|start| start.is_multiple_of(unit(ty))).then(|| Supplier {
-            vector: self.bitcast(Term::Old(holder), from),
+            vector: self.bitcast(self.old(holder), from),
             picks: starts.map(|start| Some(self.tracer.lane_at(from, start?))).collect(),
         })
     }
 
     fn scalar(&self, source: &Source, ty: Type) -> Option<Term> {
         let (holder, start) = match *source {
-            Source::Fixed(ref lane) => return Some(Term::Constant(ty, Constant::Splat(lane.clone()))),
+            Source::Fixed(ref lane) => return Some(self.constant(ty, Constant::Splat(lane.clone()))),
             Source::Bits { holder, start } => (holder, start),
         };
         let own = self.function[holder].ty;
         if own.scalar != ty.scalar && total_bits(own) == unit(ty) || own == ty {
-            return Some(self.bitcast(Term::Old(holder), ty));
+            return Some(self.bitcast(self.old(holder), ty));
         }
         if !own.is_vector() {
-            let shift = || self.plain(Op::LShr, own, [Term::Old(holder), Term::int(own, start)]);
-            return Some(self.plain(Op::Trunc, ty, [if start == 0 { Term::Old(holder) } else { shift() }]));
+            let shift = || self.plain(Op::LShr, own, [self.old(holder), self.int(own, start)]);
+            return Some(self.plain(Op::Trunc, ty, [if start == 0 { self.old(holder) } else { shift() }]));
         }
         let from = self.as_vector_of(holder, ty).filter(|_| start.is_multiple_of(unit(ty)))?;
-        let lane = Term::int(Type::int(64), self.tracer.lane_at(from, start).into());
-        Some(self.plain(Op::ExtractElement, ty, [self.bitcast(Term::Old(holder), from), lane]))
+        let lane = self.int(Type::int(64), self.tracer.lane_at(from, start).into());
+        Some(self.plain(Op::ExtractElement, ty, [self.bitcast(self.old(holder), from), lane]))
     }
 
     /// Assembles in the wider lanes of the sources' holders, if the sources are those lanes in pieces.
@@ -175,7 +175,7 @@ impl Planner<'_> {
 }
 
 /// A constant of type `from` that holds the fixed lanes of `sources`, in their own places if it can.
-fn constant_supplier(sources: &[Source], from: Type) -> Option<Supplier> {
+fn constant_supplier(planner: &Planner, sources: &[Source], from: Type) -> Option<Supplier> {
     let mut lanes = vec![Lane::Poison; from.lane_count()];
     let mut picks = vec![None; sources.len()];
     for (at, source) in sources.iter().enumerate() {
@@ -191,5 +191,5 @@ fn constant_supplier(sources: &[Source], from: Type) -> Option<Supplier> {
     picks
         .iter()
         .any(Option::is_some)
-        .then(|| Supplier { vector: Term::Constant(from, Constant::from_lanes(lanes)), picks })
+        .then(|| Supplier { vector: planner.constant(from, Constant::from_lanes(lanes)), picks })
 }

@@ -16,7 +16,7 @@ impl Planner<'_> {
         let mut candidates = vec![self.assemble(&sources, ty)];
         for _ in 0..MAX_TRACE_STEPS {
             // What costs nothing cannot be beaten.
-            let is_free = |term: &Term| self.cost(term) == 0;
+            let is_free = |&term: &Term| self.cost(term) == 0;
             if candidates.last().and_then(Option::as_ref).is_some_and(is_free) || !self.may_continue() {
                 break;
             }

@@ -3,7 +3,7 @@
 use super::assemble::holders;
 use super::term::{Planner, Term};
 use super::trace::{POISON, Source, unit};
-use crate::ir::{Constant, Flags, Int, Lane, Op, Type, ValueId};
+use crate::ir::{Constant, Flags, Int, Lane, Node, Op, Type, ValueId};
 use crate::passes::identities::{is_neutral, neutral};
 
 fn fixed(int: Int) -> Source {
@@ -13,15 +13,16 @@ fn fixed(int: Int) -> Source {
 impl Planner<'_> {
     /// A lane-wise operation, folded where its operands allow.
     fn apply(&self, op: Op, ty: Type, flags: Flags, mut operands: Vec<Term>) -> Term {
-        let constants: Option<Vec<&Constant>> = operands.iter().map(Term::constant).collect();
+        let nodes: Vec<Node> = operands.iter().map(|&operand| self.get(operand)).collect();
+        let constants: Option<Vec<&Constant>> = nodes.iter().map(Node::constant).collect();
         if let Some(folded) =
             constants.and_then(|constants| Constant::fold_choosing(op, Flags::empty(), ty, &constants))
         {
-            return Term::Constant(ty, folded);
+            return self.constant(ty, folded);
         }
         let changes_nothing = |position: usize| {
             let mut lanes =
-                operands[position].constant().map_or(&[Lane::Undef][..], Constant::stored_lanes).iter();
+                nodes[position].constant().map_or(&[Lane::Undef][..], Constant::stored_lanes).iter();
             lanes.all(|lane| {
                 *lane == Lane::Poison || lane.as_int().is_some_and(|int| is_neutral(op, position, int))
             })
@@ -92,7 +93,7 @@ impl Planner<'_> {
             gathered.push(match function[operand].constant() {
                 _ if !own.is_vector() => self.old(operand),
                 Some(scale) if op == Op::Gep && position == 2 => {
-                    Term::Constant(own.with_lanes(ty.lanes), scale.as_int()?.clone().into())
+                    self.constant(own.with_lanes(ty.lanes), scale.as_int()?.clone().into())
                 }
                 _ => self.gather(column, own.with_lanes(ty.lanes), depth)?,
             });
@@ -100,7 +101,7 @@ impl Planner<'_> {
         // Targets without mask registers pay dearly to widen a condition.
         let widens_condition = op == Op::Select
             && ty.lanes > function[model].ty.lanes
-            && matches!(&gathered[0], Term::New(node) if node.op == Op::Shuffle);
+            && self.get(gathered[0]).op() == Some(Op::Shuffle);
         (!widens_condition).then(|| self.apply(op, ty, flags, gathered))
     }
 
@@ -214,10 +215,10 @@ impl Planner<'_> {
         let unshuffled = |(&input, &operand): (&Option<ValueId>, &ValueId)| {
             let ty = function[operand].ty;
             match (input, function[operand].constant()) {
-                (Some(input), _) => (function[input].ty.lanes == count).then_some(Term::Old(input)),
+                (Some(input), _) => (function[input].ty.lanes == count).then_some(self.old(input)),
                 _ if !ty.is_vector() => Some(self.old(operand)),
                 (None, constant) => {
-                    Some(Term::Constant(ty.with_lanes(count), unshuffle(constant?, &picks, count)?))
+                    Some(self.constant(ty.with_lanes(count), unshuffle(constant?, &picks, count)?))
                 }
             }
         };

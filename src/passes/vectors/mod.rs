@@ -4,20 +4,18 @@
 //! cheapest if it adds fewer instructions than it lets die.
 
 mod assemble;
-mod casts;
 mod gather;
 mod indexed;
 mod lanewise;
-mod masks;
 mod reductions;
 mod term;
 mod trace;
 
-use term::{Planner, Term};
+use term::Planner;
 pub use trace::same_lanes;
 
 use super::{Editor, Step, demand};
-use crate::ir::{Constant, Function, Op, Reduction, ValueId};
+use crate::ir::{Constant, Expression, Function, Node, Op, Reduction, ValueId};
 
 /// Longer vectors are left alone.
 const MAX_LANES: u32 = 256;
@@ -39,17 +37,13 @@ pub fn run(editor: &mut Editor) {
         // A back end knows better how its target reduces.
         let may_reduce = !editor.spares_registers();
         let plan = Planner::new(&editor.function, editor.cfg, &mut editor.facts, root).plan(may_reduce);
-        if let Some(term) = plan {
+        if let Some(plan) = plan {
             editor.edit(Step::Vectors, root, |edit| {
-                let new = term.build(edit, root, &mut Vec::new());
+                let new = term::build(&plan, edit, root);
                 edit.replace(root, new);
             });
         }
     }
-}
-
-fn crosses_lanes(op: Op) -> bool {
-    matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::BitCast | Op::Reduce(_))
 }
 
 fn is_root(function: &Function, id: ValueId) -> bool {
@@ -62,46 +56,36 @@ fn is_root(function: &Function, id: ValueId) -> bool {
             let continues = |user: ValueId| function[user].op == Op::InsertElement && has_fixed_lane(user);
             !has_fixed_lane(id) || !function.users(id).all(continues)
         }
-        op if crosses_lanes(op) => true,
+        op if op.is_crossing() => true,
         op if Reduction::by(op).is_some()
             && operands().any(|operand| matches!(operand.op, Op::ExtractElement | Op::Reduce(_))) =>
         {
             true
         }
-        Op::Or | Op::Xor if operands().all(|operand| operand.op == Op::And) => {
-            operands().flat_map(|half| half.operands()).any(|&mask| function[mask].op == Op::BitCast)
-        }
         op if op.is_lanewise() && value.ty.is_vector() => operands().any(|operand| {
-            crosses_lanes(operand.op) || matches!(operand.constant(), Some(Constant::Lanes(_)))
+            operand.op.is_crossing() || matches!(operand.constant(), Some(Constant::Lanes(_)))
         }),
         Op::Trunc => operands().any(|operand| {
-            crosses_lanes(if operand.op.is_shift() { function[operand.operands()[0]].op } else { operand.op })
+            if operand.op.is_shift() { &function[operand.operands()[0]] } else { operand }.op.is_crossing()
         }),
-        Op::And | Op::Or | Op::Xor | Op::Select | Op::Icmp(_) => {
-            operands().any(|operand| operand.op == Op::BitCast)
-        }
+        Op::Or | Op::Xor => operands().any(|operand| operand.op == Op::BitCast),
         _ => false,
     };
     is_interesting && value.ty.lanes <= MAX_LANES && operands().all(|operand| operand.ty.lanes <= MAX_LANES)
 }
 
 impl Planner<'_> {
-    fn plan(&mut self, may_reduce: bool) -> Option<Term> {
+    fn plan(&mut self, may_reduce: bool) -> Option<Expression> {
         let (function, root) = (self.function, &self.function[self.root]);
         let is_variable = |index: ValueId| function[index].op != Op::Constant;
         let special = match (root.op, root.operands()) {
-            (Op::BitCast, &[source]) => self.recast(source, root.ty, MAX_DEPTH),
             (Op::ExtractElement, &[vector, index]) if is_variable(index) => {
                 self.lane_at_index(vector, index, MAX_DEPTH)
             }
             (Op::InsertElement, &[vector, scalar, index]) => {
                 self.insert_at_index(vector, scalar, index, MAX_DEPTH)
             }
-            (op, _) if op.is_lanewise() => {
-                let sunk = if root.ty.is_vector() { self.sink_shuffles() } else { self.compare_all_lanes() };
-                let blend = self.blend_by_mask();
-                self.cheapest([sunk, self.sink_bitcasts(), blend])
-            }
+            (op, _) if op.is_lanewise() && root.ty.is_vector() => self.sink_shuffles(),
             _ => None,
         };
         // The shuffles under a lane-wise root have had their own turn.
@@ -109,20 +93,17 @@ impl Planner<'_> {
         let gathered = self.gather(self.tracer.lanes(self.root), root.ty, depth);
         let reduced = may_reduce.then(|| self.regroup_reduction()).flatten();
         let best = self.cheapest([special, gathered, reduced])?;
-        let (before, after) = (self.cost(&Term::Old(self.root)), self.cost(&best));
+        let (before, after, best) = (self.cost(self.old(self.root)), self.cost(best), self.expression(best));
         (after < before || (after == before && self.extracts_earlier(&best))).then_some(best)
     }
 
-    /// Whether `term` replaces an extract by scalar work on earlier vectors, which rules can then see.
-    fn extracts_earlier(&self, term: &Term) -> bool {
+    /// Whether a plan replaces an extract by scalar work on earlier vectors, which rules can then see.
+    fn extracts_earlier(&self, plan: &Expression) -> bool {
         let root = &self.function[self.root];
-        if root.op != Op::ExtractElement {
-            return false;
-        }
-        let (same, mut is_earlier) = ([Term::Old(self.root), self.old(root.operands()[0])], true);
-        term.walk(|term| {
-            is_earlier &= !same.contains(term) && !matches!(term, Term::New(node) if node.ty.is_vector());
-        });
-        is_earlier
+        let is_earlier = |node: &Node| match node {
+            Node::Apply { ty, .. } => !ty.is_vector(),
+            leaf => [self.root, root.operands()[0]].iter().all(|&same| self.get(self.old(same)) != *leaf),
+        };
+        root.op == Op::ExtractElement && plan.nodes().all(is_earlier)
     }
 }

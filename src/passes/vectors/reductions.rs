@@ -66,11 +66,11 @@ impl Planner<'_> {
 
     /// `count` copies of a scalar, put together.
     fn repeated(&self, op: Op, scalar: Term, count: u64) -> Option<Term> {
-        let ty = self.type_of(&scalar);
+        let ty = self.type_of(scalar);
         match op {
             _ if count == 1 || is_idempotent(op) => Some(scalar),
-            Op::Xor => Some(if count % 2 == 1 { scalar } else { Term::int(ty, 0) }),
-            Op::Add => Some(self.plain(Op::Mul, ty, [scalar, Term::int(ty, count)])),
+            Op::Xor => Some(if count % 2 == 1 { scalar } else { self.int(ty, 0) }),
+            Op::Add => Some(self.plain(Op::Mul, ty, [scalar, self.int(ty, count)])),
             _ => None,
         }
     }
@@ -79,26 +79,24 @@ impl Planner<'_> {
         let (kind, ty) = (self.reduction_kind()?, self.function[self.root].ty);
         let (op, bag) = (kind.op(), self.bag(kind, ty)?);
         if bag.has_poison {
-            return Some(Term::Constant(ty, Constant::POISON));
+            return Some(self.constant(ty, Constant::POISON));
         }
         let (mut vectors, mut scalars) = (Vec::<Term>::new(), Vec::new());
         for (holder, counts) in bag.lanes {
             let own = self.function[holder].ty;
             if own.is_vector() && counts.iter().all(|&count| count == 1 || (count > 1 && is_idempotent(op))) {
-                match vectors.iter().position(|vector| self.type_of(vector) == own) {
-                    Some(at) => vectors[at] = self.plain(op, own, [vectors[at].clone(), Term::Old(holder)]),
-                    None => vectors.push(Term::Old(holder)),
+                match vectors.iter().position(|vector| self.type_of(*vector) == own) {
+                    Some(at) => vectors[at] = self.plain(op, own, [vectors[at], self.old(holder)]),
+                    None => vectors.push(self.old(holder)),
                 }
                 continue;
             }
             for (count, lane) in counts.into_iter().zip(0..).filter(|&(count, _)| count > 0) {
                 let scalar = match own.is_vector() {
-                    true => self.plain(
-                        Op::ExtractElement,
-                        ty,
-                        [Term::Old(holder), Term::int(Type::int(64), lane)],
-                    ),
-                    false => Term::Old(holder),
+                    true => {
+                        self.plain(Op::ExtractElement, ty, [self.old(holder), self.int(Type::int(64), lane)])
+                    }
+                    false => self.old(holder),
                 };
                 scalars.push(self.repeated(op, scalar, count)?);
             }
@@ -111,7 +109,7 @@ impl Planner<'_> {
         let constant =
             constant.filter(|constant| !has_others || constant.as_int() != neutral(op, ty.width()).as_ref());
         let reduced = vectors.into_iter().map(|vector| self.plain(Op::Reduce(kind), ty, [vector]));
-        let parts = reduced.chain(scalars).chain(constant.map(|constant| Term::Constant(ty, constant)));
+        let parts = reduced.chain(scalars).chain(constant.map(|constant| self.constant(ty, constant)));
         parts.reduce(|a, b| self.plain(op, ty, [a, b]))
     }
 }

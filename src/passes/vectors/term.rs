@@ -1,11 +1,11 @@
 //! Planned instructions, and what a plan for one root costs.
 
-use std::rc::Rc;
+use std::cell::RefCell;
 
 use super::trace::Tracer;
 use crate::analysis::ValueFacts;
 use crate::hash::HashMap;
-use crate::ir::{Cfg, Constant, Flags, Function, Int, Lane, Op, Type, ValueId};
+use crate::ir::{Cfg, Constant, Expression, Flags, Function, Int, Lane, Node, NodeId, Op, Type, ValueId};
 use crate::passes::Edit;
 
 /// The most instructions that count as dying with a root: one bit each in a `u128`.
@@ -15,66 +15,16 @@ const MAX_CANDIDATES: u32 = 48;
 /// How many users of a value are searched for an instruction to reuse.
 pub const MAX_USERS: usize = 16;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Term {
-    Old(ValueId),
-    Constant(Type, Constant),
-    New(Rc<Node>),
-}
+/// A node of `Planner::terms`.
+pub type Term = NodeId;
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Node {
-    /// Compared first, so that the links of a long chain differ at once.
-    size: usize,
-    pub op: Op,
-    pub ty: Type,
-    pub flags: Flags,
-    pub operands: Vec<Term>,
-}
-
-impl Term {
-    pub fn int(ty: Type, value: u64) -> Self {
-        Self::Constant(ty, Int::new(ty.width(), value.into()).into())
-    }
-
-    pub fn constant(&self) -> Option<&Constant> {
-        match self {
-            Self::Constant(_, constant) => Some(constant),
-            _ => None,
-        }
-    }
-
-    /// Calls `visit` on the term and on every term under it, a repeated one once.
-    pub fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Self)) {
-        let (mut pending, mut seen) = (vec![self], Vec::new());
-        while let Some(term) = pending.pop() {
-            if let Self::New(node) = term {
-                if seen.contains(&node) {
-                    continue;
-                }
-                seen.push(node);
-                pending.extend(&node.operands);
-            }
-            visit(term);
-        }
-    }
-
-    /// Inserts the planned instructions before `root`. A plan is as deep as its lanes and limits allow.
-    pub fn build(&self, edit: &mut Edit, root: ValueId, built: &mut Vec<(Rc<Node>, ValueId)>) -> ValueId {
-        match self {
-            Self::Old(id) => *id,
-            Self::Constant(ty, constant) => edit.constant(*ty, constant.clone()),
-            Self::New(node) => {
-                built.iter().find(|done| done.0 == *node).map(|done| done.1).unwrap_or_else(|| {
-                    let operands: Vec<ValueId> =
-                        node.operands.iter().map(|each| each.build(edit, root, built)).collect();
-                    let id = edit.insert_before(root, node.op, node.ty, node.flags, &operands);
-                    built.push((node.clone(), id));
-                    id
-                })
-            }
-        }
-    }
+/// Inserts the instructions of a plan before `root`.
+pub fn build(plan: &Expression, edit: &mut Edit, root: ValueId) -> ValueId {
+    plan.fold(|node, operands| match node {
+        Node::Input(_, id) => ValueId(*id as u32),
+        Node::Constant(ty, constant) => edit.constant(*ty, constant.clone()),
+        &Node::Apply { op, ty, flags, .. } => edit.insert_before(root, op, ty, flags, operands),
+    })
 }
 
 /// Plans replacements for one root.
@@ -87,6 +37,8 @@ pub struct Planner<'a> {
     /// The instructions that die with the root, each with the set of those that it keeps alive.
     owned: HashMap<ValueId, u128>,
     candidates_left: u32,
+    /// Of all candidates. Its inputs are values of the function.
+    terms: RefCell<Expression>,
 }
 
 impl<'a> Planner<'a> {
@@ -114,7 +66,16 @@ impl<'a> Planner<'a> {
             let below = function[id].operands().iter().filter_map(|operand| owned.get(operand));
             owned.insert(id, below.fold(1 << bit, |all, each| all | each));
         }
-        Self { function, cfg, facts, tracer: Tracer(function), root, owned, candidates_left: MAX_CANDIDATES }
+        Self {
+            function,
+            cfg,
+            facts,
+            tracer: Tracer(function),
+            root,
+            owned,
+            candidates_left: MAX_CANDIDATES,
+            terms: RefCell::default(),
+        }
     }
 
     pub fn owns(&self, id: ValueId) -> bool {
@@ -134,32 +95,50 @@ impl<'a> Planner<'a> {
     }
 
     /// The instructions that the term adds, plus those that it keeps from dying.
-    pub fn cost(&self, term: &Term) -> u32 {
-        let (mut added, mut kept) = (0, 0);
-        term.walk(|term| match term {
-            Term::Old(id) => kept |= self.owned.get(id).unwrap_or(&0),
-            Term::New(_) => added += 1,
-            Term::Constant(..) => {}
-        });
+    pub fn cost(&self, term: Term) -> u32 {
+        let (terms, mut added, mut kept) = (self.terms.borrow(), 0, 0);
+        for part in terms.parts(term) {
+            match terms[part] {
+                Node::Input(_, id) => kept |= self.owned.get(&ValueId(id as u32)).unwrap_or(&0),
+                Node::Apply { .. } => added += 1,
+                Node::Constant(..) => {}
+            }
+        }
         added + kept.count_ones()
     }
 
     /// The first of the cheapest.
     pub fn cheapest(&self, terms: impl IntoIterator<Item = Option<Term>>) -> Option<Term> {
-        terms.into_iter().flatten().min_by_key(|term| self.cost(term))
+        terms.into_iter().flatten().min_by_key(|&term| self.cost(term))
+    }
+
+    pub fn get(&self, term: Term) -> Node {
+        self.terms.borrow()[term].clone()
+    }
+
+    pub fn expression(&self, term: Term) -> Expression {
+        let terms = self.terms.borrow();
+        Expression::copy_of(term, |id| &terms[id])
     }
 
     pub fn old(&self, id: ValueId) -> Term {
         let value = &self.function[id];
-        value.constant().map_or(Term::Old(id), |constant| Term::Constant(value.ty, constant.clone()))
+        match value.constant() {
+            Some(constant) => self.constant(value.ty, constant.clone()),
+            None => self.terms.borrow_mut().add(Node::Input(value.ty, id.index())),
+        }
     }
 
-    pub fn type_of(&self, term: &Term) -> Type {
-        match term {
-            Term::Old(id) => self.function[*id].ty,
-            Term::Constant(ty, _) => *ty,
-            Term::New(node) => node.ty,
-        }
+    pub fn constant(&self, ty: Type, constant: Constant) -> Term {
+        self.terms.borrow_mut().add(Node::Constant(ty, constant))
+    }
+
+    pub fn int(&self, ty: Type, value: u64) -> Term {
+        self.constant(ty, Int::new(ty.width(), value.into()).into())
+    }
+
+    pub fn type_of(&self, term: Term) -> Type {
+        self.terms.borrow()[term].ty()
     }
 
     pub fn is_never_undef(&mut self, id: ValueId) -> bool {
@@ -173,16 +152,14 @@ impl<'a> Planner<'a> {
             let value = &function[id];
             (value.op, value.ty) == (op, ty)
                 && flags.contains(value.flags)
-                && value.operands().iter().map(|&each| self.old(each)).eq(operands.iter().cloned())
+                && value.operands().iter().map(|&each| self.old(each)).eq(operands.iter().copied())
                 && self.cfg.is_available(function, id, self.root)
         };
-        let existing = operands.iter().find_map(|operand| match operand {
-            Term::Old(id) => function.users(*id).take(MAX_USERS).find(is_equal),
-            _ => None,
-        });
-        let size =
-            operands.iter().map(|each| if let Term::New(node) = each { node.size + 1 } else { 0 }).sum();
-        existing.map_or_else(|| Term::New(Rc::new(Node { size, op, ty, flags, operands })), Term::Old)
+        let mut inputs = operands.iter().filter_map(|&operand| self.get(operand).input());
+        match inputs.find_map(|id| function.users(ValueId(id as u32)).take(MAX_USERS).find(is_equal)) {
+            Some(existing) => self.old(existing),
+            None => self.terms.borrow_mut().add(Node::Apply { op, ty, flags, operands: operands.into() }),
+        }
     }
 
     pub fn plain(&self, op: Op, ty: Type, operands: impl Into<Vec<Term>>) -> Term {
@@ -190,27 +167,27 @@ impl<'a> Planner<'a> {
     }
 
     pub fn bitcast(&self, term: Term, ty: Type) -> Term {
-        if self.type_of(&term) == ty { term } else { self.plain(Op::BitCast, ty, [term]) }
+        if self.type_of(term) == ty { term } else { self.plain(Op::BitCast, ty, [term]) }
     }
 
     /// `picks` number the lanes of `first`, then of `second`.
     pub fn shuffle(&self, first: Term, second: Option<Term>, picks: &[Option<u32>]) -> Term {
-        let from = self.type_of(&first);
+        let from = self.type_of(first);
         let ty = from.with_lanes(picks.len() as u32);
         if ty == from && picks.iter().zip(0..).all(|(pick, lane)| pick.is_none_or(|pick| pick == lane)) {
             return first;
         }
         let lanes =
             picks.iter().map(|pick| pick.map_or(Lane::Poison, |pick| Lane::Int(Int::new(32, pick.into()))));
-        let mask = Term::Constant(ty.with_width(32), Constant::from_lanes(lanes));
-        self.plain(Op::Shuffle, ty, [first, second.unwrap_or(Term::Constant(from, Constant::POISON)), mask])
+        let mask = self.constant(ty.with_width(32), Constant::from_lanes(lanes));
+        self.plain(Op::Shuffle, ty, [first, second.unwrap_or(self.constant(from, Constant::POISON)), mask])
     }
 
     pub fn insert(&self, vector: Term, scalar: Term, lane: u32) -> Term {
         self.plain(
             Op::InsertElement,
-            self.type_of(&vector),
-            [vector, scalar, Term::int(Type::int(64), lane.into())],
+            self.type_of(vector),
+            [vector, scalar, self.int(Type::int(64), lane.into())],
         )
     }
 }

@@ -14,7 +14,7 @@ pub type Lanes = Vec<Word<Terms>>;
 pub fn lane_widths(ty: Type) -> Vec<u32> {
     match ty.scalar {
         Scalar::Checked(width) => [vec![width; ty.lane_count()], vec![1; ty.lane_count()]].concat(),
-        Scalar::Other(_) | Scalar::Void => vec![OPAQUE_WIDTH; ty.lane_count()],
+        Scalar::Other(_) | Scalar::Void | Scalar::Memory => vec![OPAQUE_WIDTH; ty.lane_count()],
         Scalar::Int(_) | Scalar::Ptr { .. } | Scalar::Float(_) => vec![ty.width(); ty.lane_count()],
     }
 }
@@ -56,6 +56,10 @@ impl Step {
     /// The result, and whether computing it is undefined behaviour.
     pub fn run(&self, terms: &mut Terms, ty: Type, operands: &[&Lanes]) -> (Lanes, Term) {
         let first = operands[0];
+        let mut moved = |op: Op, big_endian: bool| {
+            let operands: Vec<&[Word<Terms>]> = operands.iter().map(|lanes| &lanes[..]).collect();
+            semantics::move_lanes(terms, op, ty, &operands, big_endian)
+        };
         let lanes = match *self {
             Self::Apply(op, flags) if op.is_lanewise() => return lanewise(terms, op, flags, ty, operands),
             Self::Apply(Op::WithOverflow(checked), _) => {
@@ -70,17 +74,7 @@ impl Step {
             Self::Apply(Op::ExtractValue(field), _) => {
                 first[usize::from(field) * ty.lane_count()..][..ty.lane_count()].to_vec()
             }
-            Self::Apply(Op::ExtractElement, _) => vec![element(terms, first, &operands[1][0])],
-            Self::Apply(Op::InsertElement, _) => insert(terms, first, &operands[1][0], &operands[2][0]),
-            Self::Apply(Op::Shuffle, _) => {
-                let both = [&first[..], operands[1]].concat();
-                operands[2].iter().map(|index| element(terms, &both, index)).collect()
-            }
-            Self::Apply(Op::Reduce(kind), _) => {
-                let combine =
-                    |a: Word<Terms>, b| semantics::apply(terms, kind.op(), Flags::empty(), ty, &[a, b]).0;
-                first.iter().cloned().reduce(combine).into_iter().collect()
-            }
+            Self::Apply(op, _) if op.is_crossing() => moved(op, false),
             Self::Apply(op, _) => unreachable!("{op} is not a step"),
             Self::Read(ref read) => read.run(terms, ty, operands),
             Self::Latitude(_) => {
@@ -88,7 +82,7 @@ impl Step {
                     |width| Word { bits: terms.constant(Int::zero(width)), poison: Term::TRUE, object: None };
                 lane_widths(ty).into_iter().map(poison).collect()
             }
-            Self::Regroup { big_endian } => regroup(terms, first, ty, big_endian),
+            Self::Regroup { big_endian } => moved(Op::BitCast, big_endian),
             Self::Reinterpret(ref types) => {
                 let inputs = ingredients(operands);
                 let lane = |(index, width)| Word {
@@ -171,62 +165,6 @@ fn lanewise(terms: &mut Terms, op: Op, flags: Flags, ty: Type, operands: &[&Lane
         })
         .unzip();
     (lanes, terms.any(traps))
-}
-
-fn compare_index(terms: &mut Terms, pred: Pred, index: &Word<Terms>, number: usize) -> Term {
-    let width = terms.width(&index.bits).max(32);
-    let (index, number) =
-        (terms.resize(&index.bits, width, false), terms.constant(Int::new(width, number as u128)));
-    terms.compare(pred, &index, &number)
-}
-
-fn is_bad_index(terms: &mut Terms, index: &Word<Terms>, count: usize) -> Term {
-    let outside = compare_index(terms, Pred::Uge, index, count);
-    terms.or(&outside, &index.poison)
-}
-
-fn element(terms: &mut Terms, vector: &Lanes, index: &Word<Terms>) -> Word<Terms> {
-    let mut word = vector[0].clone();
-    for (number, lane) in vector.iter().enumerate().skip(1) {
-        let here = compare_index(terms, Pred::Eq, index, number);
-        word = semantics::choose_word(terms, &here, lane, &word);
-    }
-    let is_bad = is_bad_index(terms, index, vector.len());
-    poisoned(terms, &word, is_bad)
-}
-
-fn insert(terms: &mut Terms, vector: &Lanes, new: &Word<Terms>, index: &Word<Terms>) -> Lanes {
-    let is_bad = is_bad_index(terms, index, vector.len());
-    let lane = |(number, old)| {
-        let here = compare_index(terms, Pred::Eq, index, number);
-        let word = semantics::choose_word(terms, &here, new, old);
-        poisoned(terms, &word, is_bad)
-    };
-    vector.iter().enumerate().map(lane).collect()
-}
-
-/// A lane of the result is poison if any lane that gives it bits is.
-fn regroup(terms: &mut Terms, source: &Lanes, ty: Type, big_endian: bool) -> Lanes {
-    let (from, to) = (terms.width(&source[0].bits), ty.width());
-    let lane = |index: u32| {
-        let (low, wide) = (index * to, from.max(to));
-        let mut word = Word { bits: terms.constant(Int::zero(to)), poison: Term::FALSE, object: None };
-        for part in low / from..=(low + to - 1) / from {
-            let piece = &source[if big_endian { source.len() - 1 - part as usize } else { part as usize }];
-            let widened = terms.resize(&piece.bits, wide, false);
-            let distance = terms.constant(Int::new(wide, low.abs_diff(part * from).into()));
-            let moved = terms.binary(if part * from < low { Op::LShr } else { Op::Shl }, &widened, &distance);
-            let moved = terms.resize(&moved, to, false);
-            (word.bits, word.poison) =
-                (terms.binary(Op::Or, &word.bits, &moved), terms.or(&word.poison, &piece.poison));
-        }
-        word
-    };
-    let mut lanes: Lanes = (0..ty.lane_count() as u32).map(lane).collect();
-    if big_endian {
-        lanes.reverse();
-    }
-    lanes
 }
 
 fn promise(terms: &mut Terms, word: &Word<Terms>, ty: Type, promises: &Promises) -> Word<Terms> {

@@ -2,8 +2,8 @@
 
 use super::builder::Builder;
 use super::program::Value;
-use crate::ir::{Constant, Flags, Int, Lane, Op, Pred, Type};
-use crate::rules::{Guard, Kind, Kinds, Literal, Rule, Term};
+use crate::ir::{Constant, Flags, Int, Lane, Op, Type};
+use crate::rules::{Guard, Interpreter, Kind, Kinds, Literal, Operands, Rule, Term, TypeVar, interpret};
 use crate::verify::rules::values_meeting_guards;
 
 const TYPING_ATTEMPTS: usize = 40;
@@ -36,16 +36,13 @@ impl Builder {
                 None => self.int_type(),
             });
             let types: Vec<Type> = types.map(|ty| ty.with_lanes(lanes)).collect();
-            rule.constraints
-                .iter()
-                .all(|constraint| constraint.holds(|ty| types[ty].width()))
-                .then_some(types)
+            rule.tied(types, |_| self.pick(&[0, 2, 4]))
         })
     }
 
-    /// `None` if the rule is ill typed at this function's widths.
+    /// `None` if the rule is ill typed at this function's widths. `memory.rs` makes the patterns that load.
     pub fn pattern(&mut self, rule: &Rule) -> Option<Value> {
-        let types = self.types_for(rule)?;
+        let types = self.types_for(rule).filter(|_| !rule.has_operation(Op::Load))?;
         let numbers = values_meeting_guards(rule, types.clone(), |ty| self.number_of(ty));
         let mut binding =
             Binding { rule, types, numbers, values: vec![None; rule.variables.len()], phis: Vec::new() };
@@ -55,14 +52,15 @@ impl Builder {
                 if let Guard::Holds(term) = guard
                     && term.walk().any(|term| matches!(term.kind, Kind::Variable(index) if !rule.variables[index].is_constant))
                     && binding.types[term.ty].lanes == 0
+                    && !rule.is_crossing()
                     && self.chance(60)
                 {
-                    let condition = self.term(term, &mut binding);
+                    let condition = self.term(term, &mut binding)?;
                     self.assume(condition);
                 }
             }
-            if self.chance(12) {
-                let existing = self.term(&rule.result, &mut binding);
+            if self.chance(12) && !rule.is_crossing() {
+                let existing = self.term(&rule.result, &mut binding)?;
                 self.observe(&existing);
             }
         } else {
@@ -76,11 +74,15 @@ impl Builder {
                     (binding.values[index], binding.numbers[index]) =
                         (None, builder.number_of(binding.types[variable.ty]));
                 }
-                phis.iter().map(|phi| builder.term(&phi.operands[0], &mut binding)).collect()
+                let arm = |phi: &&Term| {
+                    let arm = builder.term(&phi.operands[0], &mut binding);
+                    arm.unwrap_or_else(|| builder.variable(binding.types[phi.ty]))
+                };
+                phis.iter().map(arm).collect()
             });
             binding.phis = phis.into_iter().zip(joined).collect();
         }
-        Some(self.term(&rule.pattern, &mut binding))
+        self.term(&rule.pattern, &mut binding)
     }
 
     fn bound(&mut self, index: usize, binding: &mut Binding) -> Value {
@@ -94,69 +96,8 @@ impl Builder {
         binding.values[index].get_or_insert_with(choose).clone()
     }
 
-    /// The rule language bounds the depth of this recursion.
-    fn term(&mut self, term: &Term, binding: &mut Binding) -> Value {
-        let (ty, none) = (binding.types[term.ty], Flags::empty());
-        if let Some((_, phi)) = binding.phis.iter().find(|(phi, _)| *phi == term) {
-            return phi.clone();
-        }
-        if let Kind::Named(index) = term.kind
-            && let Some(value) = &binding.values[index]
-        {
-            return value.clone();
-        }
-        let (mut kind, mut shown) = (term.kind, &term.operands[..]);
-        if let (Kind::Apply(op, flags), [rest @ .., parameter]) = (kind, shown)
-            && op.parameter().is_some()
-        {
-            let number = match parameter.kind {
-                Kind::Variable(index) => binding.numbers[index].saturating_u32(),
-                Kind::Literal(Literal::Number(number)) => number as u32,
-                _ => self.below(1 << binding.types[parameter.ty].width()) as u32,
-            };
-            (kind, shown) = (Kind::Apply(op.with_parameter(number), flags), rest);
-        }
-        let mut operands: Vec<Value> = shown.iter().map(|operand| self.term(operand, binding)).collect();
-        let value = match kind {
-            Kind::Variable(index) => return self.bound(index, binding),
-            Kind::Named(index) => binding.values[index].insert(operands.remove(0)).clone(),
-            Kind::Phi => operands.remove(0),
-            Kind::Literal(literal) => match literal.value(ty) {
-                Lane::Int(number) => return self.constant_near(ty, &number),
-                lane => return Value { ty, text: Constant::Splat(lane).display(ty).to_string() },
-            },
-            Kind::WidthOf(other) => {
-                return self.constant_near(ty, &Int::new(ty.width(), binding.types[other].width().into()));
-            }
-            Kind::Resize { .. } if operands[0].ty == ty => operands.remove(0),
-            Kind::Resize { .. } if operands[0].ty.width() > ty.width() => {
-                self.apply(Op::Trunc, none, ty, &operands)
-            }
-            Kind::Resize { signed } => {
-                self.apply(if signed { Op::SExt } else { Op::ZExt }, none, ty, &operands)
-            }
-            Kind::Apply(op, flags) => self.disguised(op, flags, ty, operands),
-            Kind::InRange => {
-                if self.chance(40) {
-                    operands[0] = self.apply(Op::Add, none, operands[0].ty, &operands[..2]);
-                }
-                let predicate = self.predicate();
-                self.apply(predicate, none, ty, &[operands[0].clone(), operands[2].clone()])
-            }
-            Kind::HasBits { negated } => {
-                let masked = self.apply(Op::And, none, operands[0].ty, &operands[..2]);
-                self.apply(
-                    Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }),
-                    none,
-                    ty,
-                    &[masked, operands[2].clone()],
-                )
-            }
-        };
-        if self.chance(6) {
-            self.observe(&value);
-        }
-        value
+    fn term(&mut self, term: &Term, binding: &mut Binding) -> Option<Value> {
+        Writer { builder: self, binding }.term(term)
     }
 
     /// The operation in another of its forms, or now and then without the flags that the rule needs.
@@ -174,5 +115,123 @@ impl Builder {
         }
         let flags = if self.chance(15) { Flags::empty() } else { flags };
         self.apply(op, flags, ty, &operands)
+    }
+}
+
+struct Writer<'w, 'a> {
+    builder: &'w mut Builder,
+    binding: &'w mut Binding<'a>,
+}
+
+impl Writer<'_, '_> {
+    /// The number that was drawn for a parameter or a splat mask, or any that is below `limit`.
+    fn drawn(&mut self, term: &Term, limit: u32) -> u32 {
+        match term.kind {
+            Kind::Variable(index) => self.binding.numbers[index].saturating_u32() % limit,
+            Kind::Literal(Literal::Number(number)) => number as u32 % limit,
+            Kind::Splat => self.drawn(&term.operands[0], limit),
+            _ => self.builder.below(limit as usize) as u32,
+        }
+    }
+
+    fn mask(&mut self, term: &Term, sources: u32) -> Value {
+        let (ty, is_free) = (self.ty(term.ty), matches!(term.kind, Kind::Variable(_)));
+        let (first, is_identity) = (self.drawn(term, 2 * sources), self.builder.chance(30));
+        let lane = |lane: u32| {
+            let pick = match (is_free, is_identity) {
+                (false, _) => first,
+                (_, true) => lane % sources,
+                _ if self.builder.chance(12) => return Lane::Poison,
+                _ => self.builder.below(2 * sources as usize) as u32,
+            };
+            Lane::Int(Int::new(32, pick.into()))
+        };
+        let mask = Value { ty, text: Constant::from_lanes((0..ty.lanes).map(lane)).display(ty).to_string() };
+        match term.kind {
+            Kind::Variable(index) => self.binding.values[index].get_or_insert(mask).clone(),
+            _ => mask,
+        }
+    }
+}
+
+impl Interpreter for Writer<'_, '_> {
+    type Value = Value;
+
+    fn ty(&self, ty: TypeVar) -> Type {
+        self.binding.types[ty]
+    }
+
+    fn term(&mut self, term: &Term) -> Option<Value> {
+        if let Some((_, phi)) = self.binding.phis.iter().find(|(phi, _)| *phi == term) {
+            return Some(phi.clone());
+        }
+        let (ty, none) = (self.ty(term.ty), Flags::empty());
+        let value = match (term.kind, &term.operands[..]) {
+            // Any compare with a constant is a range test.
+            (Kind::InRange, [x, low, high]) => {
+                let [mut x, low, high] = [self.term(x)?, self.term(low)?, self.term(high)?];
+                if self.builder.chance(40) {
+                    x = self.builder.apply(Op::Add, none, x.ty, &[x, low]);
+                }
+                let predicate = self.builder.predicate();
+                self.builder.apply(predicate, none, ty, &[x, high])
+            }
+            (Kind::Apply(op, flags), [operands @ .., parameter]) if op.parameter().is_some() => {
+                let op = op.with_parameter(self.drawn(parameter, 1 << self.ty(parameter.ty).width()));
+                let operands = operands.iter().map(|operand| self.term(operand)).collect::<Option<_>>()?;
+                self.builder.disguised(op, flags, ty, operands)
+            }
+            (Kind::Splat, &[Term { kind: Kind::Variable(index), .. }])
+                if self.binding.rule.needs_constant(index) =>
+            {
+                self.builder.constant_near(ty, &self.binding.numbers[index])
+            }
+            _ => interpret(self, term)?,
+        };
+        if !term.operands.is_empty() && self.builder.chance(6) {
+            self.builder.observe(&value);
+        }
+        Some(value)
+    }
+
+    fn operand(&mut self, user: &Term, position: usize) -> Option<Value> {
+        match user.kind {
+            Kind::Apply(Op::Shuffle, _) if position == 2 => {
+                Some(self.mask(&user.operands[2], self.ty(user.operands[0].ty).lanes))
+            }
+            _ => self.term(&user.operands[position]),
+        }
+    }
+
+    fn variable(&mut self, variable: usize, _: Type) -> Option<Value> {
+        Some(self.builder.bound(variable, self.binding))
+    }
+
+    fn named(&mut self, variable: usize, term: &Term) -> Option<Value> {
+        let value = self.binding.values[variable].clone().or_else(|| self.term(term))?;
+        Some(self.binding.values[variable].insert(value).clone())
+    }
+
+    fn constant(&mut self, ty: Type, constant: Constant) -> Option<Value> {
+        Some(match constant.as_int() {
+            Some(number) => self.builder.constant_near(ty, number),
+            None => Value { ty, text: constant.display(ty).to_string() },
+        })
+    }
+
+    fn big_endian(&mut self, _: Type) -> Option<Value> {
+        None
+    }
+
+    /// A scalar will do only as a condition.
+    fn splat(&mut self, ty: Type, scalar: Value) -> Option<Value> {
+        Some(if ty.is_bool() { scalar } else { self.builder.constant(ty) })
+    }
+
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: Operands<Value>) -> Option<Value> {
+        if operands.iter().skip(usize::from(op == Op::Select)).any(|(ty, value)| *ty != value.ty) {
+            return None;
+        }
+        Some(self.builder.disguised(op, flags, ty, operands.into_iter().map(|(_, value)| value).collect()))
     }
 }

@@ -23,10 +23,12 @@ static SEMANTICS: LazyLock<String> = LazyLock::new(|| {
         include_str!("../../ir/float.rs"),
         include_str!("../../ir/semantics/float.rs"),
         include_str!("../../ir/semantics/gates.rs"),
+        include_str!("../../ir/semantics/lanes.rs"),
         include_str!("../../ir/semantics/library.rs"),
         include_str!("../../ir/semantics/mod.rs"),
         include_str!("../../ir/semantics/rounding.rs"),
         include_str!("../../ir/table.rs"),
+        include_str!("../../rules/meaning.rs"),
         include_str!("../../rules/rule.rs"),
         include_str!("../logic/cases.rs"),
         include_str!("../logic/circuit.rs"),
@@ -40,6 +42,8 @@ static SEMANTICS: LazyLock<String> = LazyLock::new(|| {
         include_str!("choices.rs"),
         include_str!("claim.rs"),
         include_str!("instance.rs"),
+        include_str!("meaning.rs"),
+        include_str!("memory.rs"),
         include_str!("methods.rs"),
         include_str!("widths.rs"),
     ))
@@ -115,15 +119,14 @@ impl Cache {
 
 /// Of the expanded rule, since its text does not show what its macros mean.
 fn key(rule: &Rule, scope: Scope) -> String {
-    let Rule { exact, pattern, result, guards, variables, types, constraints, .. } = rule;
+    let Rule { exact, pattern, result, guards, variables, types, constraints, lanes, .. } = rule;
     let scope: &dyn fmt::Debug = match &scope {
         Scope::Proved([.., width]) if free_type_count(rule) <= 1 => width,
         Scope::Proved(widths) => widths,
         Scope::Admitted { with_solver } => with_solver,
     };
     // Version 1 of the cache knew the floats among the other types.
-    digest(
-        &format!("{:?}", (scope, exact, pattern, result, guards, variables, types, constraints))
-            .replace("PTR | FLOAT", "PTR | OTHER"),
-    )
+    let text = format!("{:?}", (scope, exact, pattern, result, guards, variables, types, constraints));
+    let lanes: String = lanes.iter().map(|each| format!("{each:?}")).collect();
+    digest(&(text.replace("PTR | FLOAT", "PTR | OTHER") + &lanes))
 }

@@ -4,8 +4,9 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::ir::{Format, Scalar, Short, Type};
-use crate::rules::{Constraint, Kinds, Rule, TypeVar};
+use super::widths::lane_counts;
+use crate::ir::{Count, Format, Op, Scalar, Short, Type};
+use crate::rules::{Kinds, Rule, TypeVar};
 
 /// With more combinations than this at one width, a sample stands in for them, and proves nothing.
 pub const MAX_COMBINATIONS: usize = 20_000;
@@ -16,17 +17,33 @@ pub type Instance = Vec<Type>;
 
 /// The type variable whose width `ty` takes: an index follows its pointer.
 fn leader(rule: &Rule, ty: TypeVar) -> TypeVar {
-    let pointer = rule.constraints.iter().find_map(|constraint| match *constraint {
-        Constraint::SameWidth(pointer, index) if index == ty && rule.types[ty].width.is_none() => {
-            Some(pointer)
-        }
-        _ => None,
-    });
-    pointer.unwrap_or(ty)
+    rule.width_leader(ty).filter(|_| rule.types[ty].width.is_none()).unwrap_or(rule.element_of(ty))
 }
 
 fn free_types(rule: &Rule) -> Vec<TypeVar> {
-    (0..rule.types.len()).filter(|&ty| rule.types[ty].width.is_none() && leader(rule, ty) == ty).collect()
+    let has_width = |ty: TypeVar| rule.types[ty].width.is_none() && rule.types[ty].kinds != Kinds::MEMORY;
+    (0..rule.types.len()).filter(|&ty| has_width(ty) && leader(rule, ty) == ty).collect()
+}
+
+/// The numbers of lanes to try, by type. Beyond two and three in every combination, all vectors are equally long.
+/// A bitcast needs lengths that divide each other, so there every combination is tried.
+fn lane_choices(rule: &Rule) -> Vec<Vec<u32>> {
+    let (pool, has_bitcast) = (lane_counts(rule), rule.has_operation(Op::BitCast));
+    let mut choices = vec![Vec::new()];
+    for (ty, lanes) in rule.lanes.iter().enumerate() {
+        let counts = if lanes.count_of == ty && lanes.count != Count::Scalar { &pool[..] } else { &[0] };
+        let longer = |choice: &Vec<u32>| {
+            counts.iter().map(|&count| [&choice[..], &[count]].concat()).collect::<Vec<_>>()
+        };
+        choices = choices.iter().flat_map(longer).collect();
+    }
+    choices.retain(|choice| {
+        let vectors = choice.iter().filter(|&&count| count != 0);
+        has_bitcast
+            || vectors.clone().all(|count| (2..=3).contains(count))
+            || vectors.clone().min() == vectors.max()
+    });
+    choices
 }
 
 pub fn free_type_count(rule: &Rule) -> usize {
@@ -74,7 +91,8 @@ pub fn instances(rule: &Rule, pool: &[u32], preferred: &[u32], prefer_pointers: 
     let all = combinations(pool, free.len());
     let is_complete = all.is_some();
     let choices = all.unwrap_or_else(|| sample(pool, preferred, free.len()));
-    let instance = |widths: &Vec<u32>| {
+    let lane_choices = lane_choices(rule);
+    let instance = |(widths, counts): (&Vec<u32>, &Vec<u32>)| {
         let chosen =
             |ty: TypeVar| free.binary_search(&leader(rule, ty)).map_or(widest, |place| widths[place]);
         let width = |ty: TypeVar| rule.types[ty].width.unwrap_or_else(|| chosen(ty));
@@ -85,16 +103,22 @@ pub fn instances(rule: &Rule, pool: &[u32], preferred: &[u32], prefer_pointers: 
             }
             _ => Type::int(width(ty)),
         };
-        let well_typed = rule.constraints.iter().all(|constraint| constraint.holds(width))
-            && (0..rule.types.len()).all(|ty| lane(ty).width() == width(ty));
-        let is_preferred = widths.iter().all(|width| preferred.contains(width));
-        well_typed.then(|| ((0..rule.types.len()).map(lane).collect(), is_preferred))
+        let has_widths = (0..rule.types.len()).all(|ty| lane(ty).width() == width(ty));
+        let types =
+            rule.tied((0..rule.types.len()).map(lane).collect(), |ty| counts[ty]).filter(|_| has_widths)?;
+        Some((types, widths.iter().all(|width| preferred.contains(width))))
     };
-    let mut types: Vec<(Instance, bool)> = choices.iter().rev().filter_map(instance).collect();
-    for ty in 0..rule.types.len() {
+    let choices =
+        choices.iter().rev().flat_map(|widths| lane_choices.iter().map(move |counts| (widths, counts)));
+    let mut types: Vec<(Instance, bool)> = choices.filter_map(instance).collect();
+    for ty in (0..rule.types.len()).filter(|&ty| rule.element_of(ty) == ty) {
         let halves = types.iter().filter(|(instance, _)| instance[ty].format() == Some(Format::Half));
         let mut twins: Vec<(Instance, bool)> = halves.cloned().collect();
-        twins.iter_mut().for_each(|(instance, _)| instance[ty] = Type::float(Format::BFloat));
+        for (other, each) in twins.iter_mut().flat_map(|(instance, _)| instance.iter_mut().enumerate()) {
+            if rule.element_of(other) == ty {
+                each.scalar = Scalar::Float(Format::BFloat);
+            }
+        }
         types.extend(twins);
     }
     types.sort_by_key(|&(_, is_preferred)| !is_preferred);

@@ -1,4 +1,4 @@
-//! The widths at which a rule must hold before it is called proved.
+//! The widths and numbers of lanes at which a rule must hold before it is called proved.
 
 use std::collections::BTreeSet;
 
@@ -40,9 +40,7 @@ pub fn preferred(rule: &Rule) -> Vec<u32> {
 fn pointed_to(rule: &Rule) -> BTreeSet<u32> {
     let mut widths: BTreeSet<u32> =
         fixed_widths(rule).flat_map(|width| [width - 1, width, width + 1]).collect();
-    let roots =
-        [&rule.pattern, &rule.result].into_iter().chain(rule.guards.iter().flat_map(|guard| guard.terms()));
-    for term in roots.flat_map(Term::walk) {
+    for term in rule.terms() {
         if let Some(number) = number(term) {
             let digits = i128::BITS - if number < 0 { !number } else { number }.leading_zeros();
             widths.extend([digits, digits + 1]);
@@ -54,6 +52,26 @@ fn pointed_to(rule: &Rule) -> BTreeSet<u32> {
     }
     widths.retain(|width| (1..=MAX_WIDTH).contains(width));
     widths
+}
+
+/// Up to four lanes, and around each number that the rule uses as a lane's or compares with one. Zero is a scalar.
+pub fn lane_counts(rule: &Rule) -> Vec<u32> {
+    const MAX_LANES: u32 = 64;
+    let counts_lanes = |term: &Term| match term.kind {
+        Kind::Variable(variable) => rule.is_mask(variable),
+        kind => matches!(kind, Kind::LanesOf(_) | Kind::LaneNumbers),
+    };
+    let lane_numbers = rule.terms().flat_map(|term| match term.kind {
+        Kind::Apply(Op::ExtractElement | Op::InsertElement | Op::Shuffle, _) => {
+            &term.operands[term.operands.len() - 1..]
+        }
+        _ if term.operands.iter().any(counts_lanes) => &term.operands[..],
+        _ => &[],
+    });
+    let numbers = lane_numbers.flat_map(numbers_in_sum).filter_map(|number| u32::try_from(number).ok());
+    let around =
+        numbers.flat_map(|number| [number, number.saturating_add(1)]).filter(|&count| count <= MAX_LANES);
+    (0..=4).chain(around).collect::<BTreeSet<u32>>().into_iter().collect()
 }
 
 fn number(term: &Term) -> Option<i128> {

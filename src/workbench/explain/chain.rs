@@ -75,7 +75,7 @@ pub fn saturated(replay: &Replay, visit: &Visit, record: &mut Record) -> Option<
                 let finding = record.findings.iter().find(|finding| finding.term == operand)?;
                 Some(format!("{} is {}", terms.text(operand), facts_text(&finding.facts)?))
             };
-            let operands = terms.all[equation.sides[0]].operands.iter();
+            let operands = terms.all[equation.sides[0]].operands().iter();
             step.facts = operands.filter(|&&operand| !terms.is_constant(operand)).filter_map(known).collect();
         }
         steps.push(step);
@@ -93,7 +93,7 @@ pub fn greedy(replay: &Replay, visit: &Visit) -> Vec<Step> {
     terms.adopt(rewriter.classes());
     let (mut before, mut steps) = (terms.of_node(start), Vec::new());
     if before != terms.root() {
-        let name = if terms.all[before].operands.is_empty() { "facts" } else { "normal-form" };
+        let name = if terms.all[before].operands().is_empty() { "facts" } else { "normal-form" };
         steps.push(step(replay, &terms, &Reason::Engine(name), [terms.root(), before]));
     }
     for rewrite in run.rewrites {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::record::{Equation, Reason, Record};
-use super::terms::{Head, TermId, Terms};
+use super::terms::{TermId, Terms};
 use crate::hash::{HashMap, HashSet};
 
 /// Each term is linked directly to this many of those that differ from it only by equal operands.
@@ -61,28 +61,28 @@ impl Links {
     /// Takes in new terms and equations, and all that follows from them by congruence.
     fn close(&mut self, record: &Record) {
         let terms = &record.terms.all;
-        self.leaders.extend(self.leaders.len()..terms.len());
-        self.by_term.resize(terms.len(), Vec::new());
+        self.leaders.extend(self.leaders.len()..terms.node_count());
+        self.by_term.resize(terms.node_count(), Vec::new());
         for (number, equation) in record.equations.iter().enumerate().skip(self.equations) {
             self.add(equation.sides, Link::Equation(number), 2);
         }
         self.equations = record.equations.len();
         loop {
-            self.leaders = (0..terms.len()).map(|term| self.leader(term)).collect();
+            self.leaders = (0..terms.node_count()).map(|term| self.leader(term)).collect();
             let (leaders, count) = (self.leaders.clone(), self.all.len());
             let mut groups = HashMap::<_, Vec<TermId>>::default();
-            for (id, term) in terms.iter().enumerate() {
-                let Head::Apply(op) = term.head else { continue };
-                let mut key: Vec<TermId> = term.operands.iter().map(|&operand| leaders[operand]).collect();
+            for (id, term) in terms.nodes().enumerate() {
+                let Some(op) = term.op() else { continue };
+                let mut key: Vec<TermId> = term.operands().iter().map(|&operand| leaders[operand]).collect();
                 if op.is_commutative() {
                     key.sort_unstable();
                 }
-                let group = groups.entry((op, term.ty, key)).or_default();
+                let group = groups.entry((op, term.ty(), key)).or_default();
                 for &twin in group.iter().take(MAX_TWINS) {
                     if self.congruent.insert([twin, id]) {
-                        let swapped = leaders[terms[twin].operands[0]] != leaders[term.operands[0]];
+                        let swapped = leaders[terms[twin].operands()[0]] != leaders[term.operands()[0]];
                         let differing =
-                            term.operands.iter().filter(|each| !terms[twin].operands.contains(each));
+                            term.operands().iter().filter(|each| !terms[twin].operands().contains(each));
                         self.add([twin, id], Link::Congruence { swapped }, 3 * differing.count().max(1));
                     }
                 }
@@ -136,7 +136,8 @@ impl Links {
             match link {
                 Link::Equation(equation) => hops.push(Hop { equation, is_reversed, whole: to }),
                 Link::Congruence { swapped } => {
-                    let [mut operands, mut targets] = [from, to].map(|term| terms.all[term].operands.clone());
+                    let [mut operands, mut targets] =
+                        [from, to].map(|term| terms.all[term].operands().to_vec());
                     if swapped {
                         targets.reverse();
                     }
@@ -156,24 +157,26 @@ impl Links {
     fn unrecorded(&self, record: &mut Record) -> Option<Equation> {
         let Record { terms, findings, loaded, first_nodes, .. } = record;
         let equation = |sides, name| Some(Equation { sides, reason: Reason::Engine(name) });
-        let constants: HashMap<TermId, TermId> = (0..terms.all.len())
+        let constants: HashMap<TermId, TermId> = (0..terms.all.node_count())
             .filter(|&term| terms.is_constant(term))
             .map(|term| (self.leader(term), term))
             .collect();
         let plain = |term: TermId| constants.get(&self.leader(term)).copied().unwrap_or(term);
         let folded = |terms: &mut Terms, term: TermId| {
-            terms
-                .with_operands(term, terms.all[term].operands.iter().map(|&operand| plain(operand)).collect())
+            terms.with_operands(
+                term,
+                terms.all[term].operands().iter().map(|&operand| plain(operand)).collect(),
+            )
         };
         let is_foldable = |terms: &Terms, term: TermId| {
-            terms.all[term].operands.iter().all(|&operand| terms.is_constant(plain(operand)))
+            terms.all[term].operands().iter().all(|&operand| terms.is_constant(plain(operand)))
         };
 
         let open: Vec<(usize, TermId, TermId)> = (findings.iter().enumerate())
             .filter_map(|(id, finding)| Some((id, finding.term, finding.constant?)))
             .filter(|&(_, term, constant)| !self.joins(term, constant))
             .collect();
-        let has_operands = |term: TermId| !terms.all[term].operands.is_empty();
+        let has_operands = |term: TermId| !terms.all[term].operands().is_empty();
         if let Some(&(_, term, constant)) =
             open.iter().find(|each| has_operands(each.1) && is_foldable(terms, each.1))
         {
@@ -184,7 +187,7 @@ impl Links {
         let waits = |term: TermId| {
             let is_open =
                 |&operand: &TermId| !self.joins(operand, term) && unsettled.contains(&self.leader(operand));
-            terms.all[term].operands.iter().any(is_open)
+            terms.all[term].operands().iter().any(is_open)
         };
         let waiting: HashSet<TermId> =
             open.iter().filter(|each| waits(each.1)).map(|each| self.leader(each.1)).collect();

@@ -4,10 +4,10 @@ use egg::Id;
 
 use super::sources::facts_text;
 use super::survey::{Replay, Visit};
-use super::terms::{Head, TermId, Terms};
+use super::terms::{TermId, Terms};
 use crate::analysis::Facts;
 use crate::egraph::extract::{Choice, Extraction, FormId};
-use crate::egraph::graph::{Graph, Node};
+use crate::egraph::graph::{ENode, Graph};
 use crate::egraph::matcher::{Assignment, Bindings};
 use crate::egraph::shapes::Operand;
 use crate::egraph::{Limits, Watcher};
@@ -89,7 +89,7 @@ pub struct Record<'r> {
     arms: usize,
     /// By id, as the iteration began: the class's plainest term, and its nodes.
     faces: Vec<TermId>,
-    nodes: Vec<Vec<Node>>,
+    nodes: Vec<Vec<ENode>>,
 }
 
 impl<'r> Record<'r> {
@@ -135,10 +135,10 @@ impl<'r> Record<'r> {
             return term;
         }
         let (form, class) = (&extraction.forms[id], &graph[extraction.forms[id].class]);
-        let mut build = |node: &Node, operands: &[FormId]| {
+        let mut build = |node: &ENode, operands: &[FormId]| {
             let operands =
                 operands.iter().map(|&operand| self.form(graph, extraction, operand, done)).collect();
-            self.terms.add(Head::Apply(node.op), node.ty, operands)
+            self.terms.apply(node.op, node.ty, operands)
         };
         let term = match &form.choice {
             Choice::Build(node, operands) => build(node, operands),
@@ -213,11 +213,11 @@ struct Finder<'f, 'v> {
     faces: &'f [TermId],
     arms: usize,
     /// The nodes that a pattern could see. A result is in the graph as it stands.
-    earlier: Option<&'f [Vec<Node>]>,
+    earlier: Option<&'f [Vec<ENode>]>,
 }
 
 impl<'f> Finder<'f, '_> {
-    fn nodes(&self, class: Id) -> &'f [Node] {
+    fn nodes(&self, class: Id) -> &'f [ENode] {
         self.earlier.map_or_else(|| self.graph.nodes(class), |earlier| &earlier[usize::from(class)])
     }
 
@@ -227,7 +227,11 @@ impl<'f> Finder<'f, '_> {
 
     fn is_fixed(&self, term: &Term, arm: usize) -> bool {
         term.walk().all(|part| match part.kind {
-            Kind::Variable(variable) => self.bindings.value(variable, arm).constant().is_some(),
+            Kind::Variable(variable) => self
+                .bindings
+                .value(variable, arm)
+                .class()
+                .is_none_or(|id| self.graph[id].constant.is_some() && self.graph[id].ty.is_vector()),
             kind => kind != Kind::Phi,
         })
     }
@@ -248,19 +252,23 @@ impl<'f> Finder<'f, '_> {
                 None
             }
             _ if self.is_fixed(term, arm) => self.constant(class),
+            Kind::Apply(Op::BitCast, _)
+                if self.bindings.ty(term.ty) == self.bindings.ty(term.operands[0].ty) =>
+            {
+                self.find(&term.operands[0], class, arm, other_than)
+            }
             Kind::Resize { .. } if width(term) == width(&term.operands[0]) => {
                 self.find(&term.operands[0], class, arm, other_than)
             }
-            Kind::Named(_) => self.find(&term.operands[0], class, arm, other_than),
+            Kind::Named(_) | Kind::Splat => self.find(&term.operands[0], class, arm, other_than),
             _ => self.nodes(class).iter().find_map(|node| {
                 let operands = self.operands(term, node, arm)?;
-                Some(self.terms.add(Head::Apply(node.op), node.ty, operands))
-                    .filter(|&found| Some(found) != other_than)
+                Some(self.terms.apply(node.op, node.ty, operands)).filter(|&found| Some(found) != other_than)
             }),
         }
     }
 
-    fn operands(&mut self, term: &Term, node: &Node, arm: usize) -> Option<Vec<TermId>> {
+    fn operands(&mut self, term: &Term, node: &ENode, arm: usize) -> Option<Vec<TermId>> {
         let children = &node.children;
         match (term.kind, node.op) {
             (Kind::Phi, Op::Phi) => {
@@ -294,7 +302,7 @@ impl<'f> Finder<'f, '_> {
     }
 
     /// The operands of a node that has only constants beside `inner`, which is `depth` levels down at most.
-    fn around(&mut self, inner: &Term, node: &Node, arm: usize, depth: usize) -> Option<Vec<TermId>> {
+    fn around(&mut self, inner: &Term, node: &ENode, arm: usize, depth: usize) -> Option<Vec<TermId>> {
         let varying = node.children.iter().filter(|&&child| self.graph[child].constant.is_none());
         if depth == 0 || varying.count() != 1 {
             return None;
@@ -304,7 +312,7 @@ impl<'f> Finder<'f, '_> {
                 self.nodes(child).iter().filter(|node| matches!(node.op, Op::Add | Op::And)).find_map(
                     |node| {
                         let operands = self.around(inner, node, arm, depth - 1)?;
-                        Some(self.terms.add(Head::Apply(node.op), node.ty, operands))
+                        Some(self.terms.apply(node.op, node.ty, operands))
                     },
                 )
             })

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crate::egraph::lower::{Condition, Lowered, Site};
 use crate::egraph::region::{ItemId, Region};
 use crate::egraph::{Limits, Outcome, RuleIndex, Search, Watcher};
-use crate::ir::{Function, Op, ValueId};
+use crate::ir::{Function, Op, Type, ValueId};
 use crate::passes::{Engine, Onlookers, RegionWatcher, Settings, Stats, Step};
 
 /// How many users of a condition are followed to find what tested it.
@@ -28,7 +28,11 @@ pub struct Visit {
 
 impl Visit {
     pub fn name(&self, item: ItemId) -> &str {
-        self.names[item].as_deref().unwrap_or("undef")
+        self.names[item].as_deref().unwrap_or(if self.region.items[item].ty == Type::MEMORY {
+            "memory"
+        } else {
+            "undef"
+        })
     }
 }
 

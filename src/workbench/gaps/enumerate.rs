@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
-use super::expression::{Expression, Id, Kind, Pool, SAMPLES, VARIABLES, WIDTH};
-use super::{Gap, Scope};
+use super::pool::{Entry, Pool, SAMPLES, VARIABLES, WIDTH};
+use super::{Gap, Scope, conditions};
 use crate::hash::HashMap;
-use crate::ir::evaluate::{Instruction, mask};
-use crate::ir::{Flags, Op, Type};
+use crate::ir::evaluate::mask;
+use crate::ir::{Expression, Flags, Int, Node, NodeId, Op, Type};
 
 /// Results may always use the first three. The rest stand for a sign bit, a power of two and any other number.
 const CONSTANTS: [u128; 6] = [0, 1, ALL_ONES, 1 << (WIDTH - 1), 4, 19];
@@ -17,7 +17,7 @@ const MAX_KEPT: usize = 2_000_000;
 
 const ALL_ONES: u128 = (1 << WIDTH) - 1;
 
-type Operands = SmallVec<[Id; 3]>;
+type Operands = SmallVec<[NodeId; 3]>;
 
 pub fn operations() -> impl Iterator<Item = Op> {
     Op::integral()
@@ -31,16 +31,26 @@ pub struct Enumeration {
     variants: Vec<(Op, Flags)>,
     types: Vec<Type>,
     /// The expressions that larger ones are built from, by size.
-    by_size: Vec<Vec<Id>>,
+    by_size: Vec<Vec<NodeId>>,
     /// Possible results by a sample and their value on it, the smallest first.
-    results: HashMap<(usize, u16), Vec<Id>>,
+    results: HashMap<(usize, u16), Vec<NodeId>>,
+    /// Each with the samples on which it holds.
+    conditions: Vec<(Expression, Vec<bool>)>,
     pub tried: usize,
     pub reducible: usize,
 }
 
-enum Finding {
-    Irreducible(Box<Expression>),
-    Reducible(Option<Box<Gap>>),
+/// What became of one expression.
+struct Finding {
+    is_asked: bool,
+    is_reducible: bool,
+    /// If it can be a part of larger ones.
+    part: Option<Box<Entry>>,
+    gap: Option<Box<Gap>>,
+}
+
+fn constant(ty: Type, bits: u128) -> Node {
+    Node::Constant(ty, Int::new(ty.width(), bits).into())
 }
 
 impl Enumeration {
@@ -52,8 +62,11 @@ impl Enumeration {
         let wide = family.iter().any(|op| op.is_cast()).then_some(Type::int(2 * WIDTH));
         let types = [Type::int(WIDTH), Type::BOOL].into_iter().chain(wide).collect();
         let (by_size, results) = (vec![Vec::new(); scope.operations], HashMap::default());
+        let (pool, conditions) =
+            (Pool::new(), conditions::all().into_iter().filter(|_| scope.has_conditions));
         let mut this = Self {
-            pool: Pool::new(),
+            conditions: conditions.map(|test| (test.clone(), pool.passing(&test))).collect(),
+            pool,
             scope,
             variants: variants.collect(),
             types,
@@ -63,25 +76,25 @@ impl Enumeration {
             reducible: 0,
         };
         let constants = &CONSTANTS[..if scope.has_constants { CONSTANTS.len() } else { PLAIN_CONSTANTS }];
-        let mut leaves: Vec<(Kind, Type)> =
-            (0..VARIABLES).map(|number| (Kind::Variable(number), Type::int(WIDTH))).collect();
+        let mut leaves: Vec<Node> =
+            (0..VARIABLES).map(|number| Node::Input(Type::int(WIDTH), number)).collect();
         for &ty in &this.types {
             let fitting = constants.iter().filter(|&&bits| bits <= mask(ty.width()));
-            leaves.extend(fitting.map(|&bits| (Kind::Constant(bits), ty)));
+            leaves.extend(fitting.map(|&bits| constant(ty, bits)));
         }
-        for (kind, ty) in leaves {
-            let id = this.keep(this.pool.expression(kind, ty));
+        for node in leaves {
+            let id = this.keep(this.pool.entry(node));
             this.by_size[0].push(id);
         }
         this
     }
 
-    fn keep(&mut self, expression: Expression) -> Id {
-        let id = self.pool.expressions.len();
+    fn keep(&mut self, expression: Entry) -> NodeId {
+        let id = self.pool.entries.len();
         for (sample, value) in expression.values.iter().enumerate() {
             value.iter().for_each(|&bits| self.results.entry((sample, bits)).or_default().push(id));
         }
-        self.pool.expressions.push(expression);
+        self.pool.entries.push(expression);
         id
     }
 
@@ -89,11 +102,10 @@ impl Enumeration {
     fn add_further_results(&mut self, size: usize) {
         let (ty, variables) = (Type::int(WIDTH), 0..VARIABLES);
         let constants = (0..=ALL_ONES).filter(|_| self.scope.has_constants);
-        let kinds: Vec<(Kind, Type)> = match size {
-            0 => constants.map(|bits| (Kind::Constant(bits), ty)).collect(),
+        let kinds: Vec<Node> = match size {
+            0 => constants.map(|bits| constant(ty, bits)).collect(),
             1 => {
-                let leaves =
-                    (0..self.pool.expressions.len()).filter(|&id| self.pool.expressions[id].size() == 0);
+                let leaves = (0..self.pool.entries.len()).filter(|&id| self.pool.entries[id].size() == 0);
                 let pairs =
                     leaves.flat_map(|leaf| variables.clone().flat_map(move |x| [[x, leaf], [leaf, x]]));
                 let tuples: Vec<Operands> = pairs
@@ -108,7 +120,7 @@ impl Enumeration {
             }
             _ => Vec::new(),
         };
-        kinds.into_iter().for_each(|(kind, ty)| _ = self.keep(self.pool.expression(kind, ty)));
+        kinds.into_iter().for_each(|node| _ = self.keep(self.pool.entry(node)));
     }
 
     /// The operation at each type that fits.
@@ -117,17 +129,16 @@ impl Enumeration {
         op: Op,
         flags: Flags,
         operands: &'s Operands,
-    ) -> impl Iterator<Item = (Kind, Type)> + 's {
-        let types: SmallVec<[Type; 3]> = operands.iter().map(|&id| self.pool.expressions[id].ty).collect();
-        let width = types[0].width();
+    ) -> impl Iterator<Item = Node> + 's {
+        let types: SmallVec<[Type; 3]> = operands.iter().map(|&id| self.pool.entries[id].node.ty()).collect();
         let fitting =
             self.types.iter().filter(move |&&ty| op.typing().is_some_and(|typing| typing.admits(ty, &types)));
-        fitting.map(move |&ty| (Kind::Apply(Instruction { op, flags, ty, width }, operands.clone()), ty))
+        fitting.map(move |&ty| Node::Apply { op, ty, flags, operands: operands.clone() })
     }
 
     /// The lists of `arity` operands with `size` operations among them, in which `largest` has the most.
-    fn operand_lists(&self, largest: Id, arity: usize, size: usize) -> Vec<Operands> {
-        let most = self.pool.expressions[largest].size();
+    fn operand_lists(&self, largest: NodeId, arity: usize, size: usize) -> Vec<Operands> {
+        let most = self.pool.entries[largest].size();
         let mut lists: Vec<Operands> = vec![smallvec![largest]];
         for _ in 1..arity {
             let longer = lists.iter().flat_map(|list| {
@@ -143,8 +154,8 @@ impl Enumeration {
             });
             lists = longer.collect();
         }
-        let rank = |&id: &Id| (self.pool.expressions[id].size(), id);
-        let is_varying = |&id: &Id| !matches!(self.pool.expressions[id].kind, Kind::Constant(_));
+        let rank = |&id: &NodeId| (self.pool.entries[id].size(), id);
+        let is_varying = |&id: &NodeId| self.pool.entries[id].node.constant().is_none();
         lists.retain(|list| {
             list.iter().all(|id| rank(id) <= rank(&largest))
                 && list.iter().any(is_varying)
@@ -155,40 +166,58 @@ impl Enumeration {
         lists
     }
 
-    fn smaller_result(&self, source: &Expression) -> Option<&Expression> {
-        let lists =
-            (0..SAMPLES).filter_map(|sample| Some(self.results.get(&(sample, source.values[sample]?))));
+    fn smaller_result(&self, source: &Entry, matters: impl Fn(usize) -> bool) -> Option<&Entry> {
+        let samples = (0..SAMPLES).filter(|&sample| matters(sample));
+        let lists = samples.filter_map(|sample| Some(self.results.get(&(sample, source.values[sample]?))));
         let shortest = lists.min_by_key(|list| list.map_or(0, Vec::len))??;
-        let results = shortest.iter().map(|&id| &self.pool.expressions[id]);
+        let results = shortest.iter().map(|&id| &self.pool.entries[id]);
         results
             .take_while(|result| result.size() < source.size())
-            .find(|result| self.pool.seems_to_refine(source, result))
+            .find(|result| self.pool.seems_to_refine(source, result, &matters))
+    }
+
+    /// The rewrites that a condition on its variables allows, unless it already lets a part of it shrink.
+    fn conditional_gaps(&self, source: &Entry) -> impl Iterator<Item = Gap> {
+        let expression = self.pool.expression(source);
+        self.conditions.iter().filter_map(move |(condition, passing)| {
+            let shrinks = |entry| self.smaller_result(entry, |sample| passing[sample]);
+            let mut variables = condition.nodes().filter(|node| node.input().is_some());
+            let target =
+                variables.all(|variable| expression.find(variable).is_some()).then(|| shrinks(source))??;
+            let is_minimal = source.parts.iter().all(|&part| shrinks(&self.pool.entries[part]).is_none());
+            is_minimal.then(|| Gap::new(&expression, &self.pool.expression(target), Some(condition)))
+        })
     }
 
     /// `None` for an expression that is neither a part of others nor worth asking about.
-    fn examine(
-        &self,
-        (kind, ty): (Kind, Type),
-        is_last: bool,
-        is_missed: &impl Fn(&Gap) -> bool,
-    ) -> Option<(bool, Finding)> {
-        let Kind::Apply(instruction, operands) = &kind else { return None };
-        let has_constant = operands.iter().any(|&id| self.pool.expressions[id].has_constant);
+    fn examine(&self, node: Node, is_last: bool, is_missed: &impl Fn(&Gap) -> bool) -> Option<Finding> {
+        let (op, operands) = (node.op()?, node.operands());
+        let has_constant = operands.iter().any(|&id| self.pool.entries[id].has_constant);
         let is_asked =
-            (self.scope.has_constants || !has_constant) && self.pool.is_named_in_order(&kind, &mut 0);
+            (self.scope.has_constants || !has_constant) && self.pool.is_named_in_order(&node, &mut 0);
         let [first, last] =
-            [0, operands.len() - 1].map(|position| self.pool.expressions[operands[position]].size());
-        if (is_last && !is_asked) || (instruction.op.is_commutative() && first < last) {
+            [0, operands.len() - 1].map(|position| self.pool.entries[operands[position]].size());
+        if (is_last && !is_asked) || (op.is_commutative() && first < last) {
             return None;
         }
-        let source = self.pool.expression(kind, ty);
+        let source = self.pool.entry(node);
         source.values.iter().find(|value| value.is_some())?;
-        let Some(target) = self.smaller_result(&source) else {
-            return Some((is_asked, Finding::Irreducible(Box::new(source))));
+        let target = self.smaller_result(&source, |_| true);
+        let gaps: Vec<Gap> = match target {
+            _ if !is_asked => Vec::new(),
+            Some(target) => {
+                vec![Gap::new(&self.pool.expression(&source), &self.pool.expression(target), None)]
+            }
+            None if self.conditions.is_empty() => Vec::new(),
+            None => self.conditional_gaps(&source).collect(),
         };
-        let gap =
-            is_asked.then(|| Gap { source: self.pool.function(&source), target: self.pool.function(target) });
-        Some((is_asked, Finding::Reducible(gap.filter(is_missed).map(Box::new))))
+        let (is_reducible, gap) = (!gaps.is_empty(), gaps.into_iter().find(is_missed).map(Box::new));
+        Some(Finding {
+            is_asked,
+            is_reducible,
+            part: (target.is_none() && !is_last).then(|| Box::new(source)),
+            gap,
+        })
     }
 
     pub fn gaps(&mut self, is_missed: impl Fn(&Gap) -> bool + Sync) -> Result<Vec<Gap>, String> {
@@ -196,10 +225,10 @@ impl Enumeration {
         for size in 1..=self.scope.operations {
             self.add_further_results(size - 1);
             let is_last = size == self.scope.operations;
-            let parts: Vec<Id> = self.by_size[..size].concat();
+            let parts: Vec<NodeId> = self.by_size[..size].concat();
             // In batches, so that only what is kept takes memory.
             for batch in parts.chunks(256) {
-                let examine_all = |&largest: &Id| {
+                let examine_all = |&largest: &NodeId| {
                     let lists = [1, 2, 3].map(|arity| {
                         match self.variants.iter().any(|(op, _)| op.arity() == arity) {
                             true => self.operand_lists(largest, arity, size - 1),
@@ -212,22 +241,15 @@ impl Enumeration {
                     let kinds = applied.flat_map(|(op, flags, list)| self.applied(op, flags, list));
                     kinds.filter_map(|each| self.examine(each, is_last, &is_missed)).collect::<Vec<_>>()
                 };
-                let findings: Vec<(bool, Finding)> = batch.par_iter().flat_map_iter(examine_all).collect();
-                for (is_asked, finding) in findings {
+                let findings: Vec<Finding> = batch.par_iter().flat_map_iter(examine_all).collect();
+                for Finding { is_asked, is_reducible, part, gap } in findings {
                     self.tried += usize::from(is_asked);
-                    match finding {
-                        Finding::Reducible(gap) => {
-                            self.reducible += usize::from(is_asked);
-                            gaps.extend(gap.map(|gap| *gap));
-                        }
-                        Finding::Irreducible(_) if is_last => {}
-                        Finding::Irreducible(expression) => {
-                            let id = self.keep(*expression);
-                            self.by_size[size].push(id);
-                        }
-                    }
+                    self.reducible += usize::from(is_reducible);
+                    gaps.extend(gap.map(|gap| *gap));
+                    let kept = part.map(|part| self.keep(*part));
+                    kept.into_iter().for_each(|id| self.by_size[size].push(id));
                 }
-                if self.pool.expressions.len() > MAX_KEPT {
+                if self.pool.entries.len() > MAX_KEPT {
                     return Err(format!(
                         "there are over {MAX_KEPT} expressions of {size} operations; ask for fewer"
                     ));

@@ -3,8 +3,9 @@
 //! An expression is a gap if a smaller one agrees with it on sample inputs, and the optimizer does not get as small.
 //! Samples only propose: a gap becomes a rule through the same proofs as `rules import`. `docs/mining.md` has more.
 
+mod conditions;
 mod enumerate;
-mod expression;
+mod pool;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 
 use super::import::{Imported, generalize};
 use super::shape::{Detail, shapes};
-use crate::ir::{Flags, Function, Op};
+use crate::ir::{Expression, Flags, Function, Node, Op, Type};
 use crate::passes::{Engine, Settings};
 use crate::rules::RuleSet;
 use crate::verify::Solver;
@@ -37,6 +38,7 @@ pub struct Scope {
     pub operations: usize,
     pub has_constants: bool,
     pub has_flags: bool,
+    pub has_conditions: bool,
     /// How many gaps are generalized.
     pub top: usize,
 }
@@ -56,9 +58,35 @@ pub fn operations(family: &str) -> Result<Vec<Op>, String> {
 pub struct Gap {
     source: Function,
     target: Function,
+    condition: Option<Function>,
+}
+
+/// A function that assumes the condition and returns the value.
+fn function(value: &Expression, condition: Option<&Expression>) -> Function {
+    let mut function = Function::new(String::new(), Arc::default());
+    let block = function.add_block();
+    for _ in 0..pool::VARIABLES {
+        let argument = function.add_argument(Type::int(pool::WIDTH));
+        function.attributes_mut(argument).noundef = true;
+    }
+    for (op, expression) in condition.map(|test| (Op::Assume, test)).into_iter().chain([(Op::Return, value)])
+    {
+        let result = expression.fold(|node, operands| match node {
+            Node::Input(_, number) => function.arguments[*number],
+            Node::Constant(ty, constant) => function.constant(*ty, constant.clone()),
+            &Node::Apply { op, ty, flags, .. } => function.append(block, op, ty, flags, operands),
+        });
+        function.append(block, op, Type::VOID, Flags::empty(), &[result]);
+    }
+    function
 }
 
 impl Gap {
+    fn new(source: &Expression, target: &Expression, condition: Option<&Expression>) -> Self {
+        let (source, target) = (function(source, condition), function(target, condition));
+        Self { source, target, condition: condition.map(|test| function(test, None)) }
+    }
+
     fn is_closed_by(&self, engine: &Engine) -> bool {
         let mut function = self.source.clone();
         engine.optimize(&mut function);
@@ -76,17 +104,21 @@ impl Gap {
     /// The top operations, and a digest to tell such names apart.
     fn name(&self) -> String {
         let function = &self.source;
-        let mut words: Vec<String> =
-            function.all_instructions().map(|id| function[id].op.to_string()).collect();
-        words.pop();
-        words.reverse();
+        let ops: Vec<Op> = function.all_instructions().map(|id| function[id].op).collect();
+        let words: Vec<String> =
+            ops.iter().rev().skip(1).take_while(|&&op| op != Op::Assume).map(Op::to_string).collect();
         let flags: Vec<Flags> = function.all_instructions().map(|id| function[id].flags).collect();
         let digest = xxhash_rust::xxh3::xxh3_64(format!("{}{flags:?}", self.text()).as_bytes());
         format!("{}-{:04x}", words.join("-").replace('.', "-"), digest as u16)
     }
 
     fn text(&self) -> String {
-        shapes([&self.source, &self.target], Detail::Exact).join(" => ")
+        let condition = self.condition.as_ref().unwrap_or(&self.source);
+        let [source, target, condition] = shapes([&self.source, &self.target, condition], Detail::Exact);
+        format!(
+            "{source} => {target}{}",
+            self.condition.as_ref().map_or(String::new(), |_| format!(" if {condition}"))
+        )
     }
 }
 

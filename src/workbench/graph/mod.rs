@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::explain::facts_text;
 use super::explain::survey::{Replay, Visit, survey};
 use crate::egraph::extract::{Choice, Extraction, FormId, cost_of};
-use crate::egraph::graph::{Cause, Graph, Node};
+use crate::egraph::graph::{Cause, ENode, Graph};
 use crate::egraph::region::ItemId;
 use crate::egraph::{CostModel, Verdict, Watcher};
 use crate::hash::HashSet;
@@ -24,7 +24,7 @@ struct Vertex {
     cost: u32,
     chosen: bool,
     #[serde(skip)]
-    node: Option<Node>,
+    node: Option<ENode>,
 }
 
 #[derive(Clone, Serialize)]
@@ -64,7 +64,7 @@ struct Camera<'c> {
     merges_seen: usize,
 }
 
-fn canonical(graph: &Graph, node: &Node) -> Node {
+fn canonical(graph: &Graph, node: &ENode) -> ENode {
     let mut node = node.clone().map_children(|child| graph.find(child));
     if node.op.is_commutative() {
         node.children.sort_unstable();
@@ -73,7 +73,7 @@ fn canonical(graph: &Graph, node: &Node) -> Node {
 }
 
 impl Camera<'_> {
-    fn vertex(&self, graph: &Graph, class: Id, node: Node) -> Vertex {
+    fn vertex(&self, graph: &Graph, class: Id, node: ENode) -> Vertex {
         let model: &dyn CostModel = &*self.settings.cost;
         let (label, cost) = match (node.op, &graph[class].constant) {
             (Op::Constant, Some(constant)) => (constant.display(node.ty).to_string(), 0),
@@ -92,7 +92,7 @@ impl Camera<'_> {
         let (mut classes, mut pending) = (BTreeMap::new(), vec![root]);
         while let Some(id) = pending.pop() {
             classes.entry(usize::from(id)).or_insert_with(|| {
-                let mut nodes: Vec<Node> =
+                let mut nodes: Vec<ENode> =
                     graph.nodes(id).iter().map(|node| canonical(graph, node)).collect();
                 nodes.sort();
                 nodes.dedup();
@@ -124,7 +124,7 @@ impl Camera<'_> {
     }
 
     /// The nodes of a form, or of the root as written.
-    fn chosen(&self, graph: &Graph, extraction: &Extraction, best: Option<FormId>) -> HashSet<Node> {
+    fn chosen(&self, graph: &Graph, extraction: &Extraction, best: Option<FormId>) -> HashSet<ENode> {
         let (mut forms, mut items) = (Vec::from_iter(best), Vec::new());
         let (mut chosen, mut seen) = (HashSet::default(), HashSet::default());
         items.extend(best.is_none().then_some(self.visit.region.root));

@@ -1,7 +1,6 @@
 //! Turns a pair's constants into names: formulas for those of the result, and guards that they all meet.
 
 use super::draft::{Condition, Draft};
-use super::pair::Node;
 use crate::ir::Int;
 
 /// The guards grow with the square of this.
@@ -13,8 +12,8 @@ type Formula = (String, Int);
 pub fn symbolic_drafts<'p>(literal: &Draft<'p>) -> Vec<Draft<'p>> {
     let (pair, mut draft) = (literal.pair, literal.clone());
     let is_plain = |int: &Int| int.is_zero() || int.is_one() || int.is_ones();
-    let constants =
-        (0..pair.nodes.len()).filter_map(|node| Some((node, pair.int(node).filter(|int| !is_plain(int))?)));
+    let constants = (0..pair.nodes.node_count())
+        .filter_map(|node| Some((node, pair.int(node).filter(|int| !is_plain(int))?)));
     let (matched, computed): (Vec<_>, Vec<_>) = constants.partition(|&(node, _)| node < pair.pattern_nodes);
     if !(1..=MAX_SYMBOLS).contains(&matched.len()) {
         return Vec::new();
@@ -107,9 +106,9 @@ fn guards(draft: &Draft, symbols: &[Formula]) -> Vec<String> {
         }
     }
     for (name, a) in symbols {
-        let inputs = (0..pair.pattern_nodes).filter(|&node| matches!(pair.nodes[node].0, Node::Input(_)));
-        for node in inputs.filter(|&node| pair.nodes[node].1.is_int()) {
-            let (input, width) = (draft.name_of(node), pair.nodes[node].1.width());
+        let inputs = (0..pair.pattern_nodes).filter(|&node| pair.nodes[node].input().is_some());
+        for node in inputs.filter(|&node| pair.nodes[node].ty().is_int()) {
+            let (input, width) = (draft.name_of(node), pair.nodes[node].ty().width());
             if width < a.width() {
                 offer(a.resize(width).resize(a.width()) == *a, format!("(fits-unsigned? {name} {input})"));
                 offer(a.resize(width).sext(a.width()) == *a, format!("(fits-signed? {name} {input})"));

@@ -1,7 +1,7 @@
 //! One way to write a pair as a rule.
 
-use super::pair::{Node, Pair};
-use crate::ir::{Flags, FloatOp, Int, Lane, Op, Slot, Type, outcome};
+use super::pair::Pair;
+use crate::ir::{Flags, FloatOp, Int, Lane, Node, Op, Slot, Type, outcome};
 
 const INPUT_NAMES: [&str; 4] = ["x", "y", "z", "w"];
 
@@ -26,9 +26,12 @@ pub struct Draft<'p> {
 
 impl<'p> Draft<'p> {
     pub fn as_written(name: &'p str, pair: &'p Pair) -> Self {
-        let (flags, symbols) = (pair.flags.clone(), vec![None; pair.nodes.len()]);
+        let flags_of =
+            |node: &Node| if let Node::Apply { flags, .. } = node { *flags } else { Flags::empty() };
+        let (flags, symbols) =
+            (pair.nodes.nodes().map(flags_of).collect(), vec![None; pair.nodes.node_count()]);
         let mut draft = Self { name, pair, any_width: false, flags, symbols, guards: Vec::new() };
-        let ranges = pair.ranges.iter().map(|(node, low, high)| match pair.nodes[*node].1.is_ptr() {
+        let ranges = pair.ranges.iter().map(|(node, low, high)| match pair.nodes[*node].ty().is_ptr() {
             true => format!("(ne {} null)", draft.name_of(*node)),
             false => format!("(in {} {low} {high})", draft.name_of(*node)),
         });
@@ -44,8 +47,8 @@ impl<'p> Draft<'p> {
 
     /// An input's name, or the one that `let` gives an operation.
     pub fn name_of(&self, node: usize) -> String {
-        match self.pair.nodes[node].0 {
-            Node::Input(position) => {
+        match self.pair.nodes[node] {
+            Node::Input(_, position) => {
                 INPUT_NAMES.get(position).map_or(format!("x{position}"), |&name| name.into())
             }
             _ => format!("t{node}"),
@@ -98,17 +101,17 @@ impl Writer<'_> {
 
     fn term(&mut self, node: usize, in_pattern: bool) -> String {
         let (draft, pair) = (self.draft, self.draft.pair);
-        let (content, ty) = &pair.nodes[node];
+        let (content, ty) = (&pair.nodes[node], pair.nodes[node].ty());
         let (text, needs_type) = match content {
-            Node::Constant(lane) => {
-                return draft.symbols[node].clone().unwrap_or_else(|| draft.literal(lane, *ty));
+            Node::Constant(_, constant) => {
+                return draft.symbols[node].clone().unwrap_or_else(|| draft.literal(constant.lane(0), ty));
             }
             _ if self.written.contains(&node) && node != pair.pattern => {
                 self.named[node] = true;
                 return draft.name_of(node);
             }
-            Node::Input(_) => (draft.name_of(node), in_pattern),
-            Node::Apply(op, operands) => {
+            Node::Input(..) => (draft.name_of(node), in_pattern),
+            Node::Apply { op, operands, .. } => {
                 let mut words: Vec<String> = draft.flags[node].names().map(String::from).collect();
                 words.extend(operands.iter().map(|&operand| self.term(operand, in_pattern)));
                 match (*op, op.parameter()) {
@@ -117,7 +120,7 @@ impl Writer<'_> {
                     }
                     (_, classes) => words.extend(classes.map(|classes| classes.saturating_u32().to_string())),
                 }
-                let is_untyped = |&arm: &usize| matches!(pair.nodes[arm].0, Node::Constant(_));
+                let is_untyped = |&arm: &usize| pair.nodes[arm].constant().is_some();
                 let picks_constants = *op == Op::Select && operands[1..].iter().all(is_untyped);
                 let converts = op
                     .typing()
@@ -126,14 +129,14 @@ impl Writer<'_> {
                 (format!("({op} {})", words.join(" ")), changes_type && node != pair.result)
             }
         };
-        let like = needs_type.then(|| self.type_name(*ty, in_pattern)).flatten();
+        let like = needs_type.then(|| self.type_name(ty, in_pattern)).flatten();
         let text = like.map(|like| format!("(as {like} {text})")).unwrap_or(text);
         if !in_pattern {
             return text;
         }
         self.written.push(node);
         match content {
-            Node::Apply(..) if self.named[node] => format!("(let {} {text})", draft.name_of(node)),
+            Node::Apply { .. } if self.named[node] => format!("(let {} {text})", draft.name_of(node)),
             _ => text,
         }
     }
@@ -148,7 +151,7 @@ impl Writer<'_> {
         if in_pattern {
             return None;
         }
-        match self.written.iter().copied().find(|&node| pair.nodes[node].1 == ty) {
+        match self.written.iter().copied().find(|&node| pair.nodes[node].ty() == ty) {
             Some(node) if node == pair.pattern => Some("result".into()),
             Some(node) => Some(self.term(node, false)),
             None => fixed,

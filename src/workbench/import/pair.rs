@@ -1,23 +1,15 @@
 //! The values that two functions return, as one graph of shared nodes.
 
 use crate::hash::HashMap;
-use crate::ir::{Constant, Flags, Function, Int, Lane, Op, Pred, Type, ValueId};
+use crate::ir::{Constant, Expression, Flags, Function, Int, Lane, Node, Op, Pred, Type, ValueId};
 
 /// For each function. It also bounds the depth of every walk over a pair.
 const MAX_VALUES: usize = 48;
 
-#[derive(Clone, PartialEq)]
-pub enum Node {
-    Input(usize),
-    Constant(Lane),
-    Apply(Op, Vec<usize>),
-}
-
 #[derive(Default)]
 pub struct Pair {
-    /// Operands come first, and the pattern's nodes before all others.
-    pub nodes: Vec<(Node, Type)>,
-    pub flags: Vec<Flags>,
+    /// The inputs are arguments. The pattern's nodes come before all others.
+    pub nodes: Expression,
     pub pattern: usize,
     pub pattern_nodes: usize,
     pub result: usize,
@@ -42,7 +34,7 @@ impl Pair {
         let mut pair = Self::default();
         let mut reader = Reader { function: source, is_pattern: true, seen: HashMap::default(), visits: 0 };
         pair.pattern = reader.value(&mut pair, returned(source)?)?;
-        pair.pattern_nodes = pair.nodes.len();
+        pair.pattern_nodes = pair.nodes.node_count();
         for id in &source.arguments {
             let (Some(&node), attributes) = (reader.seen.get(id), &source[*id].attributes) else { continue };
             pair.defined.extend(attributes.noundef.then_some(node));
@@ -54,34 +46,28 @@ impl Pair {
         }
         let mut reader = Reader { function: target, is_pattern: false, seen: HashMap::default(), visits: 0 };
         pair.result = reader.value(&mut pair, returned(target)?)?;
-        match pair.nodes[pair.pattern].0 {
+        match pair.nodes[pair.pattern] {
             _ if pair.result == pair.pattern => {
                 Err("both functions return the same value, flags aside".into())
             }
-            Node::Apply(..) => Ok(pair),
+            Node::Apply { .. } => Ok(pair),
             _ => Err("@src returns no instruction, so there is nothing to match".into()),
         }
     }
 
     /// An older node stands in if it promises no more than `flags`. The result's own flags are left out.
-    fn add(&mut self, node: Node, ty: Type, flags: Flags, is_pattern: bool) -> usize {
-        let node = (node, ty);
-        let fits = |old: &usize| {
-            self.nodes[*old] == node
-                && (flags == self.flags[*old] || !is_pattern && flags.contains(self.flags[*old]))
+    fn apply(&mut self, op: Op, ty: Type, flags: Flags, operands: &[usize], is_pattern: bool) -> usize {
+        let stands_in = |old: &Node| {
+            matches!(old, Node::Apply { flags: own, .. } if flags.contains(*own))
+                && (old.op(), old.ty(), old.operands()) == (Some(op), ty, operands)
         };
-        (0..self.nodes.len()).find(fits).unwrap_or_else(|| {
-            self.nodes.push(node);
-            self.flags.push(if is_pattern { flags } else { Flags::empty() });
-            self.nodes.len() - 1
-        })
+        let older = self.nodes.nodes().position(stands_in).filter(|_| !is_pattern);
+        let flags = if is_pattern { flags } else { Flags::empty() };
+        older.unwrap_or_else(|| self.nodes.add(Node::Apply { op, ty, flags, operands: operands.into() }))
     }
 
     pub fn int(&self, node: usize) -> Option<&Int> {
-        match &self.nodes[node] {
-            (Node::Constant(lane), ty) if ty.is_int() => lane.as_int(),
-            _ => None,
-        }
+        self.nodes[node].constant().filter(|_| self.nodes[node].ty().is_int())?.as_int()
     }
 }
 
@@ -124,15 +110,13 @@ impl Reader<'_> {
         let position = function.arguments.iter().position(|&argument| argument == id);
         let node = match (position, value.constant()) {
             _ if ty.width() == 0 => return unfit("is no integer, pointer or float"),
-            (Some(position), _) => pair.add(Node::Input(position), ty, Flags::empty(), true),
+            (Some(position), _) => pair.nodes.add(Node::Input(ty, position)),
             (_, Some(Constant::Splat(Lane::Undef))) => return unfit("cannot be written in a rule"),
-            (_, Some(Constant::Splat(lane))) => {
-                pair.add(Node::Constant(lane.clone()), ty, Flags::empty(), true)
+            (_, Some(constant @ Constant::Splat(_))) => pair.nodes.add(Node::Constant(ty, constant.clone())),
+            (_, Some(_)) => {
+                return unfit("differs from lane to lane, and an imported rule treats all lanes alike");
             }
-            (_, Some(_)) => return unfit("differs from lane to lane, and a rule treats all lanes alike"),
-            _ if matches!(op, Op::Shuffle | Op::InsertElement | Op::ExtractElement | Op::Reduce(_)) => {
-                return unfit("moves lanes, and a rule works lane by lane");
-            }
+            _ if op.is_crossing() => return unfit("moves lanes, and such a rule has to be written by hand"),
             _ if !op.is_lanewise() => return unfit("comes from an operation that rules do not have"),
             _ => {
                 let flags = value.flags & op.allowed_flags();
@@ -156,7 +140,7 @@ impl Reader<'_> {
             Op::Icmp(pred) if is_lax(pred) => int.add(&step(pred.is_greater() == (id == all[1]))),
             _ => int.clone(),
         };
-        Ok(pair.add(Node::Constant(Lane::Int(int)), self.function[id].ty.element(), Flags::empty(), true))
+        Ok(pair.nodes.add(Node::Constant(self.function[id].ty.element(), int.into())))
     }
 
     fn operation(&self, pair: &mut Pair, op: Op, flags: Flags, ty: Type, operands: Vec<usize>) -> usize {
@@ -164,7 +148,7 @@ impl Reader<'_> {
         let (op, flags, operands) = match op {
             Op::Gep => {
                 return operands[1..].chunks(2).fold(operands[0], |base, step| {
-                    pair.add(Node::Apply(op, [&[base], step].concat()), ty, flags, self.is_pattern)
+                    pair.apply(op, ty, flags, &[&[base], step].concat(), self.is_pattern)
                 });
             }
             Op::Sub if is_constant(1) => (Op::Add, flags & Flags::NSW, operands),
@@ -173,7 +157,7 @@ impl Reader<'_> {
             }
             _ => (op, flags, operands),
         };
-        pair.add(Node::Apply(op, operands), ty, flags, self.is_pattern)
+        pair.apply(op, ty, flags, &operands, self.is_pattern)
     }
 }
 

@@ -22,6 +22,7 @@ pub fn sketch(rule: &Rule, name: &str) -> String {
     let mut writer = Writer::new(rule);
     let body = match rule.pattern.walk().any(|term| term.kind == Kind::Phi) {
         true => "  // PatternMatch cannot look into every arm of a phi. See InstCombinerImpl::foldOpIntoPhi.\n  return nullptr;\n".to_owned(),
+        false if rule.is_crossing() => "  // Lanes and loads have no sketch. See InstCombineVectorOps.cpp and AggressiveInstCombine.cpp.\n  return nullptr;\n".to_owned(),
         false => writer.body(),
     };
     let unwritten = if body.contains("isKnown(") { UNWRITTEN_GUARD } else { "" };
@@ -330,6 +331,9 @@ impl<'r> Writer<'r> {
             Kind::WidthOf(other) => sized(&self.width(other)),
             Kind::Resize { signed: true } | Kind::Apply(Op::SExt, _) => format!("{a}.sextOrTrunc({width})"),
             Kind::Resize { .. } | Kind::Apply(Op::ZExt | Op::Trunc, _) => format!("{a}.zextOrTrunc({width})"),
+            Kind::Splat | Kind::LaneNumbers | Kind::LanesOf(_) | Kind::BigEndian => {
+                unreachable!("lanes have no sketch")
+            }
             Kind::InRange => sized(&format!("({a} - {b}).ule({c} - {b})")),
             Kind::HasBits { negated } => {
                 sized(&format!("({a} & {b}) {} {c}", if negated { "!=" } else { "==" }))
@@ -384,6 +388,9 @@ impl<'r> Writer<'r> {
             Kind::Literal(Literal::Poison) => format!("PoisonValue::get({ty})"),
             Kind::Literal(Literal::Float(bits)) => format!("ConstantFP::get({ty}, {})", double(bits)),
             Kind::Literal(_) | Kind::WidthOf(_) | Kind::Phi => format!("Constant::getNullValue({ty})"),
+            Kind::Splat | Kind::LaneNumbers | Kind::LanesOf(_) | Kind::BigEndian => {
+                unreachable!("lanes have no sketch")
+            }
             Kind::Resize { signed } => format!("Builder.CreateIntCast({a}, {ty}, {signed})"),
             Kind::InRange => {
                 format!("Builder.CreateICmpULE(Builder.CreateSub({a}, {b}), Builder.CreateSub({c}, {b}))")

@@ -125,7 +125,9 @@ pub fn variants(rule: &Rule, solver: &Solver) -> Result<(Vec<Variant>, Vec<Strin
     }
 
     let is_assumed = |guard: &Guard| guard.terms().any(|term| !instance.is_fixed(term));
-    if rule.guards.iter().any(is_assumed) {
+    if rule.is_crossing() {
+        all.left_out.push("With other vectors: the rule itself says which types have lanes".to_owned());
+    } else if rule.guards.iter().any(is_assumed) {
         all.left_out.push("With vectors: a guard needs an assume, which cannot hold a vector".to_owned());
     } else {
         let vector = instance.witness(Style { lanes: LANES, ..plain }).text;

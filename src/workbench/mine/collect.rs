@@ -6,17 +6,17 @@ use rayon::prelude::*;
 
 use super::{Findings, Gain};
 use crate::egraph::Verdict;
-use crate::egraph::plan::{Piece, Plan};
+use crate::egraph::plan::Plan;
 use crate::egraph::region::Region;
 use crate::hash::HashMap;
-use crate::ir::Function;
+use crate::ir::{Expression, Function};
 use crate::passes::synthesis::{Example, Synthesizer};
 use crate::passes::{Engine, Fallback, Settings};
 use crate::workbench::pair;
 
 struct Collector {
     synthesis: Arc<dyn Fallback>,
-    sites: Mutex<HashMap<(Region, Vec<Piece>), u64>>,
+    sites: Mutex<HashMap<(Region, Expression), u64>>,
 }
 
 impl Fallback for Collector {
@@ -25,9 +25,8 @@ impl Fallback for Collector {
     }
 
     fn committed(&self, region: &Region, plan: &Plan) {
-        let program = plan.pieces.iter().map(|(piece, _)| piece.clone()).collect();
         let mut sites = self.sites.lock().unwrap_or_else(PoisonError::into_inner);
-        *sites.entry((region.clone(), program)).or_default() += 1;
+        *sites.entry((region.clone(), plan.form.clone())).or_default() += 1;
     }
 }
 
@@ -38,7 +37,7 @@ pub fn collect(settings: Settings, synthesizer: &Arc<Synthesizer>, functions: Ve
     functions.into_par_iter().with_max_len(1).for_each(|mut function| _ = engine.optimize(&mut function));
 
     let sites = std::mem::take(&mut *collector.sites.lock().unwrap_or_else(PoisonError::into_inner));
-    let shrink = |((region, program), sites): ((Region, Vec<Piece>), u64)| {
+    let shrink = |((region, program), sites): ((Region, Expression), u64)| {
         let example = Example { region, program };
         let gain = Gain { instructions: u64::from(example.saving()) * sites, sites };
         (gain.instructions > 0).then(|| (synthesizer.shrink(example).map(|small| pair::module(&small)), gain))

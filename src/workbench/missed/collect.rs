@@ -6,11 +6,10 @@ use rayon::prelude::*;
 
 use super::{Gains, Place, Sites, excerpt};
 use crate::egraph::lower::{Lowered, Site};
-use crate::egraph::plan::Piece;
 use crate::egraph::region::Region;
 use crate::egraph::{Outcome, Verdict, Watcher};
 use crate::hash::HashMap;
-use crate::ir::{Flags, Function, Location, Op, ValueId};
+use crate::ir::{Expression, Flags, Function, Location, Node, Op, ValueId};
 use crate::llvm::{Definition, Functions};
 use crate::passes::synthesis::{Example, Synthesizer};
 use crate::passes::{Engine, Onlookers, RegionWatcher, Settings, Step};
@@ -20,7 +19,7 @@ use crate::workbench::pair;
 const SOLVER_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// With the result that the region's search gave, or `None` for an excerpt around a step's edit.
-type Gain = (Region, Option<Vec<Piece>>);
+type Gain = (Region, Option<Expression>);
 
 #[derive(Default)]
 struct Collector {
@@ -51,16 +50,13 @@ impl RegionWatcher for Collector {
             return;
         };
         // The result's flags are a matter for the patch, and would set apart pairs that are one fold.
-        let plain = |(piece, arm): &(Piece, Option<usize>)| match piece.clone() {
-            _ if arm.is_some() => None,
-            Piece::New { op: Op::Phi, .. } => None,
-            Piece::New { op, ty, operands, .. } => {
-                Some(Piece::New { op, ty, flags: Flags::empty(), operands })
+        let program = plan.form.map(|node| {
+            if let Node::Apply { flags, .. } = node {
+                *flags = Flags::empty();
             }
-            piece => Some(piece),
-        };
-        let example =
-            plan.pieces.iter().map(plain).collect::<Option<_>>().map(|program| Example { region, program });
+        });
+        let has_phi = program.nodes().any(|node| node.op() == Some(Op::Phi));
+        let example = (!has_phi).then_some(Example { region, program });
         if example.as_ref().is_none_or(|example| example.saving() > 0) {
             self.gains.push((example.map(|example| (example.region, Some(example.program))), location));
         }

@@ -1,10 +1,9 @@
 //! A step's edit has no region. So the instructions around it are cut out, and optimized alone.
 
 use crate::egraph::Cost;
-use crate::egraph::plan::Piece;
 use crate::egraph::region::{Content, Item, ItemId, Places, Region};
 use crate::hash::HashMap;
-use crate::ir::{Flags, Function, Op, ValueId};
+use crate::ir::{Expression, Flags, Function, Node, NodeId, Op, ValueId};
 use crate::llvm::parse_functions;
 use crate::passes::Engine;
 use crate::passes::synthesis::Example;
@@ -70,7 +69,7 @@ fn add(
 
 /// What the engine makes of a region in a function of its own.
 pub fn optimized(engine: &Engine, region: Region) -> Option<Example> {
-    let unchanged = Example { program: vec![Piece::Existing(region.root)], region };
+    let unchanged = Example { program: region.existing(region.root).into(), region };
     let (text, leaves) = pair::module_and_leaves(&unchanged);
     let mut function = parse_functions(&text).ok()?.into_iter().next()?;
     engine.optimize(&mut function);
@@ -78,10 +77,10 @@ pub fn optimized(engine: &Engine, region: Region) -> Option<Example> {
         function: &function,
         region: &unchanged.region,
         leaves,
-        program: Vec::new(),
-        pieces: HashMap::default(),
+        program: Expression::default(),
+        nodes: HashMap::default(),
     };
-    writer.piece(returned(&function)?)?;
+    writer.node(returned(&function)?)?;
     Some(Example { program: writer.program, ..unchanged })
 }
 
@@ -89,8 +88,8 @@ struct Writer<'w> {
     function: &'w Function,
     region: &'w Region,
     leaves: Vec<ItemId>,
-    program: Vec<Piece>,
-    pieces: HashMap<ValueId, usize>,
+    program: Expression,
+    nodes: HashMap<ValueId, NodeId>,
 }
 
 impl Writer<'_> {
@@ -108,23 +107,20 @@ impl Writer<'_> {
             }
     }
 
-    fn piece(&mut self, id: ValueId) -> Option<usize> {
-        if let Some(&known) = self.pieces.get(&id) {
+    fn node(&mut self, id: ValueId) -> Option<NodeId> {
+        if let Some(&known) = self.nodes.get(&id) {
             return Some(known);
         }
         let value = &self.function[id];
-        let piece = match (value.op, (0..self.region.items.len()).find(|&item| self.is_item(id, item))) {
-            (Op::Constant, _) => Piece::Constant(value.ty, value.as_int()?.clone().into()),
-            (_, Some(item)) => Piece::Existing(item),
+        let node = match (value.op, (0..self.region.items.len()).find(|&item| self.is_item(id, item))) {
+            (Op::Constant, _) => Node::Constant(value.ty, value.as_int()?.clone().into()),
+            (_, Some(item)) => self.region.existing(item),
             (op, None) if op.is_lanewise() => {
-                let operands =
-                    value.operands().iter().map(|&each| self.piece(each)).collect::<Option<_>>()?;
-                Piece::New { op, ty: value.ty, flags: Flags::empty(), operands }
+                let operands = value.operands().iter().map(|&each| self.node(each)).collect::<Option<_>>()?;
+                Node::Apply { op, ty: value.ty, flags: Flags::empty(), operands }
             }
             _ => return None,
         };
-        self.program.push(piece);
-        self.pieces.insert(id, self.program.len() - 1);
-        Some(self.program.len() - 1)
+        Some(*self.nodes.entry(id).or_insert(self.program.add(node)))
     }
 }

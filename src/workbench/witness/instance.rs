@@ -3,9 +3,8 @@
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use crate::ir::semantics::{self, Concrete, Word};
-use crate::ir::{Constant, Flags, Format, Int, Layout, Op, Pred, Scalar, Type};
-use crate::rules::{Constraint, Guard, Kind, Kinds, Rule, Term};
+use crate::ir::{Constant, Flags, Format, Int, Lane, Layout, Op, Pred, Scalar, Type};
+use crate::rules::{Guard, Interpreter, Kind, Kinds, Operands, Rule, Term, TypeVar};
 use crate::verify::fuzz::draw_float;
 use crate::workbench::listing::MAX_SCALE;
 
@@ -15,6 +14,7 @@ const LEGAL_WIDTHS: [u32; 4] = [8, 16, 32, 64];
 /// Later attempts draw from more of these.
 const WIDTHS: [u32; 9] = [8, 16, 32, 64, 1, 24, 128, 4, 48];
 const FORMATS: [Format; 3] = [Format::Half, Format::Single, Format::Double];
+const LANE_COUNTS: [u32; 6] = [0, 0, 2, 4, 4, 8];
 const TYPE_DRAWS: usize = 64;
 const STEPS: usize = 400;
 
@@ -36,7 +36,7 @@ pub struct Instance<'r> {
     pub rule: &'r Rule,
     pub types: Vec<Type>,
     /// By arm, then by variable. A variable that the arms share is read from the first.
-    values: [Vec<Int>; ARMS],
+    values: [Vec<Constant>; ARMS],
     /// The guard that must fail.
     pub broken: Option<usize>,
     /// By variable.
@@ -48,22 +48,48 @@ pub struct Instance<'r> {
 }
 
 fn draw_types(rule: &Rule, pool: &[u32], random: &mut impl Rng) -> Option<Vec<Type>> {
-    let lane = |ty: usize| {
-        let is_index = |each: &Constraint| matches!(*each, Constraint::SameWidth(pointer, index) if index == ty && !rule.types[pointer].is_float());
-        match rule.types[ty].width {
-            Some(width) => Type::int(width),
-            None if rule.types[ty].is_float() => {
-                Type::float(FORMATS[random.random_range(..FORMATS.len().min(pool.len()))])
-            }
-            None if !rule.types[ty].kinds.contains(Kinds::INT) => {
-                Type { scalar: Scalar::Ptr { space: 0, bits: POINTER_BITS }, lanes: 0 }
-            }
-            None if rule.constraints.iter().any(is_index) => Type::int(POINTER_BITS.into()),
-            None => Type::int(pool[random.random_range(..pool.len())]),
+    let lane = |ty: usize| match rule.types[ty].width {
+        Some(width) => Type::int(width),
+        None if rule.types[ty].is_float() => {
+            Type::float(FORMATS[random.random_range(..FORMATS.len().min(pool.len()))])
         }
+        None if !rule.types[ty].kinds.contains(Kinds::INT) => {
+            Type { scalar: Scalar::Ptr { space: 0, bits: POINTER_BITS }, lanes: 0 }
+        }
+        None if rule.width_leader(ty).is_some_and(|leader| !rule.types[leader].is_float()) => {
+            Type::int(POINTER_BITS.into())
+        }
+        None => Type::int(pool[random.random_range(..pool.len())]),
     };
     let types: Vec<Type> = (0..rule.types.len()).map(lane).collect();
-    rule.constraints.iter().all(|each| each.holds(|ty| types[ty].width())).then_some(types)
+    rule.tied(types, |_| LANE_COUNTS[random.random_range(..LANE_COUNTS.len())])
+}
+
+/// A splat, unless it is a mask.
+fn draw_variable(
+    rule: &Rule,
+    types: &[Type],
+    variable: usize,
+    others: &[Constant],
+    random: &mut impl Rng,
+) -> Constant {
+    let ty = types[rule.variables[variable].ty];
+    if rule.is_mask(variable) {
+        let sources = rule.pattern.walk().filter(|term| matches!(term.kind, Kind::Apply(Op::Shuffle, _)));
+        let count = sources.map(|shuffle| types[shuffle.operands[0].ty].lanes).min().unwrap_or(1);
+        let limit = count * random.random_range(1..=2);
+        return Constant::from_lanes(
+            (0..ty.lanes).map(|_| Lane::Int(Int::new(32, random.random_range(..limit).into()))),
+        );
+    }
+    if ty == Type::MEMORY {
+        return Int::from_bool(false).into();
+    }
+    if rule.is_crossing() && !ty.is_float() && random.random() {
+        return Int::new(ty.width(), random.random_range(0..4)).into();
+    }
+    let others: Vec<Int> = others.iter().filter_map(Constant::as_int).cloned().collect();
+    draw(ty, &others, random).into()
 }
 
 /// Guards mostly ask for masks, powers of two, small amounts, or a near relative of another value.
@@ -106,10 +132,12 @@ impl<'r> Instance<'r> {
         let pool = |draw: usize| &WIDTHS[..WIDTHS.len().min(1 + attempt as usize / 4 + draw / 8)];
         let types = (0..TYPE_DRAWS).find_map(|draw| draw_types(rule, pool(draw), random))?;
         let values = std::array::from_fn(|_| {
-            rule.variables.iter().map(|variable| draw(types[variable.ty], &[], random)).collect()
+            (0..rule.variables.len())
+                .map(|variable| draw_variable(rule, &types, variable, &[], random))
+                .collect()
         });
         let style = match attempt % 4 {
-            _ if broken.is_some() || is_ordinary => Confinement::Free,
+            _ if broken.is_some() || is_ordinary || rule.is_crossing() => Confinement::Free,
             0 => Confinement::Free,
             1 => Confinement::Masked,
             2 => Confinement::UpTo,
@@ -153,7 +181,7 @@ impl<'r> Instance<'r> {
         if self.rule.variables[variable].per_arm { arm } else { 0 }
     }
 
-    pub fn value(&self, variable: usize, arm: usize) -> &Int {
+    pub fn value(&self, variable: usize, arm: usize) -> &Constant {
         &self.values[self.arm_of(variable, arm)][variable]
     }
 
@@ -161,7 +189,7 @@ impl<'r> Instance<'r> {
         let variable = random.random_range(..self.rule.variables.len());
         let arm = self.arm_of(variable, random.random_range(..ARMS));
         self.values[arm][variable] =
-            draw(self.types[self.rule.variables[variable].ty], &self.values[arm], random);
+            draw_variable(self.rule, &self.types, variable, &self.values[arm], random);
     }
 
     /// A guard `(eq C TERM)` would seldom hold by chance.
@@ -185,14 +213,17 @@ impl<'r> Instance<'r> {
     }
 
     pub fn is_constant(&self, variable: usize) -> bool {
-        !self.is_symbolic && self.rule.needs_constant(variable)
+        // LLVM has no way to write a mask that is an argument.
+        (!self.is_symbolic || self.rule.is_crossing()) && self.rule.needs_constant(variable)
     }
 
     fn special_constants(&self) -> usize {
         let constants =
             (0..self.rule.variables.len()).filter(|&variable| self.is_ordinary && self.is_constant(variable));
-        let values: Vec<&Int> =
-            constants.map(|variable| self.value(variable, 0)).filter(|int| int.width() > 1).collect();
+        let values: Vec<&Int> = constants
+            .filter_map(|variable| self.value(variable, 0).as_int())
+            .filter(|int| int.width() > 1)
+            .collect();
         let is_special = |&(position, int): &(usize, &&Int)| {
             int.is_zero() || int.is_one() || int.is_ones() || values[..position].contains(int)
         };
@@ -204,7 +235,7 @@ impl<'r> Instance<'r> {
         match term.kind {
             Kind::Variable(variable) => self.is_constant(variable),
             Kind::Literal(_) => true,
-            Kind::Phi => false,
+            Kind::Phi | Kind::Apply(Op::Load | Op::Store, _) => false,
             _ => !self.types[term.ty].is_ptr() && term.operands.iter().all(|each| self.is_fixed(each)),
         }
     }
@@ -221,7 +252,7 @@ impl<'r> Instance<'r> {
 
     /// A term that real code would not hold.
     fn is_odd(&self, term: &Term) -> bool {
-        let operand = |position: usize| self.evaluate(&term.operands[position], 0);
+        let operand = |position: usize| self.int(&term.operands[position], 0);
         let pair = || operand(1).zip(operand(2));
         match term.kind {
             Kind::Apply(Op::Gep, _) => {
@@ -237,7 +268,9 @@ impl<'r> Instance<'r> {
     }
 
     fn holds(&self, guard: &Guard, arm: usize) -> bool {
-        let is = |term: &Term, truth: bool| self.evaluate(term, arm).is_some_and(|bit| bit.is_one() == truth);
+        let is = |term: &Term, truth: bool| {
+            self.evaluate(term, arm).is_some_and(|bits| bits.all(|bit| bit.is_one() == truth))
+        };
         match guard {
             Guard::Holds(term) => is(term, true),
             Guard::Safe(term) | Guard::Defined(term) => self.evaluate(term, arm).is_some(),
@@ -249,49 +282,64 @@ impl<'r> Instance<'r> {
         }
     }
 
-    /// `None` is poison. A pointer is its address alone.
-    pub fn evaluate(&self, term: &Term, arm: usize) -> Option<Int> {
-        let width = self.types[term.ty].width();
-        let operand = |position: usize| self.evaluate(&term.operands[position], arm);
-        Some(match term.kind {
-            Kind::Variable(variable) => self.value(variable, arm).clone(),
-            Kind::Named(_) | Kind::Phi => operand(0)?,
-            Kind::Literal(literal) => literal.value(self.types[term.ty]).as_int()?.clone(),
-            Kind::WidthOf(other) => Int::new(width, self.types[other].width().into()),
-            Kind::Resize { signed: true } => operand(0)?.sext(width),
-            Kind::Resize { .. } | Kind::Apply(Op::PtrToInt | Op::IntToPtr, _) => operand(0)?.resize(width),
-            Kind::InRange => {
-                let low = operand(1)?;
-                Int::from_bool(operand(0)?.sub(&low).unsigned_cmp(&operand(2)?.sub(&low)).is_le())
-            }
-            Kind::HasBits { negated } => {
-                Int::from_bool((operand(0)?.and(&operand(1)?) == operand(2)?) != negated)
-            }
-            Kind::Apply(Op::Select, _) => operand(if operand(0)?.is_one() { 1 } else { 2 })?,
-            Kind::Apply(Op::Gep, _) => operand(0)?.add(&operand(1)?.mul(&operand(2)?)),
-            Kind::Apply(op, flags) => apply(
-                op.typed(self.types[term.ty], self.types[term.operands[0].ty]),
-                flags,
-                self.types[term.ty],
-                (0..term.operands.len()).map(operand),
-            )?,
-        })
+    /// `None` if a lane is poison. A pointer is its address alone, and memory is little-endian and holds zeros.
+    pub fn evaluate(&self, term: &Term, arm: usize) -> Option<Constant> {
+        Evaluation { instance: self, arm }.term(term).filter(Constant::is_well_defined)
+    }
+
+    pub fn int(&self, term: &Term, arm: usize) -> Option<Int> {
+        self.evaluate(term, arm)?.as_int().cloned()
     }
 
     pub fn summary(&self) -> String {
         let inputs = self.rule.variables.iter().enumerate().filter(|(_, each)| !each.is_name);
         let words = inputs.filter(|(_, each)| !each.name.contains('#')).map(|(number, each)| {
-            let value = self.is_constant(number).then(|| {
-                format!(" {}", Constant::from(self.value(number, 0).clone()).display(self.types[each.ty]))
-            });
+            let value = self
+                .is_constant(number)
+                .then(|| format!(" {}", self.value(number, 0).display(self.types[each.ty])));
             format!("{} is {}{}", each.name, self.types[each.ty], value.unwrap_or_default())
         });
         words.collect::<Vec<_>>().join(", ")
     }
 }
 
-fn apply(op: Op, flags: Flags, ty: Type, operands: impl Iterator<Item = Option<Int>>) -> Option<Int> {
-    let words: Vec<Word<Concrete>> = operands.map(|each| each.map(Word::int)).collect::<Option<_>>()?;
-    let (word, traps) = semantics::apply(&mut Concrete, op, flags, ty, &words);
-    (!word.poison && !traps).then_some(word.bits)
+struct Evaluation<'e> {
+    instance: &'e Instance<'e>,
+    arm: usize,
+}
+
+impl Interpreter for Evaluation<'_> {
+    type Value = Constant;
+
+    fn ty(&self, ty: TypeVar) -> Type {
+        self.instance.types[ty]
+    }
+
+    fn variable(&mut self, variable: usize, _: Type) -> Option<Constant> {
+        Some(self.instance.value(variable, self.arm).clone())
+    }
+
+    fn constant(&mut self, _: Type, constant: Constant) -> Option<Constant> {
+        Some(constant)
+    }
+
+    fn big_endian(&mut self, _: Type) -> Option<Constant> {
+        Some(Int::from_bool(false).into())
+    }
+
+    fn as_constant(constant: &Constant) -> Option<&Constant> {
+        Some(constant)
+    }
+
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: Operands<Constant>) -> Option<Constant> {
+        let typed: Vec<(Type, &Constant)> = operands.iter().map(|(ty, constant)| (*ty, constant)).collect();
+        let constants: Vec<&Constant> = typed.iter().map(|operand| operand.1).collect();
+        let address = if ty.is_ptr() { ty.with_width(ty.width()) } else { ty };
+        match op {
+            Op::Load | Op::Store => Some(Int::zero(ty.width().max(1)).into()),
+            _ if op.is_crossing() => Constant::move_lanes(op, ty, &typed, false),
+            Op::Gep => Constant::fold_choosing(op, Flags::empty(), address, &constants),
+            _ => Constant::fold_choosing(op, flags, address, &constants),
+        }
+    }
 }

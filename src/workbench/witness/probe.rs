@@ -4,11 +4,12 @@ use egg::Id;
 
 use super::{Witness, witnesses};
 use crate::analysis::ValueFacts;
+use crate::analysis::memory::Aliases;
 use crate::egraph::graph::Graph;
-use crate::egraph::lower::{Conditions, Lowering, Site};
+use crate::egraph::lower::{Conditions, Crossings, Lowering, Site};
 use crate::egraph::matcher::Bindings;
 use crate::egraph::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
-use crate::ir::{Cfg, Function};
+use crate::ir::{Cfg, Function, Op};
 use crate::llvm::parse_functions;
 
 /// Every rule sees the input, and none sees what another made of it.
@@ -85,24 +86,40 @@ impl Probe {
         }
         let mut conditions = Conditions::default();
         function.instructions(last).for_each(|id| conditions.push_passed(function, id));
-        let site = Site { root, point: function.terminator(last), only_use: None };
-        let (facts, model) = (&mut ValueFacts::new(), &InstructionCount);
-        let lowering = Lowering {
-            function,
-            cfg: &cfg,
-            facts,
-            conditions: &conditions,
-            limits,
-            model,
-            site,
-            split: &[],
-            frozen: None,
-        };
-        let region = &lowering.lower()?.region;
-        self.root_item = region.root;
-        let outcome = Search { region, index, limits, model, watcher: Some(self) }.run();
-        if let Verdict::Replace(plan) = outcome.verdict {
-            self.improved = Some(plan.after.0);
+        let (facts, model, conditions) = (&mut ValueFacts::new(), &InstructionCount, &conditions);
+        for is_exact in [true, false] {
+            let is_in_place = is_exact && function[root].op != Op::Phi;
+            let site = Site {
+                root,
+                point: if is_in_place { root } else { function.terminator(last) },
+                only_use: None,
+            };
+            let lowering = Lowering {
+                function,
+                cfg: &cfg,
+                facts,
+                conditions,
+                limits,
+                model,
+                site,
+                split: &[],
+                frozen: None,
+            };
+            let lowered = match is_exact {
+                true => lowering.lower_exact(
+                    index,
+                    &mut Aliases::default(),
+                    Crossings { lanes: true, loads: true },
+                ),
+                false => lowering.lower(),
+            };
+            let Some(region) = lowered.as_ref().map(|lowered| &lowered.region) else { continue };
+            self.root_item = region.root;
+            if let Verdict::Replace(plan) =
+                (Search { region, index, limits, model, watcher: Some(self) }).run().verdict
+            {
+                self.improved = Some(plan.after.0);
+            }
         }
         Some(())
     }

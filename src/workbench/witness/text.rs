@@ -1,10 +1,10 @@
-//! Writes an instance of a rule as LLVM text. The rule language bounds the depth of its terms.
+//! Writes an instance of a rule as LLVM text.
 
 use std::collections::BTreeSet;
 
 use super::instance::{ARMS, Confinement, Instance};
-use crate::ir::{Flags, Int, Op, Pred, Type};
-use crate::rules::{Guard, Kind, Term};
+use crate::ir::{Constant, Flags, Int, Op, Type};
+use crate::rules::{Guard, Interpreter, Kind, Operands, Term, TypeVar, interpret};
 use crate::workbench::listing::{self, Listing, Value};
 
 /// Blocks are numbered by arm, and the one where the arms meet comes last.
@@ -13,7 +13,7 @@ const JOIN: usize = ARMS;
 /// How an instance is written.
 #[derive(Clone, Copy, Default)]
 pub struct Style<'t> {
-    /// Zero for scalars.
+    /// Of a lane-wise rule. Zero for scalars.
     pub lanes: u32,
     /// A part of the pattern that a call uses too.
     pub extra_use: Option<&'t Term>,
@@ -45,6 +45,10 @@ impl<'w> Writer<'w> {
 
     fn function(mut self, name: &str, term: &Term) -> String {
         let (instance, rule) = (self.instance, self.instance.rule);
+        // Both sides store, whether or not they load.
+        for store in rule.pattern.walk().filter(|term| matches!(term.kind, Kind::Apply(Op::Store, _))) {
+            self.value(store);
+        }
         for (position, guard) in rule.guards.iter().enumerate() {
             if instance.broken != Some(position) && !guard.terms().all(|term| instance.is_fixed(term)) {
                 for arm in 0..instance.arms() {
@@ -55,10 +59,10 @@ impl<'w> Writer<'w> {
         }
         if let Some(used) = self.style.extra_use {
             self.arm = 0;
-            let value = self.term(used);
+            let value = self.value(used);
             self.listing.call_void(&format!("use.{}", crate::ir::mangled(value.ty)), "", &value, "");
         }
-        let result = self.term(term);
+        let result = self.value(term);
         let block = |block: usize| self.listing.block_text(block);
         let (mut parameters, mut body) = (self.parameters(), String::new());
         if rule.pattern.walk().any(|term| term.kind == Kind::Phi) {
@@ -85,7 +89,8 @@ impl<'w> Writer<'w> {
         let (instance, rule) = (self.instance, self.instance.rule);
         let mut parameters = Vec::new();
         for (number, variable) in rule.variables.iter().enumerate() {
-            if variable.is_name || instance.is_constant(number) {
+            if variable.is_name || instance.types[variable.ty] == Type::MEMORY || instance.is_constant(number)
+            {
                 continue;
             }
             let mentions =
@@ -99,9 +104,10 @@ impl<'w> Writer<'w> {
                 // Alive2 runs out of time on a general proof that reads an undef twice.
                 || (instance.is_symbolic && mentions(&rule.pattern) > 1);
             let noundef = if is_defined { " noundef" } else { "" };
-            let ty = instance.types[variable.ty].with_lanes(self.style.lanes);
+            let ty = self.ty(variable.ty);
             for arm in 0..if variable.per_arm { ARMS } else { 1 } {
-                let (value, int) = (instance.value(number, arm), |number| Int::new(ty.width(), number));
+                let int = |number| Int::new(ty.width(), number);
+                let value = instance.value(number, arm).as_int().cloned().unwrap_or(int(0));
                 let ends = match instance.confinements[number] {
                     Confinement::UpTo => Some((int(0), value.add(&int(1)))),
                     Confinement::Near(count) => Some((value.clone(), value.add(&int(count.into())))),
@@ -121,10 +127,10 @@ impl<'w> Writer<'w> {
 
     fn assume(&mut self, guard: &Guard) {
         let test = match guard {
-            Guard::Holds(term) => self.term(term),
+            Guard::Holds(term) => self.value(term),
             Guard::Implies(premise, expected, conclusion) => {
-                let flip = || Value::constant(Type::BOOL, Some(Int::from_bool(true)));
-                let (given, conclusion) = (self.term(premise), self.term(conclusion));
+                let flip = || Value::constant(Type::BOOL, Int::from_bool(true));
+                let (given, conclusion) = (self.value(premise), self.value(conclusion));
                 // A premise that is built from its conclusion needs no assumption.
                 if let (Kind::Variable(variable), 1) = (premise.kind, self.instance.arms()) {
                     let (op, test) = match expected {
@@ -138,7 +144,7 @@ impl<'w> Writer<'w> {
                 self.listing.plain(Op::Or, elsewhere, conclusion)
             }
             Guard::Safe(term) | Guard::Defined(term) => {
-                let value = self.term(term);
+                let value = self.value(term);
                 let callee = format!("defined.{}", value.ty);
                 return self.listing.call_void(&callee, " noundef", &value, " willreturn nounwind");
             }
@@ -147,85 +153,81 @@ impl<'w> Writer<'w> {
         self.listing.assume(&test);
     }
 
-    fn term(&mut self, term: &Term) -> Value {
-        let (instance, arm) = (self.instance, self.arm);
-        let ty = instance.types[term.ty].with_lanes(self.style.lanes);
-        if instance.is_fixed(term) && (!ty.is_ptr() || matches!(term.kind, Kind::Literal(_))) {
-            return Value::constant(ty, instance.evaluate(term, arm));
+    fn value(&mut self, term: &Term) -> Value {
+        self.term(term).expect("every term has a text")
+    }
+}
+
+impl Interpreter for Writer<'_> {
+    type Value = Value;
+
+    fn ty(&self, ty: TypeVar) -> Type {
+        let ty = self.instance.types[ty];
+        if self.instance.rule.is_crossing() { ty } else { ty.with_lanes(self.style.lanes) }
+    }
+
+    fn term(&mut self, term: &Term) -> Option<Value> {
+        let ty = self.ty(term.ty);
+        if self.instance.is_fixed(term) && (!ty.is_ptr() || matches!(term.kind, Kind::Literal(_))) {
+            return self.constant(ty, self.instance.evaluate(term, self.arm).unwrap_or(Constant::POISON));
         }
-        let fixed = |position: usize| {
-            let operand = &term.operands[position];
-            instance.evaluate(operand, arm).filter(|_| instance.is_fixed(operand))
-        };
-        if term.kind == Kind::Phi {
-            let arms: [String; ARMS] = std::array::from_fn(|arm| {
-                (self.listing.block, self.arm) = (arm, arm);
-                format!("[ {}, %.arm{arm} ]", self.term(&term.operands[0]).name)
-            });
-            (self.listing.block, self.arm) = (JOIN, arm);
-            return self.listing.instruction(ty, format!("phi {ty} {}", arms.join(", ")));
-        }
-        let operands: Vec<Value> = term.operands.iter().map(|operand| self.term(operand)).collect();
-        let operand = |position: usize| operands[position].clone();
-        match term.kind {
-            Kind::Variable(variable) => self.variable(variable, ty),
-            Kind::Apply(Op::Gep, flags) => self.listing.gep(flags, &operands, fixed(2)),
-            Kind::Apply(op, flags) => {
-                let parameter =
-                    instance.evaluate(&term.operands[operands.len() - 1], arm).unwrap_or(Int::zero(1));
-                self.listing.apply(op.with_parameter(parameter.saturating_u32()), flags, ty, &operands)
+        interpret(self, term)
+    }
+
+    fn operand(&mut self, user: &Term, position: usize) -> Option<Value> {
+        let term = &user.operands[position];
+        match user.kind {
+            // LLVM has no way to write a parameter that is an argument.
+            Kind::Apply(op, _) if op.parameter().is_some() && position == op.arity() => {
+                let parameter = self.instance.evaluate(term, self.arm).unwrap_or(Int::zero(1).into());
+                self.constant(self.ty(term.ty), parameter)
             }
-            Kind::Resize { signed } if operands[0].ty != ty => {
-                let extension = if signed { Op::SExt } else { Op::ZExt };
-                let op = if ty.width() < operands[0].ty.width() { Op::Trunc } else { extension };
-                self.listing.apply(op, Flags::empty(), ty, &operands)
-            }
-            Kind::InRange => match fixed(1).zip(fixed(2)) {
-                Some((low, high)) => self.range(operand(0), low, high),
-                None => {
-                    let offset = self.listing.plain(Op::Sub, operand(0), operand(1));
-                    let span = self.listing.plain(Op::Sub, operand(2), operand(1));
-                    self.listing.plain(Op::Icmp(Pred::Ule), offset, span)
-                }
-            },
-            Kind::HasBits { negated } => {
-                let is_whole = fixed(1).is_some_and(|mask| mask.is_ones());
-                let masked =
-                    if is_whole { operand(0) } else { self.listing.plain(Op::And, operand(0), operand(1)) };
-                self.listing.plain(Op::Icmp(if negated { Pred::Ne } else { Pred::Eq }), masked, operand(2))
-            }
-            _ => operand(0),
+            _ => self.term(term),
         }
     }
 
-    fn variable(&mut self, variable: usize, ty: Type) -> Value {
-        let argument = Value { ty, name: self.argument(variable, self.arm) };
-        match self.premises.iter().rfind(|(premise, _)| *premise == variable) {
+    fn variable(&mut self, variable: usize, ty: Type) -> Option<Value> {
+        let argument = Value::named(ty, self.argument(variable, self.arm));
+        Some(match self.premises.iter().rfind(|(premise, _)| *premise == variable) {
             Some((_, built)) if self.listing.block == JOIN => built.clone(),
             _ if self.instance.confinements[variable] == Confinement::Masked
                 && ty.is_int()
                 && !ty.is_bool() =>
             {
-                let mask = Value::constant(ty, Some(self.instance.value(variable, self.arm).clone()));
-                self.listing.plain(Op::And, argument, mask)
+                self.listing.plain(
+                    Op::And,
+                    argument,
+                    Value::constant(ty, self.instance.value(variable, self.arm).clone()),
+                )
             }
             _ => argument,
-        }
+        })
     }
 
-    fn range(&mut self, mut value: Value, low: Int, high: Int) -> Value {
-        let (ty, width) = (value.ty, low.width());
-        let (pred, bound) = match () {
-            _ if low == high => (Pred::Eq, low),
-            _ if low.is_zero() => (Pred::Ule, high),
-            _ if high.is_ones() => (Pred::Uge, low),
-            _ if low == Int::signed_min(width) => (Pred::Sle, high),
-            _ if high == Int::signed_max(width) => (Pred::Sge, low),
-            _ => {
-                value = self.listing.plain(Op::Add, value, Value::constant(ty, Some(low.neg())));
-                (Pred::Ule, high.sub(&low))
-            }
-        };
-        self.listing.plain(Op::Icmp(pred), value, Value::constant(ty, Some(bound)))
+    fn constant(&mut self, ty: Type, constant: Constant) -> Option<Value> {
+        Some(Value::constant(ty, constant))
+    }
+
+    fn big_endian(&mut self, ty: Type) -> Option<Value> {
+        self.constant(ty, Int::from_bool(false).into())
+    }
+
+    fn as_constant(value: &Value) -> Option<&Constant> {
+        value.constant.as_ref()
+    }
+
+    fn phi(&mut self, term: &Term) -> Option<Value> {
+        let (ty, outer) = (self.ty(term.ty), self.arm);
+        let arms: [String; ARMS] = std::array::from_fn(|arm| {
+            (self.listing.block, self.arm) = (arm, arm);
+            format!("[ {}, %.arm{arm} ]", self.value(term).name)
+        });
+        (self.listing.block, self.arm) = (JOIN, outer);
+        Some(self.listing.instruction(ty, format!("phi {ty} {}", arms.join(", "))))
+    }
+
+    fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: Operands<Value>) -> Option<Value> {
+        let operands: Vec<Value> = operands.into_iter().map(|(_, value)| value).collect();
+        Some(self.listing.apply(op, flags, ty, &operands))
     }
 }

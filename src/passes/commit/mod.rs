@@ -1,19 +1,30 @@
 //! Checks a region's plan against the function itself, and carries it out.
 
+mod divisions;
+mod loads;
+
 use smallvec::SmallVec;
 
+use self::loads::Address;
 use super::freeze::after_definition;
 use super::{Edit, Editor, Manner, Step};
+use crate::egraph::Cost;
 use crate::egraph::extract::cost_of;
 use crate::egraph::graph::Cause;
 use crate::egraph::lower::{Lowered, Site, dying_values, may_lose_its_uses, saving};
-use crate::egraph::plan::{Piece, Plan, SharedCondition};
+use crate::egraph::plan::{Placed, Plan, SharedCondition};
 use crate::egraph::region::Content;
-use crate::egraph::{Cost, CostModel};
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{BlockId, Cfg, Flags, Function, Op, Scalar, Type, ValueId};
+use crate::ir::{BlockId, Cfg, Flags, Function, Node, NodeId, Op, Scalar, Type, ValueId};
 
-const MAX_FACTOR_DEPTH: usize = 3;
+/// Where a node of the plan goes.
+struct Placement {
+    placed: Placed,
+    /// The instruction that it goes before.
+    point: ValueId,
+    /// Of a load.
+    address: Option<Address>,
+}
 
 pub struct Commit<'a> {
     pub lowered: &'a Lowered,
@@ -31,7 +42,7 @@ impl Commit<'_> {
     /// Returns the instructions added at the site's point, or `None` if the plan is no win or cannot be placed.
     pub fn apply(&self, editor: &mut Editor) -> Option<Vec<ValueId>> {
         let root = self.site.root;
-        let Some(points) = self.check(&editor.function, editor.cfg, editor.model) else {
+        let Some(placements) = self.check(editor) else {
             log::trace!(
                 "@{}: the form found for `{}` is no win there",
                 editor.function.name,
@@ -43,10 +54,10 @@ impl Commit<'_> {
             Some(Cause::Rule(rule)) => Manner::Rule(rule),
             cause => cause.and_then(Cause::step_name).map_or(Manner::Plain, Manner::Named),
         };
-        editor.edit_in(manner, self.step, root, |edit| self.carry_out(edit, points))?
+        editor.edit_in(manner, self.step, root, |edit| self.carry_out(edit, placements))?
     }
 
-    fn carry_out(&self, edit: &mut Edit, points: Vec<ValueId>) -> Option<Vec<ValueId>> {
+    fn carry_out(&self, edit: &mut Edit, placements: Vec<Placement>) -> Option<Vec<ValueId>> {
         if self.may_lose {
             edit.waive_price();
         }
@@ -59,34 +70,47 @@ impl Commit<'_> {
             }
         }
         let freeze = self.frozen.and_then(|leaf| self.freeze(edit, leaf));
-        let (mut values, mut added) = (Vec::<ValueId>::new(), Vec::new());
-        for ((piece, arm), point) in self.plan.pieces.iter().zip(points) {
-            values.push(match piece {
-                Piece::Existing(item)
-                    if self.frozen.is_some() && self.lowered.values[*item] == self.frozen =>
+        let (mut values, mut added) = (HashMap::<Placed, ValueId>::default(), Vec::new());
+        for Placement { placed, point, address } in placements {
+            let mut operands = self.plan.operands(placed).filter_map(|operand| values.get(&operand).copied());
+            let value = match (&self.plan.form[placed.0], address) {
+                (&Node::Input(Type::MEMORY, _), _) => continue,
+                (&Node::Input(_, item), _)
+                    if self.frozen.is_some() && self.lowered.values[item] == self.frozen =>
                 {
                     freeze?
                 }
-                Piece::Existing(item) => self.lowered.values[*item]?,
-                Piece::Constant(ty, constant) => edit.constant(*ty, constant.clone()),
-                Piece::New { op, ty, flags, operands } => {
-                    let operands: SmallVec<[ValueId; 3]> =
-                        operands.iter().map(|&operand| values[operand]).collect();
-                    let new = insert(edit, point, *op, *ty, *flags, &operands);
-                    added.extend((arm.is_none() && *op != Op::Phi).then_some(new));
+                (&Node::Input(_, item), _) => self.lowered.values[item]?,
+                (Node::Constant(ty, constant), _) => edit.constant(*ty, constant.clone()),
+                (node, Some(address)) => address.load(edit, point, node.ty(), operands.next()?),
+                (&Node::Apply { op, ty, flags, .. }, None) => {
+                    let new =
+                        insert(edit, point, op, ty, flags, &operands.by_ref().collect::<SmallVec<[_; 3]>>());
+                    added.extend((placed.1.is_none() && op != Op::Phi).then_some(new));
                     new
                 }
-            });
+            };
+            drop(operands);
+            values.insert(placed, value);
+            for &SharedCondition { select, is_negated, .. } in
+                self.plan.shared_conditions.iter().filter(|shared| shared.node == placed.0)
+            {
+                let profile =
+                    self.lowered.values[select].map(|old| edit[old].notes().profile).unwrap_or_default();
+                edit.inherit_profile(value, if is_negated { profile.swapped() } else { profile });
+            }
         }
-        for &SharedCondition { piece, select, is_negated } in &self.plan.shared_conditions {
-            let profile =
-                self.lowered.values[select].map(|old| edit[old].notes().profile).unwrap_or_default();
-            edit.inherit_profile(values[piece], if is_negated { profile.swapped() } else { profile });
-        }
-        let result = values.pop()?;
+        let (root, result) = (self.site.root, values[&(self.plan.form.root(), None)]);
         match self.site.only_use {
             Some((user, position)) => edit.replace_use(user, position, result),
-            None => edit.replace(self.site.root, result),
+            None => edit.replace(root, result),
+        }
+        let root_load =
+            Some(root).filter(|&root| edit[root].op == Op::Opaque && self.lowered.region.is_exact());
+        for load in self.lowered.loads.iter().map(|opened| opened.load).chain(root_load) {
+            if edit[load].use_count() == 0 {
+                edit.erase(load);
+            }
         }
         // The e-graph took each instruction to keep the signs of zeros, so those that stay must.
         let items = self.lowered.region.items.iter().zip(&self.lowered.values);
@@ -115,41 +139,33 @@ impl Commit<'_> {
         Some(freeze)
     }
 
-    fn existing(&self, piece: usize) -> Option<ValueId> {
-        match self.plan.pieces[piece].0 {
-            Piece::Existing(item) => self.lowered.values[item],
-            _ => None,
-        }
+    fn existing(&self, node: NodeId) -> Option<ValueId> {
+        self.lowered.values[self.plan.form[node].input()?]
     }
 
-    fn ty(&self, piece: usize) -> Type {
-        match self.plan.pieces[piece].0 {
-            Piece::Existing(item) => self.lowered.region.items[item].ty,
-            Piece::Constant(ty, _) | Piece::New { ty, .. } => ty,
-        }
-    }
-
-    /// The instruction that each piece goes before.
-    fn check(&self, function: &Function, cfg: &Cfg, model: &dyn CostModel) -> Option<Vec<ValueId>> {
-        let pieces = &self.plan.pieces;
-        let kept: HashSet<ValueId> = (0..pieces.len()).filter_map(|piece| self.existing(piece)).collect();
+    fn check(&self, editor: &mut Editor) -> Option<Vec<Placement>> {
+        let mut addresses = self.addresses(editor)?;
+        let (function, cfg, model, form) = (&*editor.function, editor.cfg, editor.model, &self.plan.form);
+        let kept: HashSet<ValueId> = (0..form.node_count()).filter_map(|node| self.existing(node)).collect();
         let in_region: HashSet<ValueId> = self.lowered.values.iter().flatten().copied().collect();
         // An arm that reads the last iteration's root will read its replacement.
         let is_kept = |value: ValueId| kept.contains(&value) && value != self.site.root;
-        let follow =
-            |value: ValueId| in_region.contains(&value) || matches!(function[value].op, Op::WithOverflow(_));
-        let dying = dying_values(function, self.site, is_kept, follow);
-        let (mut points, mut added, mut divisions) = (Vec::new(), Cost::default(), 0);
+        let follow = |value: ValueId| {
+            (in_region.contains(&value) && function[value].op.is_pure())
+                || matches!(function[value].op, Op::WithOverflow(_))
+        };
+        let dying = dying_values(function, self.site, is_kept, follow, &self.lowered.loads);
+        let (mut placements, mut added, mut divisions) = (Vec::new(), Cost::default(), 0);
         let mut arm_work: HashMap<BlockId, usize> = HashMap::default();
-        for (number, (piece, arm)) in pieces.iter().enumerate() {
+        for placed @ (node, arm) in self.plan.placed_nodes() {
             let from = arm.zip(self.lowered.phi_block).map(|(arm, block)| function[block].predecessors[arm]);
             let mut point = from.map_or(self.site.point, |from| function.terminator(from));
-            match piece {
-                Piece::Constant(..) => {}
-                Piece::Existing(_) => {
-                    let value = self.existing(number)?;
+            match form[node] {
+                Node::Constant(..) | Node::Input(Type::MEMORY, _) => {}
+                Node::Input(..) => {
+                    let value = self.existing(node)?;
                     // A phi may take an invoke's result on its own edge.
-                    let is_direct = value == point && arm.is_some() && self.only_feeds_phis(number);
+                    let is_direct = value == point && arm.is_some() && self.only_feeds_phis(node);
                     if !is_direct && !cfg.is_available(function, value, point) {
                         return None;
                     }
@@ -157,30 +173,27 @@ impl Commit<'_> {
                         return None;
                     }
                 }
-                Piece::New { op, ty, operands, .. } => {
-                    if *op == Op::Phi {
+                Node::Apply { op, ty, ref operands, .. } => {
+                    if op == Op::Phi {
                         point = function.first(self.lowered.phi_block?);
                         if !self.agrees_on_parallel_edges(function, operands) {
                             return None;
                         }
-                    } else {
-                        if function[point].op == Op::Phi || function[point].attributes.is_pad {
-                            return None;
-                        }
+                    } else if function[point].op == Op::Phi || function[point].attributes.is_pad {
+                        return None;
                     }
                     if op.is_division() {
                         divisions += 1;
-                        if !self.is_safe_division(function, cfg, *op, operands, point) {
+                        if !self.is_safe_division(function, cfg, op, operands, point) {
                             return None;
                         }
                     }
-                    let by_constant =
-                        operands.iter().any(|&operand| matches!(pieces[operand].0, Piece::Constant(..)));
-                    added = added + cost_of(model, *op, *ty, self.ty(operands[0]), by_constant);
+                    let by_constant = operands.iter().any(|&operand| form[operand].constant().is_some());
+                    added = added + cost_of(model, op, ty, form[operands[0]].ty(), by_constant);
                     from.into_iter().for_each(|from| *arm_work.entry(from).or_default() += 1);
                 }
             }
-            points.push(point);
+            placements.push(Placement { placed, point, address: addresses.remove(&node) });
         }
         let saved: Cost =
             dying.iter().map(|&value| saving(function, cfg, model, value, self.site.point)).sum();
@@ -200,13 +213,13 @@ impl Commit<'_> {
         ((is_win || self.may_lose)
             && !adds_division
             && self.stays_on_its_paths(function, cfg, &arm_work, &dying))
-        .then_some(points)
+        .then_some(placements)
     }
 
     /// A shallower form is a step towards the death of what it bypasses. If that can never die, the
     /// form only lengthens live ranges: a compare of a counter's old value undoes `dec; jne`.
     fn is_usefully_shallower(&self, function: &Function, kept: &HashSet<ValueId>, dying: &[ValueId]) -> bool {
-        let adds_nothing = !self.plan.pieces.iter().any(|(piece, _)| matches!(piece, Piece::New { .. }));
+        let adds_nothing = self.plan.form.operation_count() == 0;
         let may_die = |&value: &ValueId| {
             function[value].op.is_lanewise()
                 && !kept.contains(&value)
@@ -217,18 +230,18 @@ impl Commit<'_> {
             && (adds_nothing || dying.iter().flat_map(|&value| function[value].operands()).any(may_die))
     }
 
-    fn only_feeds_phis(&self, piece: usize) -> bool {
-        self.plan.pieces.iter().all(|(user, _)| !matches!(user, Piece::New { op, operands, .. } if *op != Op::Phi && operands.contains(&piece)))
+    fn only_feeds_phis(&self, node: NodeId) -> bool {
+        self.plan.form.nodes().all(|user| user.op() == Some(Op::Phi) || !user.operands().contains(&node))
     }
 
     /// Two edges from one block must bring one value.
-    fn agrees_on_parallel_edges(&self, function: &Function, operands: &[usize]) -> bool {
-        let mut by_block: HashMap<BlockId, usize> = HashMap::default();
+    fn agrees_on_parallel_edges(&self, function: &Function, operands: &[NodeId]) -> bool {
+        let mut by_block: HashMap<BlockId, NodeId> = HashMap::default();
         let predecessors = self.lowered.phi_block.into_iter().flat_map(|block| &function[block].predecessors);
         predecessors.zip(operands).all(|(&from, &operand)| {
-            let first = *by_block.entry(from).or_insert(operand);
-            let piece = &self.plan.pieces[operand].0;
-            first == operand || (*piece == self.plan.pieces[first].0 && !matches!(piece, Piece::New { .. }))
+            by_block
+                .insert(from, operand)
+                .is_none_or(|first| first == operand && self.plan.form[first].op().is_none())
         })
     }
 
@@ -249,59 +262,6 @@ impl Commit<'_> {
             leads_to_root || count <= freed.get(&from).copied().unwrap_or(0)
         })
     }
-
-    /// A division must not trap even where the region's assumptions fail. So its divisor is a harmless
-    /// constant, or one that a division before it has already survived.
-    fn is_safe_division(
-        &self,
-        function: &Function,
-        cfg: &Cfg,
-        op: Op,
-        operands: &[usize],
-        point: ValueId,
-    ) -> bool {
-        let is_signed = |op: Op| matches!(op, Op::SDiv | Op::SRem);
-        if let Piece::Constant(_, divisor) = &self.plan.pieces[operands[1]].0 {
-            return divisor.all(|divisor| !(divisor.is_zero() || (is_signed(op) && divisor.is_ones())));
-        }
-        let Some(divisor) = self.existing(operands[1]) else { return false };
-        self.lowered.values.iter().flatten().any(|&old| {
-            let (old_op, old_operands) = (function[old].op, function[old].operands());
-            let has_run = || old == point || cfg.is_available(function, old, point);
-            old_op.is_division()
-                && has_run()
-                && match is_signed(op) {
-                    true => {
-                        is_signed(old_op)
-                            && surviving_arm(function, old_operands[1]).contains(&divisor)
-                            && self.existing(operands[0]) == Some(old_operands[0])
-                    }
-                    false => is_factor(function, divisor, old_operands[1], MAX_FACTOR_DEPTH),
-                }
-        })
-    }
-}
-
-/// A value that is not zero, and the arm that it must equal if it is a select with a zero arm.
-fn surviving_arm(function: &Function, nonzero: ValueId) -> [ValueId; 2] {
-    let is_zero = |arm: ValueId| function[arm].as_int().is_some_and(|int| int.is_zero());
-    match (function[nonzero].op, function[nonzero].operands()) {
-        (Op::Select, &[_, zero, arm] | &[_, arm, zero]) if is_zero(zero) => [nonzero, arm],
-        _ => [nonzero; 2],
-    }
-}
-
-/// Whether `product` would be zero or poison if `factor` were.
-fn is_factor(function: &Function, factor: ValueId, product: ValueId, depth: usize) -> bool {
-    let operands = function[product].operands();
-    let factors = match function[product].op {
-        _ if depth == 0 => &[],
-        Op::Mul | Op::And | Op::UMin => operands,
-        Op::ZExt | Op::SExt | Op::Trunc | Op::Shl | Op::LShr | Op::AShr | Op::UDiv => &operands[..1],
-        _ => &[],
-    };
-    surviving_arm(function, product).contains(&factor)
-        || factors.iter().any(|&inner| is_factor(function, factor, inner, depth - 1))
 }
 
 fn insert(edit: &mut Edit, point: ValueId, op: Op, ty: Type, flags: Flags, operands: &[ValueId]) -> ValueId {

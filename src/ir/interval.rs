@@ -1,6 +1,6 @@
 //! The values that pass a compare with a constant, as one range that may wrap.
 
-use crate::ir::{Int, Pred};
+use super::{Int, Pred};
 
 /// Inclusive, and so never empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
