@@ -1,6 +1,7 @@
 //! What is known about values: bits, ranges, classes of floats and linear constraints.
 
 mod backward;
+pub mod conditions;
 mod domain;
 mod flags;
 pub mod float;

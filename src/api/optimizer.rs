@@ -188,6 +188,7 @@ impl Optimizer {
             rules: self.rules.clone(),
             stages: self.options.limits.stages(self.options.effort),
             rewrite_limit: self.options.rewrite_limit,
+            is_provable: self.is_provable,
             greedy: (self.options.strategy == Strategy::Greedy).then_some(greedy::search),
             ..Settings::default()
         }

@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     let rules = RuleSet::load(&Selection { disabled: Vec::new(), ..options.selection() })?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build()?;
     let (mut optimizer, solver) = (Optimizer::new(options)?, Solver::new(SOLVER_TIME_LIMIT));
-    optimizer.is_provable = true;
+    optimizer.is_provable = optimizer.options().random_choices.is_some();
     let optimize = |text: &str| optimize(&optimizer, text);
     let fuzzer = Fuzzer::new(rules.rules(), &optimize, &solver);
 

@@ -40,7 +40,7 @@ pub struct Limits {
     pub reshaping_iterations: usize,
     /// After so many regions of one shape have run out of nodes in vain, a pass gives the rest one iteration.
     pub failures: u32,
-    /// Passes over a function.
+    /// Rounds over the whole of a function. One that has only a few instructions to look at counts for less.
     pub rounds: usize,
     /// Steps of pattern matching in one iteration.
     pub match_steps: usize,

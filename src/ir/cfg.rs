@@ -82,6 +82,11 @@ impl Cfg {
         self.preorder.iter().flat_map(|&block| function.instructions(block))
     }
 
+    /// In that order. `None` for an unreachable block.
+    pub fn position(&self, block: BlockId) -> Option<usize> {
+        self.is_reachable(block).then(|| self.position[block.index()] as usize)
+    }
+
     pub fn is_reachable(&self, block: BlockId) -> bool {
         self.position[block.index()] != UNREACHED
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub use self::attributes::{Attributes, Pointee, Role};
-pub use self::changes::Change;
+pub use self::changes::{Change, EdgeEdit};
 pub use self::notes::{Location, Notes, Profile};
 use super::{Constant, Flags, Int, Layout, Op, Scalar, Type};
 use crate::hash::{HashMap, HashSet};
@@ -91,6 +91,11 @@ impl Value {
         self.next
     }
 
+    /// Increases along a block.
+    pub fn order(&self) -> u64 {
+        self.order
+    }
+
     /// Not counted for constants.
     pub fn use_count(&self) -> u32 {
         self.use_count
@@ -137,10 +142,13 @@ pub struct Function {
     pub value_names: HashMap<ValueId, String>,
     /// Pairs of memory accesses of one block that may change places, the lower id first.
     pub commuting_accesses: Arc<HashSet<[ValueId; 2]>>,
+    /// Pairs of an instruction and a later access, whose bytes LLVM knows that it does not write.
+    pub harmless_writers: Arc<HashSet<[ValueId; 2]>>,
     values: Vec<Value>,
     blocks: Vec<Block>,
     /// Empty while the blocks stand in the order of their ids.
     block_order: Vec<BlockId>,
+    edge_edits: Vec<EdgeEdit>,
     constants: HashMap<(Type, Constant), ValueId>,
     merged_locations: Vec<[Location; 2]>,
     /// Kept during an edit.
@@ -318,6 +326,10 @@ impl Function {
         Some(&self.block_order[..]).filter(|order| !order.is_empty())
     }
 
+    pub fn edge_edits(&self) -> &[EdgeEdit] {
+        &self.edge_edits
+    }
+
     pub fn instructions(&self, block: BlockId) -> impl Iterator<Item = ValueId> {
         std::iter::successors(self[block].first, |&id| self[id].next)
     }
@@ -375,13 +387,15 @@ impl Function {
         self[user].block.is_some() && self[user].operands.get(position as usize) == Some(&of)
     }
 
-    /// Instructions that are not terminators, plus switch cases.
+    /// Instructions that are not terminators, plus switch cases, once the edge edits are made.
     pub fn size(&self) -> usize {
         let of_block = |block: BlockId| {
             let last = &self[self.terminator(block)];
             let cases = if last.op == Op::Switch { last.operands.len() - 1 } else { 0 };
             self.instructions(block).count() - 1 + cases
         };
-        self.blocks().map(of_block).sum()
+        let saved =
+            |edit: &EdgeEdit| if let EdgeEdit::MergeTail { copy, .. } = *edit { of_block(copy) } else { 1 };
+        self.blocks().map(of_block).sum::<usize>() - self.edge_edits.iter().map(saved).sum::<usize>()
     }
 }

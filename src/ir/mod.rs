@@ -20,7 +20,8 @@ pub use constant::{Constant, Lane};
 pub use expression::{Expression, Node, NodeId};
 pub use float::{FloatOp, Format, Short, class, outcome};
 pub use function::{
-    Attributes, BlockId, Change, Function, Location, Operands, Pointee, Profile, Role, ValueId,
+    Attributes, Block, BlockId, Change, EdgeEdit, Function, Location, Operands, Pointee, Profile, Role,
+    Value, ValueId,
 };
 pub use int::Int;
 pub use interval::Interval;

@@ -25,6 +25,7 @@ pub struct Effects {
     pub is_pad: bool,
     pub may_read: bool,
     pub may_write: bool,
+    pub spares_some_memory: bool,
     pub is_restricted: bool,
     pub align_log2: u8,
 }
@@ -187,16 +188,22 @@ unsafe extern "C" {
     pub fn eqopt_erase(instruction: LLVMValueRef);
 }
 
-// shim/order.cpp
+// shim/roles.cpp
 unsafe extern "C" {
     /// Of an instruction or an argument.
     pub fn eqopt_role(value: LLVMValueRef) -> Role;
     pub fn eqopt_is_replaceable_constant(instruction: LLVMValueRef, index: u32) -> bool;
-    pub fn eqopt_commuting_accesses(
-        function: LLVMValueRef,
-        receive: unsafe extern "C" fn(out: *mut c_void, earlier: LLVMValueRef, later: LLVMValueRef),
-        out: *mut c_void,
-    );
+}
+
+pub type ReceivePair = unsafe extern "C" fn(out: *mut c_void, earlier: LLVMValueRef, later: LLVMValueRef);
+pub type AliasQuestion = unsafe extern "C" fn(function: LLVMValueRef, receive: ReceivePair, out: *mut c_void);
+
+// shim/aliases.cpp
+unsafe extern "C" {
+    /// Accesses of one block that may change places.
+    pub fn eqopt_commuting_accesses(function: LLVMValueRef, receive: ReceivePair, out: *mut c_void);
+    /// An instruction that stands between two accesses to one address, and the second, whose bytes it does not write.
+    pub fn eqopt_harmless_writers(function: LLVMValueRef, receive: ReceivePair, out: *mut c_void);
 }
 
 // shim/memory.cpp
@@ -211,6 +218,14 @@ unsafe extern "C" {
         count: usize,
         align_log2: u8,
     ) -> LLVMValueRef;
+}
+
+// shim/edges.cpp
+unsafe extern "C" {
+    pub fn eqopt_call_key(instruction: LLVMValueRef) -> u32;
+    /// Leaves `copy` unreachable, if it does what `kept` does.
+    pub fn eqopt_merge_tail(copy: LLVMBasicBlockRef, kept: LLVMBasicBlockRef);
+    pub fn eqopt_drop_case(block: LLVMBasicBlockRef, case: LLVMValueRef);
     /// Removes branches on constants and unreachable blocks, and joins the blocks around them. False if nothing changed.
     pub fn eqopt_prune(function: LLVMValueRef) -> bool;
 }

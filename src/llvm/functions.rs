@@ -148,7 +148,9 @@ impl<'m> Functions<'m> {
     }
 
     pub fn read(&mut self, definition: Definition<'m>) -> (Function, Origin<'m>) {
-        let (function, source) = self.read_showing(definition, Shown::Locals);
+        let (mut function, source) = self.read_showing(definition, Shown::Locals);
+        // SAFETY: the function has just been read.
+        function.harmless_writers = unsafe { read::alias_pairs(&source, ffi::eqopt_harmless_writers) };
         (function, Origin { source, module: PhantomData })
     }
 
@@ -159,7 +161,8 @@ impl<'m> Functions<'m> {
         unsafe {
             self.types = Types::new(self.raw);
             let (mut function, source) = self.read_showing(definition, Shown::Replaceable);
-            function.commuting_accesses = Arc::new(read::commuting_accesses(&source));
+            function.commuting_accesses = read::alias_pairs(&source, ffi::eqopt_commuting_accesses);
+            function.harmless_writers = read::alias_pairs(&source, ffi::eqopt_harmless_writers);
             (function, Origin { source, module: PhantomData })
         }
     }

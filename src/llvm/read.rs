@@ -47,15 +47,16 @@ impl Source {
     }
 }
 
-/// Asks LLVM's alias analyses which accesses may change places. The function is as it was read.
-pub unsafe fn commuting_accesses(source: &Source) -> HashSet<[ValueId; 2]> {
+/// Asks LLVM's alias analyses for pairs of instructions. The function is as it was read.
+pub unsafe fn alias_pairs(source: &Source, ask: ffi::AliasQuestion) -> Arc<HashSet<[ValueId; 2]>> {
     unsafe extern "C" fn receive(out: *mut c_void, earlier: LLVMValueRef, later: LLVMValueRef) {
         unsafe { (*out.cast::<Vec<[LLVMValueRef; 2]>>()).push([earlier, later]) }
     }
     let mut pairs = Vec::<[LLVMValueRef; 2]>::new();
-    unsafe { ffi::eqopt_commuting_accesses(source.function, receive, (&raw mut pairs).cast()) };
-    let ids: HashMap<_, _> = source.instruction_ids().map(|id| (source.values[id.index()], id)).collect();
-    pairs.into_iter().map(|pair| pair.map(|raw| ids[&raw])).collect()
+    unsafe { ask(source.function, receive, (&raw mut pairs).cast()) };
+    let ids = source.instruction_ids().filter(|_| !pairs.is_empty());
+    let ids: HashMap<_, _> = ids.map(|id| (source.values[id.index()], id)).collect();
+    Arc::new(pairs.into_iter().map(|pair| pair.map(|raw| ids[&raw])).collect())
 }
 
 /// Follows one of LLVM's lists.
@@ -200,9 +201,13 @@ impl Reader<'_> {
                     let attributes = self.function.attributes_mut(id);
                     (attributes.may_not_return, attributes.is_pad) = (effects.may_not_return, effects.is_pad);
                     (attributes.may_read, attributes.may_write) = (effects.may_read, effects.may_write);
+                    attributes.spares_some_memory = effects.spares_some_memory;
                     (attributes.is_restricted, attributes.access_align_log2) =
                         (effects.is_restricted, effects.align_log2);
-                    attributes.role = if is_sealed { Role::Fixed } else { ffi::eqopt_role(raw) };
+                    if !is_sealed {
+                        (attributes.role, attributes.call_key) =
+                            (ffi::eqopt_role(raw), ffi::eqopt_call_key(raw));
+                    }
                 }
                 if op == Op::Branch {
                     self.function.attributes_mut(id).has_weights = ffi::eqopt_profile(raw).has_weights;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::read::{Original, Source, gep_steps};
 use super::types::Types;
 use super::{ffi, kinds};
-use crate::ir::{BlockId, Flags, Function, Int, Location, Op, Profile, Type, ValueId};
+use crate::ir::{BlockId, EdgeEdit, Flags, Function, Int, Location, Op, Profile, Type, ValueId};
 
 /// LLVM counts a type's size in 64 bits, so larger scales need a multiplication.
 const MAX_SCALE_BITS: u32 = 60;
@@ -68,6 +68,7 @@ pub unsafe fn write(function: &Function, source: &Source, types: &Types) -> Vec<
         if !writer.locations.is_empty() && has_moves() {
             ffi::eqopt_salvage_early_records(source.function);
         }
+        writer.edit_edges();
     }
     writer.values
 }
@@ -368,6 +369,22 @@ impl Writer<'_> {
             unsafe { LLVMSetOperand(raw, index, self.value(operand)) };
         }
         true
+    }
+
+    /// Cases go first: a merge may give a case the default's block, and so changes whose weight is whose.
+    unsafe fn edit_edges(&mut self) {
+        let (function, blocks) = (self.function, &self.source.blocks);
+        for &edit in function.edge_edits() {
+            if let EdgeEdit::DropCase { block, case } = edit {
+                let case = function[function.terminator(block)].operands()[case + 1];
+                unsafe { ffi::eqopt_drop_case(blocks[block.index()], self.value(case)) };
+            }
+        }
+        for &edit in function.edge_edits() {
+            if let EdgeEdit::MergeTail { copy, kept } = edit {
+                unsafe { ffi::eqopt_merge_tail(blocks[copy.index()], blocks[kept.index()]) };
+            }
+        }
     }
 
     unsafe fn erase_dead(&mut self, heirs: &[Option<(ValueId, bool)>]) {

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use super::editor::{self, EditObserver};
 use super::memo::Memo;
 use super::regions::{Fallback, RegionWatcher};
-use super::{Editor, Stats, Step, control_flow, rounds};
+use super::{Editor, Stats, Step, control_flow, driver};
 use crate::egraph::{CostModel, InstructionCount, Limits, Outcome, RuleIndex, Search};
 use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
@@ -36,6 +36,8 @@ pub struct Settings {
     pub greedy: Option<fn(Search) -> Outcome>,
     /// Asked, in a last stage, about each region that the rules leave as it is.
     pub fallback: Option<Arc<dyn Fallback>>,
+    /// Whether to keep to the edits that `verify` can follow.
+    pub is_provable: bool,
 }
 
 impl Default for Settings {
@@ -47,6 +49,7 @@ impl Default for Settings {
             rewrite_limit: None,
             greedy: None,
             fallback: None,
+            is_provable: false,
         }
     }
 }
@@ -94,6 +97,22 @@ impl Engine {
         self.allowance.as_ref().is_none_or(editor::spend)
     }
 
+    pub(super) fn allows(&self, step: Step) -> bool {
+        self.settings.rules.allows_step(step.name())
+    }
+
+    pub(super) fn editor<'e>(
+        &'e self,
+        function: &'e mut Function,
+        cfg: &'e Cfg,
+        observer: Option<EditObserver<'e>>,
+    ) -> Editor<'e> {
+        if self.settings.is_provable {
+            function.harmless_writers = Arc::default();
+        }
+        Editor::new(function, cfg, &*self.settings.cost, self.allowance.as_ref(), observer)
+    }
+
     pub fn optimize(&self, function: &mut Function) -> Stats {
         self.optimize_watched(function, Onlookers::default())
     }
@@ -101,10 +120,10 @@ impl Engine {
     pub fn optimize_watched(&self, function: &mut Function, mut onlookers: Onlookers) -> Stats {
         let cfg = Cfg::new(function);
         let observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
-        let mut editor = Editor::new(function, &cfg, &*self.settings.cost, self.allowance.as_ref(), observer);
+        let mut editor = self.editor(function, &cfg, observer);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
-        rounds::run(self, &mut editor, onlookers.regions);
+        driver::run(self, &mut editor, onlookers.regions);
         let step = Step::ControlFlow.name();
         if self.settings.rules.allows_step(step)
             && control_flow::has_dead_edges(&editor.function, &cfg)
@@ -113,8 +132,9 @@ impl Engine {
             *editor.stats.edits.entry(step).or_default() += 1;
             editor.stats.has_dead_edges = true;
         }
-        if editor.facts.limit_hits > 0 {
-            editor.stats.limits_hit.insert("facts", editor.facts.limit_hits);
+        editor.stats.has_dead_edges |= !editor.function.edge_edits().is_empty();
+        if let hits @ 1.. = *editor.facts.limit_hits() {
+            editor.stats.limits_hit.insert("facts", hits);
         }
         editor.stats.remarks.retain(|remark| !editor.function[remark.instruction].is_erased());
         editor.stats.instructions_after = editor.function.size() as u64;

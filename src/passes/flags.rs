@@ -1,15 +1,16 @@
 //! Sets the poison flags that hold at every use.
 
+use crate::passes::worklist::News;
 use smallvec::SmallVec;
 
 use super::{Editor, Step};
 use crate::analysis::{Facts, proven_flags};
 use crate::ir::{Flags, Op, ValueId};
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, news: &News) {
     let (function, cfg) = (&*editor.function, editor.cfg);
     let mut gains: Vec<(ValueId, Flags)> = Vec::new();
-    for id in cfg.instructions(function) {
+    for &id in &news.instructions {
         let value = &function[id];
         let missing = wanted(value.op, value.flags) - value.flags;
         if missing.is_empty() {

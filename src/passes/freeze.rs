@@ -1,5 +1,6 @@
 //! Removes freezes, or moves them to where one serves every use.
 
+use crate::passes::worklist::News;
 use smallvec::SmallVec;
 
 use super::{Editor, Step};
@@ -12,10 +13,8 @@ const MAX_INTERIOR: usize = 16;
 /// How many users, and how many following instructions, are searched for a use that needs a defined value.
 const MAX_SEARCHED: usize = 32;
 
-pub fn run(editor: &mut Editor) {
-    let function = &*editor.function;
-    let instructions = editor.cfg.instructions(function);
-    let freezes: Vec<ValueId> = instructions.filter(|&id| function[id].op == Op::Freeze).collect();
+pub fn run(editor: &mut Editor, news: &News) {
+    let freezes = news.instructions_where(|id| editor.function[id].op == Op::Freeze);
     // The facts look only so far, so without this a long chain would need a round for each stretch.
     let mut cleared = HashSet::default();
     for freeze in freezes {

@@ -1,4 +1,4 @@
-//! The driver: rounds of engine steps and regions over one function.
+//! The driver: steps and regions, which a worklist takes over one function.
 
 mod across_paths;
 mod branches;
@@ -7,6 +7,7 @@ mod commit;
 mod control_flow;
 mod dead;
 mod demand;
+mod driver;
 mod editor;
 mod engine;
 mod flags;
@@ -20,7 +21,6 @@ mod phi_values;
 mod poison;
 mod prospects;
 mod regions;
-mod rounds;
 mod stats;
 mod step;
 pub mod synthesis;

@@ -1,5 +1,6 @@
 //! Value numbering: an instruction that repeats a dominating one, or folds at a glance, goes.
 
+use crate::passes::worklist::News;
 use std::collections::hash_map::Entry;
 
 use smallvec::SmallVec;
@@ -64,17 +65,11 @@ pub fn field_offset(function: &Function, id: ValueId) -> Option<u32> {
     (total < MAX_FIELD_OFFSET).then_some(total as u32)
 }
 
-pub fn run(editor: &mut Editor) {
-    let mut leaders =
-        HashMap::with_capacity_and_hasher(editor.function.value_count() / 2, Default::default());
-    let mut instructions = Vec::new();
-    for &block in editor.cfg.preorder() {
-        instructions
-            .extend(editor.function.instructions(block).filter(|&id| editor.function[id].op.is_pure()));
-        for id in instructions.drain(..) {
-            if !editor.function[id].is_erased() {
-                number(editor, &mut leaders, block, id);
-            }
+pub fn run(editor: &mut Editor, news: &News) {
+    let mut leaders = HashMap::with_capacity_and_hasher(news.instructions.len() / 2, Default::default());
+    for &id in &news.instructions {
+        if let Some(block) = editor.function[id].block().filter(|_| editor.function[id].op.is_pure()) {
+            number(editor, &mut leaders, block, id);
         }
     }
 }

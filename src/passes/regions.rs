@@ -5,7 +5,7 @@ use super::commit::Commit;
 use super::invariants::Induction;
 use super::memo::Memo;
 use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
-use super::worklist::Pass;
+use super::worklist::{Agenda, Cursor};
 use super::{Editor, Step, poison};
 use crate::analysis::memory::Aliases;
 use crate::egraph::lower::{Condition, Conditions, Crossings, Lowered, Lowering, Site, lanewise_operands};
@@ -76,14 +76,14 @@ struct Walk<'w, 'r, 'x, 'e> {
     /// How many conditions were in force where each value was searched.
     searched_at: Vec<u32>,
     searches_uses: bool,
-    last_pass: Option<Pass>,
+    since: Option<Cursor>,
     /// How often the regions of each shape have run out of nodes in vain.
     failures: HashMap<u64, u32>,
 }
 
 impl Regions<'_, '_> {
-    /// Searches only what has changed since `last_pass` started.
-    pub fn run(&mut self, editor: &mut Editor, last_pass: Option<Pass>) {
+    /// Searches only what has changed since the cursor.
+    pub fn run(&mut self, editor: &mut Editor, since: Option<Cursor>) {
         let cfg = editor.cfg;
         self.watcher.iter_mut().for_each(|watcher| watcher.stage(self.limits));
         let searches_uses = self.limits.conditions > 0
@@ -100,23 +100,30 @@ impl Regions<'_, '_> {
             invariants: HashMap::default(),
             searched_at: Vec::new(),
             searches_uses,
-            last_pass,
+            since,
             failures: HashMap::default(),
         };
-        let mut open: Vec<(BlockId, usize)> = Vec::new();
-        for &block in cfg.preorder() {
-            while let Some((_, depth)) = open.pop_if(|(outer, _)| !cfg.dominates(*outer, block)) {
+        let (mut open, mut agenda) = (Vec::<(BlockId, usize)>::new(), Agenda::new(since));
+        while let Some(next) = agenda.next(walk.editor) {
+            while let Some((_, depth)) = open.pop_if(|(outer, _)| !cfg.dominates(*outer, next)) {
                 walk.conditions.leave(depth);
             }
-            open.push((block, walk.conditions.depth()));
-            walk.block(block);
+            // The dominators that had no news still supply conditions.
+            let (top, above) =
+                (open.last().map(|outer| outer.0), |&block: &BlockId| cfg.immediate_dominator(block));
+            let way: Vec<BlockId> =
+                std::iter::successors(Some(next), above).take_while(|&block| Some(block) != top).collect();
+            for block in way.into_iter().rev() {
+                open.push((block, walk.conditions.depth()));
+                walk.block(block);
+            }
         }
     }
 }
 
 impl Walk<'_, '_, '_, '_> {
     fn has_news(&mut self, id: ValueId) -> bool {
-        self.editor.worklist.has_news(&self.editor.function, id, self.last_pass)
+        self.editor.worklist.has_news(&self.editor.function, id, self.since)
     }
 
     fn block(&mut self, block: BlockId) {
@@ -124,7 +131,7 @@ impl Walk<'_, '_, '_, '_> {
         let Editor { function, worklist, .. } = &mut *self.editor;
         if limits.invariants
             && index.set.allows_step("invariants")
-            && function.phis(block).any(|phi| worklist.has_news(function, phi, self.last_pass))
+            && function.phis(block).any(|phi| worklist.has_news(function, phi, self.since))
         {
             let mut induction = Induction {
                 editor: self.editor,

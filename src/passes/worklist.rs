@@ -1,57 +1,166 @@
-//! Which values a pass over the regions must search again.
+//! The instructions that edits have affected, and that a step has therefore to look at again.
 //!
-//! A region holds values that pure instructions link to its root, and so do its conditions and the facts of its
-//! leaves. An edit can therefore change only the searches at values that are linked to what it touched. The first
-//! pass of a stage searches everything, and later ones only those.
+//! A region holds values that pure instructions link to its root, and so do its conditions and the facts of its leaves.
+//! An edit thus affects the values within a few links of what it touched. Those go into one log, in which each step
+//! has a cursor.
 
-use crate::ir::{Function, Op, ValueId};
+use std::collections::BTreeSet;
 
-/// A pass over the regions. Later ones are greater.
+use super::Editor;
+use crate::ir::{BlockId, Cfg, Function, Op, ValueId};
+
+/// How many links an edit reaches, which is more than a region or a query for facts is deep.
+const RADIUS: u8 = 12;
+/// A value with more users affects them only if it has itself changed.
+const MAX_USERS: u32 = 64;
+/// A block with more predecessors is no news to them.
+const MAX_EDGES: usize = 16;
+
+/// A place in the log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pass(u32);
+pub struct Cursor(usize);
+
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// Just past the value's last entry.
+    end: Cursor,
+    /// How many more links were followed from it.
+    radius: u8,
+}
 
 #[derive(Default)]
 pub struct Worklist {
-    current: Pass,
-    /// For each value, the last pass in or after which an edit affected it.
-    affected_in: Vec<Option<Pass>>,
-    /// Their links have not been followed yet.
-    touched: Vec<ValueId>,
+    log: Vec<ValueId>,
+    marks: Vec<Mark>,
+    /// The latest cursor that was handed out. An entry past it is news to every step, and need not be repeated.
+    latest: Cursor,
+    /// With the radius that is left. Their links have not been followed yet.
+    touched: Vec<(ValueId, u8)>,
+}
+
+/// What a step is to look at, in dominator order. Code that no path reaches is left out.
+pub struct News {
+    pub instructions: Vec<ValueId>,
+    /// Those of the instructions, and the blocks just before them.
+    pub blocks: Vec<BlockId>,
 }
 
 impl Worklist {
-    pub fn touch(&mut self, id: ValueId) {
-        self.touched.push(id);
+    pub fn note_change(&mut self, id: ValueId) {
+        self.touched.push((id, RADIUS));
     }
 
-    pub fn start_pass(&mut self, function: &Function) -> Pass {
+    pub fn note_use(&mut self, id: ValueId) {
+        self.touched.push((id, RADIUS - 1));
+    }
+
+    /// What is logged from now on lies past this cursor.
+    pub fn cursor(&mut self, function: &Function) -> Cursor {
         self.follow_links(function);
-        self.current.0 += 1;
-        self.current
+        self.latest = Cursor(self.log.len());
+        self.latest
     }
 
-    /// Whether an edit has affected the value since `pass` started. Without a pass, everything is news.
-    pub fn has_news(&mut self, function: &Function, id: ValueId, pass: Option<Pass>) -> bool {
-        pass.is_none() || {
+    /// The values that were logged past `since`, and the end of the log. One may appear more than once.
+    pub fn entries(&mut self, function: &Function, since: Cursor) -> (&[ValueId], Cursor) {
+        self.follow_links(function);
+        (&self.log[since.0..], Cursor(self.log.len()))
+    }
+
+    /// Without a cursor, everything is news.
+    pub fn has_news(&mut self, function: &Function, id: ValueId, since: Option<Cursor>) -> bool {
+        since.is_none_or(|since| {
             self.follow_links(function);
-            self.affected_in[id.index()] >= pass
-        }
+            self.marks[id.index()].end > since
+        })
     }
 
-    /// Visits each value at most once in a pass, however many edits there are.
+    pub fn news(&mut self, function: &Function, cfg: &Cfg, since: Option<Cursor>) -> News {
+        let Some(since) = since else {
+            return News {
+                instructions: cfg.instructions(function).collect(),
+                blocks: cfg.preorder().to_vec(),
+            };
+        };
+        let is_reachable = |&id: &ValueId| function[id].block().is_some_and(|block| cfg.is_reachable(block));
+        let mut instructions: Vec<ValueId> =
+            self.entries(function, since).0.iter().copied().filter(is_reachable).collect();
+        instructions.sort_unstable_by_key(|&id| (cfg.position(function.block_of(id)), function[id].order()));
+        instructions.dedup();
+        let mut blocks: Vec<BlockId> = instructions.iter().map(|&id| function.block_of(id)).collect();
+        blocks.dedup();
+        let before = blocks
+            .iter()
+            .map(|&block| &function[block].predecessors)
+            .filter(|edges| edges.len() <= MAX_EDGES);
+        blocks.extend(before.flatten().copied().filter(|&from| cfg.is_reachable(from)).collect::<Vec<_>>());
+        blocks.sort_unstable_by_key(|&block| cfg.position(block));
+        blocks.dedup();
+        News { instructions, blocks }
+    }
+
+    /// Between two cursors, each value is visited at most once for each radius, however many edits there are.
     fn follow_links(&mut self, function: &Function) {
-        self.affected_in.resize(function.value_count(), None);
-        while let Some(id) = self.touched.pop() {
-            let value = &function[id];
-            if value.op == Op::Constant
-                || self.affected_in[id.index()].replace(self.current) == Some(self.current)
-            {
+        self.marks.resize(function.value_count(), Mark::default());
+        let mut next = 0;
+        while let Some(&(id, radius)) = self.touched.get(next) {
+            next += 1;
+            let (value, mark) = (&function[id], &mut self.marks[id.index()]);
+            let is_logged = mark.end > self.latest;
+            if value.op == Op::Constant || (is_logged && mark.radius >= radius) {
                 continue;
             }
-            self.touched.extend(function.users(id).filter(|&user| function[user].op.is_pure()));
-            if value.op.is_pure() {
-                self.touched.extend(value.operands());
+            if !is_logged {
+                self.log.push(id);
+                mark.end = Cursor(self.log.len());
+            }
+            mark.radius = radius;
+            let (Some(rest), is_changed) = (radius.checked_sub(1), radius == RADIUS) else { continue };
+            if is_changed || value.use_count() <= MAX_USERS {
+                let radius_at = |user: ValueId| if function[user].op.is_pure() { rest } else { 0 };
+                self.touched.extend(function.users(id).map(|user| (user, radius_at(user))));
+            }
+            if is_changed || value.op.is_pure() {
+                self.touched.extend(value.operands().iter().map(|&operand| (operand, rest)));
             }
         }
+        self.touched.clear();
+    }
+}
+
+impl News {
+    pub fn instructions_where(&self, is_wanted: impl Fn(ValueId) -> bool) -> Vec<ValueId> {
+        self.instructions.iter().copied().filter(|&id| is_wanted(id)).collect()
+    }
+}
+
+/// The blocks with news in dominator order, those that get theirs during the walk included.
+pub struct Agenda {
+    /// How far the log has been read. `None` if every block is due.
+    read: Option<Cursor>,
+    due: BTreeSet<usize>,
+    /// The positions before this one are done.
+    position: usize,
+}
+
+impl Agenda {
+    pub fn new(since: Option<Cursor>) -> Self {
+        Self { read: since, due: BTreeSet::new(), position: 0 }
+    }
+
+    pub fn next(&mut self, editor: &mut Editor) -> Option<BlockId> {
+        let (function, cfg) = (&*editor.function, editor.cfg);
+        if let Some(read) = &mut self.read {
+            let entries;
+            (entries, *read) = editor.worklist.entries(function, *read);
+            for (&id, block) in entries.iter().filter_map(|id| Some((id, function[*id].block()?))) {
+                // A phi's operands are searched at the ends of their edges.
+                let edges = if function[id].op == Op::Phi { &function[block].predecessors[..] } else { &[] };
+                self.due.extend(edges.iter().chain([&block]).filter_map(|&block| cfg.position(block)));
+            }
+            self.position = *self.due.range(self.position..).next()?;
+        }
+        self.position += 1;
+        cfg.preorder().get(self.position - 1).copied()
     }
 }

@@ -108,6 +108,56 @@ fn gaps_become_rules_that_close_them() {
 }
 
 #[test]
+fn a_gap_under_a_condition_becomes_a_rule_with_a_guard() {
+    let (scratch, ask) = (with_corpus(), "eqopt rules gaps urem --operations 1 --conditions --no-builtin-rules");
+    let found = scratch.ok(ask);
+    assert!(found.contains("(if (ult"), "{found}");
+    scratch.write("found.rules", found);
+    assert_eq!(scratch.json(0, &format!("{ask} --rules found.rules"))["families"][0]["missed"], 0);
+}
+
+#[test]
+fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
+    let scratch = with_corpus();
+    scratch.write(
+        "my.rules",
+        "(rule my-sum (add (vector.reduce.add x) (vector.reduce.add y)) (vector.reduce.add (add x y)))
+         (rule my-low-byte (scalar (as i8 (trunc (as i16 (load m p C))))) (load m p (select (big-endian) (add C 1) C)))",
+    );
+    scratch.write(
+        "mine.ll",
+        "target datalayout = \"E\"
+         define i8 @sums(<4 x i8> %x, <4 x i8> %y) {
+           %a = call i8 @llvm.vector.reduce.add(<4 x i8> %x)
+           %b = call i8 @llvm.vector.reduce.add(<4 x i8> %y)
+           %r = add i8 %a, %b
+           ret i8 %r
+         }
+         define i8 @low(ptr %p) {
+           %q = getelementptr i8, ptr %p, i64 4
+           %v = load i16, ptr %q
+           %r = trunc i16 %v to i8
+           ret i8 %r
+         }",
+    );
+    let flags = "--no-builtin-rules --rules my.rules";
+    let output = scratch.ok(&format!("eqopt mine.ll -S {flags}"));
+    assert!(output.contains("add <4 x i8>") && output.contains("ptr %p, i64 5"), "{output}");
+    for (function, rule) in [("sums", "my-sum"), ("low", "my-low-byte")] {
+        let explained = scratch.ok(&format!("eqopt explain mine.ll --function {function} {flags}"));
+        assert!(explained.contains(rule), "{explained}");
+    }
+    for (rule, cause) in [
+        ("(add x y) (extractelement (splat x) 0)", "only a rule whose pattern moves lanes or loads"),
+        ("(load m p C) (load (store m p C 0) p C)", "a result cannot store"),
+        ("(shufflevector x y m) x", "the third operand of `shufflevector` is a constant"),
+    ] {
+        scratch.write("bad.rules", format!("(rule bad {rule})"));
+        scratch.fails("eqopt mine.ll -S --rules bad.rules", cause);
+    }
+}
+
+#[test]
 fn the_builtin_rules_leave_no_gap_in_these_families() {
     let families = "bitwise arithmetic carries extremes compares casts counts";
     let found = with_corpus().json(0, &format!("eqopt rules gaps {families} --top 0"));

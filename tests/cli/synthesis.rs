@@ -54,6 +54,22 @@ fn vectors_are_searched_lane_by_lane() {
 }
 
 #[test]
+fn floats_are_searched_bit_for_bit() {
+    let output = synthesized(
+        "define i1 @f(half noundef %x) {
+           %minus = fneg half %x
+           %less = fcmp olt half %minus, %x
+           ret i1 %less
+         }
+         define half @adds_to_a_negative_zero(half noundef %x) {
+           %sum = fadd half %x, 0.0
+           ret half %sum
+         }",
+    );
+    assert!(!output.contains("fneg") && output.contains("fadd half %x, 0xH0000"), "{output}");
+}
+
+#[test]
 fn one_rare_input_is_enough_to_refuse_a_form() {
     let output = synthesized(
         "define i32 @f(i32 noundef %x) {

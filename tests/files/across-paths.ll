@@ -47,6 +47,7 @@ right:
 far:
   %b = mul i32 %x, %y
   call void @use(i32 %b)
+  call void @effect()
   ret void
 out:
   ret void
@@ -112,6 +113,7 @@ left:
 right:
   %b = mul i32 %x, %y
   call void @use(i32 %b)
+  call void @effect()
   ret void
 }
 

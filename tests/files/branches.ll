@@ -131,9 +131,11 @@ rest:
   ret i32 30
 }
 
-; No i8 extends to 256, and the edge must stay.
+; No i8 extends to 256, so that case must not become the case 0.
 ; CHECK-LABEL: @case_out_of_range(
-; CHECK: switch i32
+; CHECK: switch i8 %x, label %rest [
+; CHECK-NEXT: i8 1, label %one
+; CHECK-NEXT: ]
 define i32 @case_out_of_range(i8 %x) {
 top:
   %s = zext i8 %x to i32

@@ -88,6 +88,7 @@ side:
 other:
   %b = udiv i32 %x, %y
   call void @use(i32 %b)
+  call void @use1(i1 true)
   ret void
 out:
   ret void

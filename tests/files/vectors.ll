@@ -122,8 +122,8 @@ define <4 x i8> @mask_lanes_are_wider(<2 x i1> %c, <4 x i8> %a, <4 x i8> %b) {
 }
 
 ; CHECK-LABEL: @any_lane_is_set(
-; CHECK-NEXT: bitcast <4 x i1> %c to i4
-; CHECK-NEXT: icmp ne i4
+; CHECK-NEXT: @llvm.vector.reduce.or.v4i1(<4 x i1> %c)
+; CHECK-NEXT: ret i1
 define i1 @any_lane_is_set(<4 x i1> %c) {
   %lanes = sext <4 x i1> %c to <4 x i8>
   %whole = bitcast <4 x i8> %lanes to i32

@@ -556,3 +556,31 @@ define void @tgt_refuted_pointer_stored_as_integer(ptr noundef %p, ptr noundef %
   store i64 %address, ptr %q, align 1
   ret void
 }
+
+declare void @fill(ptr) memory(argmem: write)
+define i32 @src_undecided_call_writes_only_its_argument(i32 %x) {
+  store i32 %x, ptr @global
+  call void @fill(ptr @other_global)
+  %r = load i32, ptr @global
+  ret i32 %r
+}
+define i32 @tgt_undecided_call_writes_only_its_argument(i32 %x) {
+  store i32 %x, ptr @global
+  call void @fill(ptr @other_global)
+  ret i32 %x
+}
+
+declare noalias ptr @allocate()
+define i32 @src_undecided_fresh_object(i32 %x, ptr %p) {
+  %fresh = call ptr @allocate()
+  store i32 %x, ptr %p
+  store i32 0, ptr %fresh
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt_undecided_fresh_object(i32 %x, ptr %p) {
+  %fresh = call ptr @allocate()
+  store i32 %x, ptr %p
+  store i32 0, ptr %fresh
+  ret i32 %x
+}

@@ -22,6 +22,7 @@ struct Walk<'w> {
     aliases: &'w mut Aliases,
     function: &'w Function,
     cfg: &'w Cfg,
+    point: ValueId,
     span: Span,
     is_usable: &'w dyn Fn(ValueId) -> bool,
     /// At the end of each block that was entered. A loop finds `None`.
@@ -41,7 +42,7 @@ impl Walk<'_> {
             if function[id].attributes.role.is_access() && (self.is_usable)(id) {
                 return Some(Source::Access(id));
             }
-            if self.aliases.may_write(function, id, self.span) {
+            if self.aliases.may_write(function, id, self.span) && !self.is_harmless_to_llvm(id) {
                 return None;
             }
         }
@@ -53,6 +54,14 @@ impl Walk<'_> {
         } else {
             Source::Join(block, arms.into())
         })
+    }
+
+    /// LLVM answered for the bytes of the access, and for the two instructions where they stood.
+    fn is_harmless_to_llvm(&self, writer: ValueId) -> bool {
+        let (function, pair) = (self.function, [writer, self.point]);
+        function.harmless_writers.contains(&pair)
+            && pair.iter().all(|&id| !function[id].notes().is_moved)
+            && Span::of(function, self.point) == Some(self.span)
     }
 
     fn at_end(&mut self, block: BlockId) -> Option<Source> {
@@ -82,7 +91,7 @@ impl Aliases {
         let is_usable = &|id: ValueId| id != point && is_usable(id);
         let block = function.block_of(point);
         let known = HashMap::from_iter([(block, None)]);
-        Walk { aliases: self, function, cfg, span, is_usable, known, distance: 0 }
+        Walk { aliases: self, function, cfg, point, span, is_usable, known, distance: 0 }
             .back_from(function[point].previous(), block)
     }
 

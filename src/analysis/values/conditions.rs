@@ -2,6 +2,7 @@
 
 use super::Query;
 use super::defined::Hazard;
+use crate::analysis::conditions::{EdgeTest, of_edge};
 use crate::analysis::{Facts, backward};
 use crate::ir::{BlockId, Op, ValueId};
 
@@ -11,8 +12,6 @@ const MAX_CONDITION_DEPTH: u32 = 3;
 const MAX_DOMINATORS: usize = 6;
 /// How many users of a value are searched for one that must not be poison.
 const MAX_USERS: usize = 6;
-/// The most cases of a switch that are read.
-const MAX_CASES: usize = 32;
 
 /// A value, and its facts so far. Narrowing it gives `None` on a contradiction.
 type Subject = (ValueId, Facts);
@@ -70,7 +69,7 @@ impl Query<'_> {
 
     /// What every edge into a block adds to a value's own facts, if anything. The value is then not poison.
     pub(super) fn on_entering(&mut self, id: ValueId, block: BlockId, depth: u32) -> Option<Facts> {
-        let (function, cfg) = (self.function, self.cfg);
+        let (function, cfg) = (self.function.unwatched, self.cfg);
         if !cfg.is_available(function, id, function.first(block)) {
             return None;
         }
@@ -87,28 +86,19 @@ impl Query<'_> {
 
     fn after_branch(&mut self, subject: Subject, from: BlockId, to: BlockId, depth: u32) -> Option<Facts> {
         let function = self.function;
-        let (last, successors) = (&function[function.terminator(from)], &function[from].successors);
-        let (Op::Branch | Op::Switch, &[condition, ref cases @ ..]) = (last.op, last.operands()) else {
-            return Some(subject.1);
-        };
-        if cases.len() > MAX_CASES || !self.mentions(condition, subject.0, MAX_CONDITION_DEPTH) {
-            return Some(subject.1);
-        }
-        let holds = match (last.op, successors[0] == to) {
-            (Op::Branch, true) if successors[1] == to => return Some(subject.1),
-            (Op::Branch, truth) => Facts::exactly(1, truth.into()),
-            (_, is_default) => {
-                let tested = if condition == subject.0 { subject.1 } else { self.facts(condition, depth) };
-                let cases =
-                    cases.iter().zip(&successors[1..]).filter(|(_, target)| (**target == to) != is_default);
-                let values: Vec<Facts> = cases.map(|(&case, _)| self.facts(case, depth)).collect();
-                match is_default {
-                    true => values
-                        .iter()
-                        .filter_map(Facts::single)
-                        .try_fold(tested, |rest, case| rest.without(case).reduced())?,
-                    false => super::join(values.into_iter().map(Some))?,
-                }
+        let condition = function.terminator(from).operands().first().copied();
+        let condition =
+            condition.filter(|&condition| self.mentions(condition, subject.0, MAX_CONDITION_DEPTH));
+        let (condition, holds) = match condition.and_then(|_| of_edge(function.unwatched, from, to)) {
+            None => return Some(subject.1),
+            Some(EdgeTest::Outcome(test, outcome)) => (test, Facts::exactly(1, outcome.into())),
+            Some(EdgeTest::OneOf(tested, cases)) => {
+                (tested, super::join(cases.into_iter().map(|case| Some(self.facts(case, depth))))?)
+            }
+            Some(EdgeTest::NoneOf(tested, cases)) => {
+                let own = if tested == subject.0 { subject.1 } else { self.facts(tested, depth) };
+                let mut cases = cases.into_iter().filter_map(|case| self.facts(case, depth).single());
+                (tested, cases.try_fold(own, |rest, case| rest.without(case).reduced())?)
             }
         };
         self.given(subject, (condition, holds), MAX_CONDITION_DEPTH, depth)
@@ -133,7 +123,7 @@ impl Query<'_> {
         if tested == id {
             return facts.meet(&holds);
         }
-        let value = &self.function[tested];
+        let value = self.function.get(tested);
         let mut of_operand = |each: ValueId| if each == id { facts } else { self.facts(each, depth) };
         let mut operands: smallvec::SmallVec<[Facts; 3]> =
             value.operands().iter().map(|&each| of_operand(each)).collect();

@@ -18,14 +18,14 @@ pub(super) enum Hazard {
 
 impl Query<'_> {
     pub(super) fn is_never(&mut self, hazard: Hazard, id: ValueId) -> bool {
-        let answer = self.search(hazard, id, MAX_DEPTH);
+        let answer = self.is_never_within(hazard, id, MAX_DEPTH);
         self.slot(id).is_never[hazard as usize] = Some(answer);
         answer
     }
 
     /// For use inside a query for facts, whose depth bounds this one's.
-    pub(super) fn is_never_poison_within(&mut self, id: ValueId, depth: u32) -> bool {
-        self.search(Hazard::Poison, id, depth)
+    pub(super) fn is_never_within(&mut self, hazard: Hazard, id: ValueId, depth: u32) -> bool {
+        self.watching(id, |this| this.search(hazard, id, depth))
     }
 
     /// A value is safe if nothing that flows into it starts the hazard, so cycles need no care.
@@ -54,7 +54,10 @@ impl Query<'_> {
             }
         }
         for id in visited {
-            self.slot(id).is_never[hazard as usize] = Some(true);
+            // The root is filed under all that the search read.
+            if self.slot(id).is_never[hazard as usize].replace(true).is_none() && function[id].op.is_pure() {
+                self.add_reader(root, id);
+            }
         }
         true
     }
@@ -66,7 +69,7 @@ impl Query<'_> {
         match function[id].op {
             Op::Shuffle => operands
                 .iter()
-                .zip(shuffle_reads(function, id))
+                .zip(shuffle_reads(function.unwatched, id))
                 .filter(|read| read.1)
                 .map(|read| *read.0)
                 .collect(),
@@ -74,11 +77,11 @@ impl Query<'_> {
             // A branch on a compare of poison is undefined behaviour, so none arrives by that edge.
             Op::Phi if hazard == Hazard::Poison => {
                 let is_tested = |arm: ValueId, from: BlockId| {
-                    let end = &function[function.terminator(from)];
+                    let end = function.terminator(from);
                     matches!((end.op, end.operands()), (Op::Branch, &[test])
                         if matches!(function[test].op, Op::Icmp(_)) && function[test].operands().contains(&arm))
                 };
-                let arms = operands.iter().zip(&function[function.block_of(id)].predecessors);
+                let arms = operands.iter().zip(&function[function.unwatched.block_of(id)].predecessors);
                 arms.filter(|&(&arm, &from)| !is_tested(arm, from)).map(|(&arm, _)| arm).collect()
             }
             _ => operands.into(),

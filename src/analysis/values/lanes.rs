@@ -19,7 +19,10 @@ impl Query<'_> {
                 join([vector, scalar].map(|each| self.unless_poison(each, depth)))
             }
             (Op::Shuffle, operands) => {
-                let read = operands.iter().zip(shuffle_reads(function, id)).filter(|(_, is_read)| *is_read);
+                let read = operands
+                    .iter()
+                    .zip(shuffle_reads(function.unwatched, id))
+                    .filter(|(_, is_read)| *is_read);
                 join(read.map(|(&source, _)| self.unless_poison(source, depth)))
             }
             (Op::Reduce(kind), &[vector]) => {
@@ -77,7 +80,7 @@ impl Query<'_> {
         if !all.width.is_multiple_of(own) || from.lanes > MAX_FOLLOWED_LANES {
             return None;
         }
-        let (group, big_endian) = (all.width / own, self.function.layout.big_endian);
+        let (group, big_endian) = (all.width / own, self.function.unwatched.layout.big_endian);
         join((0..from.lanes).step_by(group as usize).map(|first| {
             let bits = (0..group).try_fold(all, |bits, member| {
                 let piece = self.of_lane(source, first + member, depth)?;

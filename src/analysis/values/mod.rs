@@ -1,4 +1,7 @@
 //! Facts about the values of a function that hold at every use.
+//!
+//! They are found on demand and kept. Each answer is filed under the instructions that were read for it, and an edit of
+//! one of those forgets it.
 
 mod conditions;
 mod defined;
@@ -7,9 +10,13 @@ mod overflow;
 mod phis;
 #[cfg(test)]
 mod tests;
+mod watched;
+
+use std::cell::RefCell;
 
 use smallvec::SmallVec;
 
+use self::watched::Watched;
 use super::domain::low_bits;
 use super::forward::transfer;
 use super::memory::Table;
@@ -23,8 +30,13 @@ const MAX_DEPTH: u32 = 8;
 /// A lazy cache for one function.
 #[derive(Debug, Default)]
 pub struct ValueFacts {
-    /// Entries of other epochs are stale.
-    epoch: u32,
+    cache: Cache,
+    /// Scratch: the instructions that the answers under way have read.
+    reads: RefCell<Vec<ValueId>>,
+}
+
+#[derive(Debug, Default)]
+struct Cache {
     slots: Vec<Slot>,
     known: Vec<Facts>,
     /// No edit changes these.
@@ -32,18 +44,21 @@ pub struct ValueFacts {
     /// Some answer in the query under way was cut short by the depth limit.
     was_cut: bool,
     /// How often a limit made an answer "unknown".
-    pub limit_hits: u64,
+    limit_hits: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Slot {
-    epoch: u32,
-    /// The place in `known`, and the depth to which it was computed.
-    facts: Option<(u32, u32)>,
+    /// In `known`.
+    place: Option<u32>,
+    /// The depth to which the facts were computed. `None` if they are not known.
+    reached: Option<u32>,
     /// It is always poison. A program that works uses its wrapped value, so flags are not believed.
     overflows: bool,
     /// For poison, then undef.
     is_never: [Option<bool>; 2],
+    /// The values whose answers rest on this one.
+    readers: SmallVec<[ValueId; 4]>,
 }
 
 impl ValueFacts {
@@ -51,14 +66,33 @@ impl ValueFacts {
         Self::default()
     }
 
-    /// Forgets everything, in constant time. Call it after an edit.
-    pub fn invalidate(&mut self) {
-        self.epoch += 1;
-        self.known.clear();
+    pub fn limit_hits(&mut self) -> &mut u64 {
+        &mut self.cache.limit_hits
+    }
+
+    /// Forgets what rests on an instruction that has changed. That costs no more than finding it did.
+    pub fn forget(&mut self, changed: ValueId) {
+        let mut pending: SmallVec<[ValueId; 16]> = smallvec::smallvec![changed];
+        while let Some(id) = pending.pop() {
+            if let Some(slot) = self.cache.slots.get_mut(id.index()) {
+                pending
+                    .extend(std::mem::replace(slot, Slot { place: slot.place, ..Slot::default() }).readers);
+            }
+        }
+    }
+
+    pub fn forget_all(&mut self) {
+        self.cache.slots.clear();
+        self.cache.known.clear();
+    }
+
+    fn query<'a>(&'a mut self, function: &'a Function, cfg: &'a Cfg) -> Query<'a> {
+        self.reads.get_mut().clear();
+        Query { cache: &mut self.cache, function: Watched { unwatched: function, reads: &self.reads }, cfg }
     }
 
     pub fn facts(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> Facts {
-        Query { cache: self, function, cfg }.facts(id, MAX_DEPTH)
+        self.query(function, cfg).facts(id, MAX_DEPTH)
     }
 
     /// The facts of a value where the edges into a block meet, if all of them narrow it.
@@ -69,7 +103,7 @@ impl ValueFacts {
         id: ValueId,
         block: BlockId,
     ) -> Option<Facts> {
-        Query { cache: self, function, cfg }.on_entering(id, block, MAX_DEPTH)
+        self.query(function, cfg).on_entering(id, block, MAX_DEPTH)
     }
 
     /// The facts of a value on one edge. `None` if it is poison there, or the edge is never taken.
@@ -80,46 +114,62 @@ impl ValueFacts {
         id: ValueId,
         edge: (BlockId, BlockId),
     ) -> Option<Facts> {
-        let mut query = Query { cache: self, function, cfg };
+        let mut query = self.query(function, cfg);
         let own = query.facts(id, MAX_DEPTH);
         query.on_edge((id, own), edge, function[id].block(), MAX_DEPTH)
     }
 
     /// Whether the value is a signed product that is proved to overflow whenever it runs.
     pub fn always_overflows(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
-        Query { cache: self, function, cfg }.always_overflows(id)
+        self.query(function, cfg).always_overflows(id)
     }
 
     pub fn is_never_poison(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
-        Query { cache: self, function, cfg }.is_never(defined::Hazard::Poison, id)
+        self.query(function, cfg).is_never(defined::Hazard::Poison, id)
     }
 
     /// About undef alone: the value may still be poison.
     pub fn is_never_undef(&mut self, function: &Function, cfg: &Cfg, id: ValueId) -> bool {
-        Query { cache: self, function, cfg }.is_never(defined::Hazard::Undef, id)
+        self.query(function, cfg).is_never(defined::Hazard::Undef, id)
     }
 }
 
 struct Query<'a> {
-    cache: &'a mut ValueFacts,
-    function: &'a Function,
+    cache: &'a mut Cache,
+    function: Watched<'a>,
     cfg: &'a Cfg,
 }
 
 impl Query<'_> {
     fn slot(&mut self, id: ValueId) -> &mut Slot {
         if self.cache.slots.len() <= id.index() {
-            self.cache.slots.resize(self.function.value_count(), Slot::default());
+            self.cache.slots.resize(self.function.unwatched.value_count(), Slot::default());
         }
-        let slot = &mut self.cache.slots[id.index()];
-        if slot.epoch != self.cache.epoch {
-            *slot = Slot { epoch: self.cache.epoch, ..Slot::default() };
+        &mut self.cache.slots[id.index()]
+    }
+
+    /// Finds an answer about `id`, and files it under all that it read.
+    fn watching<T>(&mut self, id: ValueId, find: impl FnOnce(&mut Self) -> T) -> T {
+        // It stands between the outer answer's reads and this one's, so that none is taken for a repeat.
+        self.function.reads.borrow_mut().push(id);
+        let start = self.function.reads.borrow().len();
+        let answer = find(self);
+        let reads = self.function.reads;
+        for read in reads.borrow_mut().drain(start..).filter(|&read| read != id) {
+            self.add_reader(read, id);
         }
-        slot
+        answer
+    }
+
+    fn add_reader(&mut self, read: ValueId, reader: ValueId) {
+        let readers = &mut self.slot(read).readers;
+        if readers.last() != Some(&reader) {
+            readers.push(reader);
+        }
     }
 
     fn facts(&mut self, id: ValueId, depth: u32) -> Facts {
-        let value = &self.function[id];
+        let value = self.function.get(id);
         if let Some(constant) = value.constant() {
             return Facts::of_constant(value.ty, constant);
         }
@@ -127,12 +177,17 @@ impl Query<'_> {
         if !unknown.is_tracked() {
             return unknown;
         }
-        if let Some((place, reached)) = self.slot(id).facts.filter(|&(_, reached)| reached >= depth) {
+        if let Slot { place: Some(place), reached: Some(reached), .. } = *self.slot(id)
+            && reached >= depth
+        {
             self.cache.was_cut |= reached != u32::MAX;
             return self.cache.known[place as usize];
         }
         let cut_before = std::mem::take(&mut self.cache.was_cut);
-        let mut facts = if value.op.is_pure() { self.of_instruction(id, depth) } else { self.of_table(id) }
+        let mut facts =
+            self.watching(id, |this| {
+                if value.op.is_pure() { this.of_instruction(id, depth) } else { this.of_table(id) }
+            })
             .unwrap_or(unknown);
         if let Some((low, high)) =
             value.attributes.range.as_deref().filter(|range| range.0.width() == facts.width)
@@ -153,8 +208,8 @@ impl Query<'_> {
     fn remember(&mut self, id: ValueId, facts: Facts, reached: u32) {
         let end = self.cache.known.len() as u32;
         let slot = self.slot(id);
-        let place = slot.facts.map_or(end, |(place, _)| place);
-        slot.facts = Some((place, reached));
+        let place = *slot.place.get_or_insert(end);
+        slot.reached = Some(reached);
         if place == end { self.cache.known.push(facts) } else { self.cache.known[place as usize] = facts }
     }
 
@@ -164,16 +219,16 @@ impl Query<'_> {
     }
 
     fn of_operands(&mut self, id: ValueId, depth: u32) -> SmallVec<[Facts; 3]> {
-        self.function[id].operands().iter().map(|&operand| self.facts(operand, depth)).collect()
+        self.function.get(id).operands().iter().map(|&operand| self.facts(operand, depth)).collect()
     }
 
     /// Of a load from a constant table at an unknown index.
     fn of_table(&mut self, load: ValueId) -> Option<Facts> {
-        let table = Table::of(self.function, load)?;
+        let table = Table::of(self.function.unwatched, load)?;
         *self.cache.tables.entry(table).or_insert_with(|| {
             join(
                 table
-                    .entries(self.function)?
+                    .entries(self.function.unwatched)?
                     .iter()
                     .map(|(_, entry)| Some(Facts::of_constant(table.ty, entry))),
             )
@@ -196,9 +251,9 @@ impl Query<'_> {
             )
             .map(|facts| facts.under(value.flags)),
             (Op::Phi, _) => self.of_phi(id, depth).map(|facts| facts.under(value.flags)),
-            (Op::Freeze, &[operand]) => {
-                self.is_never_poison_within(operand, depth).then(|| self.facts(operand, depth))
-            }
+            (Op::Freeze, &[operand]) => self
+                .is_never_within(defined::Hazard::Poison, operand, depth)
+                .then(|| self.facts(operand, depth)),
             (Op::ExtractValue(field), &[pair]) => {
                 let Op::WithOverflow(checked) = function[pair].op else { return None };
                 Some(forward(checked.field(field), Flags::empty(), width, &self.of_operands(pair, depth)))

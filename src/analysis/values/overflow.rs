@@ -10,7 +10,7 @@ const MAX_OPERATIONS: u32 = 3;
 
 impl Query<'_> {
     pub(super) fn always_overflows(&mut self, id: ValueId) -> bool {
-        let value = &self.function[id];
+        let value = self.function.get(id);
         value.op == Op::Mul
             && value.flags.contains(Flags::NSW)
             && !self.may_satisfy(id, Facts::unknown(value.ty.width()), MAX_OPERATIONS)
@@ -18,7 +18,7 @@ impl Query<'_> {
 
     /// False if the value is poison or fails `wanted` whatever its operands hold.
     fn may_satisfy(&mut self, id: ValueId, wanted: Facts, operations: u32) -> bool {
-        let value = &self.function[id];
+        let value = self.function.get(id);
         if operations == 0 || !matches!(value.op, Op::Add | Op::Sub | Op::Mul) {
             return true;
         }

@@ -56,7 +56,7 @@ impl Query<'_> {
 
     /// Whether `next` is one operation on `phi`, with the phi first unless the order is free.
     fn steps_from(&self, next: ValueId, phi: ValueId) -> bool {
-        let value = &self.function[next];
+        let value = self.function.get(next);
         match value.operands() {
             _ if !value.op.is_lanewise()
                 || value.op == Op::Select

@@ -3,12 +3,13 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::conditions::{self, EdgeTest};
 use crate::ir::{BlockId, Cfg, Flags, Function, Op, Pred, Role, ValueId};
 
 /// How far below a condition a value still counts as mentioned.
 const MENTION_DEPTH: usize = 3;
 const MAX_MENTIONS: usize = 12;
-/// The parts that one and/or tree, or the cases that one switch, may contribute.
+/// The cases that one switch may contribute.
 const MAX_PARTS: usize = 16;
 
 pub type Compare = (Pred, ValueId, ValueId);
@@ -122,29 +123,8 @@ impl Conditions {
         outcome: bool,
         kind: fn(ValueId, bool) -> Condition,
     ) {
-        let mut pending: SmallVec<[(ValueId, bool); 4]> = smallvec::smallvec![(test, outcome)];
-        for _ in 0..2 * MAX_PARTS {
-            let Some((test, outcome)) = pending.pop() else { break };
-            let is =
-                |id: ValueId, value: bool| function[id].as_int().is_some_and(|int| int.is_one() == value);
-            let parts = match (function[test].op, function[test].operands(), outcome) {
-                (Op::Constant, ..) => continue,
-                (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => {
-                    [Some((b, outcome)), Some((a, outcome))]
-                }
-                (Op::Select, &[a, b, other], _) if is(other, !outcome) => {
-                    [Some((b, outcome)), Some((a, true))]
-                }
-                (Op::Select, &[a, other, b], _) if is(other, !outcome) => {
-                    [Some((b, outcome)), Some((a, false))]
-                }
-                (Op::Xor, &[a, ones], _) if is(ones, true) => [Some((a, !outcome)), None],
-                _ => {
-                    self.push(function, kind(test, outcome));
-                    continue;
-                }
-            };
-            pending.extend(parts.into_iter().flatten());
+        for (part, outcome) in conditions::parts(function, test, outcome) {
+            self.push(function, kind(part, outcome));
         }
     }
 
@@ -173,40 +153,29 @@ impl Conditions {
 
     /// What taking an edge shows.
     pub fn push_edge(&mut self, function: &Function, from: BlockId, to: BlockId) {
-        let (terminator, successors) = (&function[function.terminator(from)], &function[from].successors);
-        match (terminator.op, terminator.operands()) {
-            (Op::Branch, &[test]) if successors[0] != successors[1] => {
-                self.push_test(function, test, successors[0] == to, Condition::Tested)
-            }
-            (Op::Switch, &[tested, ref values @ ..])
-                if function[tested].constant().is_none() && values.len() <= MAX_PARTS * MAX_PARTS =>
-            {
-                let cases = |leading_here: bool| {
-                    values
-                        .iter()
-                        .zip(&successors[1..])
-                        .filter(move |(_, case)| (**case == to) == leading_here)
-                        .map(|(value, _)| *value)
-                };
-                if successors[0] == to {
-                    return cases(false)
-                        .take(MAX_PARTS)
-                        .for_each(|value| self.push(function, Condition::Case((Pred::Ne, tested, value))));
+        let is_open = |tested: ValueId| function[tested].constant().is_none();
+        let number = |case: &&ValueId| function[**case].as_int();
+        let (tested, compares): (ValueId, SmallVec<[(Pred, ValueId); 2]>) =
+            match conditions::of_edge(function, from, to) {
+                Some(EdgeTest::Outcome(test, outcome)) => {
+                    return self.push_test(function, test, outcome, Condition::Tested);
                 }
-                let number = |value: &ValueId| function[*value].as_int().cloned();
-                let bounds = match (cases(true).min_by_key(number), cases(true).max_by_key(number)) {
-                    (Some(least), Some(greatest)) if least != greatest => {
-                        [Some((Pred::Uge, least)), Some((Pred::Ule, greatest))]
+                Some(EdgeTest::NoneOf(tested, cases)) if is_open(tested) => {
+                    (tested, cases.into_iter().take(MAX_PARTS).map(|case| (Pred::Ne, case)).collect())
+                }
+                Some(EdgeTest::OneOf(tested, cases)) if is_open(tested) => {
+                    match (cases.iter().min_by_key(number), cases.iter().max_by_key(number)) {
+                        (Some(&least), Some(&greatest)) if least != greatest => {
+                            (tested, smallvec::smallvec![(Pred::Uge, least), (Pred::Ule, greatest)])
+                        }
+                        (only, _) => (tested, only.map(|&only| (Pred::Eq, only)).into_iter().collect()),
                     }
-                    (only, _) => [only.map(|only| (Pred::Eq, only)), None],
-                };
-                bounds
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(pred, value)| self.push(function, Condition::Case((pred, tested, value))));
-            }
-            _ => {}
-        }
+                }
+                _ => return,
+            };
+        compares
+            .into_iter()
+            .for_each(|(pred, case)| self.push(function, Condition::Case((pred, tested, case))));
     }
 
     /// What holds on entering a block, beyond what held at the end of its immediate dominator.

@@ -1,6 +1,7 @@
 //! What a loop's header knows about a phi that only ever moves one way.
 
 use super::conditions::Condition;
+use crate::analysis::conditions::{EdgeTest, of_edge};
 use crate::ir::{BlockId, Cfg, Flags, Function, Int, Op, Pred, ValueId};
 
 /// Dominators of the latch that are searched for the exit test.
@@ -134,12 +135,10 @@ impl Variable {
         };
         let (mut from, mut to) = (self.latch, header);
         for _ in 0..MAX_EXITS {
-            let (branch, successors) = (&function[function.terminator(from)], &function[from].successors);
-            if let (Op::Branch, &[test], true) =
-                (branch.op, branch.operands(), to == header || function[to].predecessors.len() == 1)
+            if (to == header || function[to].predecessors.len() == 1)
+                && let Some(EdgeTest::Outcome(test, outcome)) = of_edge(function, from, to)
                 && let (Op::Icmp(pred), &[a, b]) = (function[test].op, function[test].operands())
-                && successors[0] != successors[1]
-                && pred == if successors[0] == to { Pred::Ne } else { Pred::Eq }
+                && pred == if outcome { Pred::Ne } else { Pred::Eq }
                 && let Some(found) = [(a, b), (b, a)]
                     .into_iter()
                     .find(|&(tested, limit)| [self.phi, self.next].contains(&tested) && is_fixed(limit))

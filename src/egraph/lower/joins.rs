@@ -22,7 +22,7 @@ impl Conditions {
     pub fn push_join(&mut self, function: &Function, cfg: &Cfg, facts: &mut ValueFacts, block: BlockId) {
         let edges: SmallVec<[BlockId; MAX_EDGES]> =
             cfg.entering(function, block).take(MAX_EDGES + 1).collect();
-        facts.limit_hits += u64::from(edges.len() > MAX_EDGES);
+        *facts.limit_hits() += u64::from(edges.len() > MAX_EDGES);
         if !(2..=MAX_EDGES).contains(&edges.len()) || edges.iter().all(|&from| from == edges[0]) {
             return;
         }

@@ -75,10 +75,14 @@ pub struct Attributes {
     pub may_read: bool,
     /// Or free memory, or synchronize with another thread.
     pub may_write: bool,
+    /// A call that writes only through its arguments, or that returns an object of its own.
+    pub spares_some_memory: bool,
     /// Of the address of a plain access.
     pub access_align_log2: u8,
     /// A load whose metadata makes some values poison.
     pub is_restricted: bool,
     /// A branch that a profile says something about.
     pub has_weights: bool,
+    /// Equal for calls that differ only in their local operands. Zero if two must never become one.
+    pub call_key: u32,
 }

@@ -1,4 +1,5 @@
-//! The changes that a function allows. Its edges stay, and a branch is removed by giving it a constant condition.
+//! The changes that a function allows. Its edges stay: a branch is removed by giving it a constant condition, and any
+//! other edge by an `EdgeEdit`.
 //!
 //! Each goes through `Function::apply`, which returns the change that takes it back. A journal of
 //! those undoes an edit exactly, and undoing that redoes it.
@@ -10,6 +11,15 @@ use crate::ir::{Flags, Op};
 
 /// A list of users up to this long is tidied after every edit, and a longer one once half of it is stale.
 const SHORT_USER_LIST: usize = 64;
+
+/// A change of edges, which waits until the function is written back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EdgeEdit {
+    /// By its position among the cases of the block's switch.
+    DropCase { block: BlockId, case: usize },
+    /// The edges into `copy` go to a block that does the same.
+    MergeTail { copy: BlockId, kept: BlockId },
+}
 
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -23,6 +33,8 @@ pub enum Change {
     Unlink(ValueId),
     SwapSuccessors(BlockId),
     BlockOrder(Vec<BlockId>),
+    PushEdgeEdit(EdgeEdit),
+    PopEdgeEdit(EdgeEdit),
     /// Counts a use, and lists it unless it is listed still.
     AddUse(ValueId, Option<(ValueId, u32)>),
     /// Counts a use less. Only undoing takes the last off the list.
@@ -61,6 +73,14 @@ impl Function {
                 change
             }
             Change::BlockOrder(order) => Change::BlockOrder(replace(&mut self.block_order, order)),
+            Change::PushEdgeEdit(edit) => {
+                self.edge_edits.push(edit);
+                Change::PopEdgeEdit(edit)
+            }
+            Change::PopEdgeEdit(edit) => {
+                self.edge_edits.pop();
+                Change::PushEdgeEdit(edit)
+            }
             Change::AddUse(id, entry) => {
                 let value = &mut self.values[id.index()];
                 value.use_count += 1;
@@ -147,6 +167,10 @@ impl Function {
     /// `order` has each block once, and starts with the entry.
     pub fn set_block_order(&mut self, order: Vec<BlockId>) {
         self.change(Change::BlockOrder(order));
+    }
+
+    pub fn edit_edge(&mut self, edit: EdgeEdit) {
+        self.change(Change::PushEdgeEdit(edit));
     }
 
     fn add_use(&mut self, used: ValueId, user: ValueId, position: usize) {

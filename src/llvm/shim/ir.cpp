@@ -169,6 +169,12 @@ Instruction *createCall(Function *F, Intrinsic::ID Id, Type *Ty, ArrayRef<Value 
   return Call;
 }
 
+bool sparesSomeMemory(const CallBase &Call) {
+  MemoryEffects Effects = Call.getMemoryEffects();
+  bool WritesSome = !Effects.getWithoutLoc(IRMemLocation::InaccessibleMem).onlyReadsMemory();
+  return Call.returnDoesNotAlias() || (WritesSome && !isModSet(Effects.getModRef(IRMemLocation::Other)));
+}
+
 } // namespace
 
 struct Inspection {
@@ -176,7 +182,7 @@ struct Inspection {
 };
 
 struct Effects {
-  bool MayNotReturn, IsPad, MayRead, MayWrite, IsRestricted;
+  bool MayNotReturn, IsPad, MayRead, MayWrite, SparesSomeMemory, IsRestricted;
   uint8_t AlignLog2;
 };
 
@@ -252,6 +258,7 @@ Effects eqopt_effects(Instruction *I) {
           // A `byval` operand is read by the call itself.
           (IsVisible && I->mayReadFromMemory()) || (Call && Call->hasByValArgument()),
           IsVisible && I->mayWriteToMemory(),
+          Call && sparesSomeMemory(*Call),
           isa<LoadInst>(I) && I->hasPoisonGeneratingMetadata(),
           uint8_t(Log2(Alignment))};
 }

@@ -1,4 +1,4 @@
-// What pointers point at, new loads and stores, and the removal of decided branches.
+// What pointers point at, and new loads and stores.
 #include "shim.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
@@ -6,9 +6,6 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/IR/ValueHandle.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
@@ -61,31 +58,5 @@ Value *eqopt_create_access(Type *Ty, Value **Operands, size_t Count, uint8_t Ali
   if (Count == 1)
     return new LoadInst(Ty, Operands[0], "", /*isVolatile=*/false, Alignment);
   return new StoreInst(Operands[0], Operands[1], /*isVolatile=*/false, Alignment);
-}
-
-bool eqopt_prune(Function *F) {
-  // Other functions may name a block by its position.
-  if (any_of(*F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
-    return false;
-  SmallVector<WeakVH> Loosened;
-  for (BasicBlock &Block : *F) {
-    Instruction *Last = Block.getTerminator();
-    if (isa<BranchInst, SwitchInst>(Last) && isa<ConstantInt>(Last->getOperand(0))) {
-      append_range(Loosened, successors(&Block));
-      ConstantFoldTerminator(&Block);
-    }
-  }
-  for (BasicBlock &Block : *F)
-    if (pred_empty(&Block) && !Block.isEntryBlock())
-      append_range(Loosened, successors(&Block));
-  bool Changed = EliminateUnreachableBlocks(*F) || !Loosened.empty();
-  for (Value *Each : Loosened)
-    if (auto *Block = cast_or_null<BasicBlock>(Each)) {
-      BasicBlock *Next = Block->getUniqueSuccessor();
-      if (Next && Next != Block)
-        MergeBlockIntoPredecessor(Next);
-      MergeBlockIntoPredecessor(Block);
-    }
-  return Changed;
 }
 }

@@ -10,3 +10,25 @@ constexpr uint32_t FirstIntrinsicKind = 256;
 // A Rust `Vec<u8>`.
 struct Bytes;
 extern "C" void eqopt_append(Bytes *Out, const char *Data, size_t Size);
+
+namespace llvm {
+class Value;
+}
+
+// `ir::Role`.
+enum class Role : uint8_t {
+  Fixed,
+  Call,
+  Arithmetic,
+  CommutativeArithmetic,
+  Load,
+  Store,
+  Fill,
+  Copy,
+  Compare,
+  Lifetime,
+  Slot,
+  Unreachable
+};
+
+extern "C" Role eqopt_role(llvm::Value *V);

@@ -2,6 +2,7 @@
 //!
 //! So no path gains work, and nothing enters a loop: the way round the loop would be a path without one.
 
+use crate::passes::worklist::News;
 use smallvec::{SmallVec, smallvec};
 
 use crate::hash::HashMap;
@@ -17,34 +18,27 @@ const MAX_EDGES: usize = 64;
 /// Copies in the dominator tree's preorder, each with the place of its block in that order.
 type Group = SmallVec<[(usize, ValueId); 2]>;
 
-pub fn run(editor: &mut Editor) {
-    let (function, preorder) = (&*editor.function, editor.cfg.preorder());
-    let mut places = vec![None; function.blocks().len()];
-    for (place, block) in preorder.iter().enumerate() {
-        places[block.index()] = Some(place);
-    }
-    let mut pending =
-        groups(function, &places, preorder[1..].iter().flat_map(|&block| function.instructions(block)));
+pub fn run(editor: &mut Editor, news: &News) {
+    let mut pending = groups(editor, news.instructions.iter().copied());
     while let Some(group) = pending.pop() {
-        for kept in hoist_group(editor, &places, group) {
+        for kept in hoist_group(editor, group) {
             // Their users may have become copies in turn.
             let mut users: Vec<ValueId> = editor.function.users(kept).collect();
             users.sort_unstable();
             users.dedup();
-            pending.extend(groups(&editor.function, &places, users.into_iter()));
+            pending.extend(groups(editor, users.into_iter()));
         }
     }
 }
 
 /// The groups of two or more, last first.
-fn groups(
-    function: &Function,
-    places: &[Option<usize>],
-    instructions: impl Iterator<Item = ValueId>,
-) -> Vec<Group> {
+fn groups(editor: &Editor, instructions: impl Iterator<Item = ValueId>) -> Vec<Group> {
+    let function = &*editor.function;
     let mut by_shape: HashMap<Shape, Group> = HashMap::default();
     for id in instructions.filter(|&id| may_have_copies(function, id)) {
-        if let (Some(shape), Some(place)) = (Shape::of(function, id), places[function.block_of(id).index()]) {
+        if let (Some(shape), Some(place)) =
+            (Shape::of(function, id), editor.cfg.position(function.block_of(id)))
+        {
             by_shape.entry(shape).or_default().push((place, id));
         }
     }
@@ -60,10 +54,10 @@ fn may_have_copies(function: &Function, id: ValueId) -> bool {
 }
 
 /// Returns the instructions that moved.
-fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) -> SmallVec<[ValueId; 1]> {
+fn hoist_group(editor: &mut Editor, mut group: Group) -> SmallVec<[ValueId; 1]> {
     let (function, cfg) = (&*editor.function, editor.cfg);
     group.retain(|copy| {
-        !function[copy.1].is_erased() && places[function.block_of(copy.1).index()] == Some(copy.0)
+        !function[copy.1].is_erased() && cfg.position(function.block_of(copy.1)) == Some(copy.0)
     });
     let common_dominator = |pair: &[(usize, ValueId)]| {
         let above = std::iter::successors(Some(function.block_of(pair[0].1)), |&block| {
@@ -72,7 +66,7 @@ fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) 
         above.take(MAX_CLIMB).find(|&block| cfg.dominates(block, function.block_of(pair[1].1)))
     };
     let mut tops: SmallVec<[usize; 2]> =
-        group.windows(2).filter_map(common_dominator).filter_map(|top| places[top.index()]).collect();
+        group.windows(2).filter_map(common_dominator).filter_map(|top| cfg.position(top)).collect();
     tops.sort_unstable();
     tops.dedup();
     let (mut moved, mut done) = (SmallVec::new(), 0);
@@ -81,7 +75,7 @@ fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) 
         let first = rest.partition_point(|copy| copy.0 < place);
         let count = rest[first..].partition_point(|copy| cfg.dominates(top, cfg.preorder()[copy.0]));
         let copies = &rest[first..first + count];
-        if count < 2 || !can_hoist(editor, places, copies, top) {
+        if count < 2 || !can_hoist(editor, copies, top) {
             continue;
         }
         let copies: SmallVec<[ValueId; 2]> = copies.iter().map(|copy| copy.1).collect();
@@ -95,16 +89,11 @@ fn hoist_group(editor: &mut Editor, places: &[Option<usize>], mut group: Group) 
     moved
 }
 
-fn can_hoist(
-    editor: &mut Editor,
-    places: &[Option<usize>],
-    copies: &[(usize, ValueId)],
-    top: BlockId,
-) -> bool {
+fn can_hoist(editor: &mut Editor, copies: &[(usize, ValueId)], top: BlockId) -> bool {
     let (function, cfg) = (&*editor.function, editor.cfg);
     let (model, point) = (&function[copies[0].1], function.terminator(top));
     let holds_copy = |block: BlockId| {
-        places[block.index()].is_some_and(|place| copies.binary_search_by_key(&place, |copy| copy.0).is_ok())
+        cfg.position(block).is_some_and(|place| copies.binary_search_by_key(&place, |copy| copy.0).is_ok())
     };
     let is_address_mode =
         model.op == Op::Gep && model.operands()[1..].iter().all(|&step| function[step].op == Op::Constant);

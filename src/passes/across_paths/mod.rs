@@ -7,10 +7,11 @@ mod hoist;
 mod sink;
 
 use super::Editor;
+use crate::passes::worklist::News;
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, news: &News) {
     if editor.cfg.preorder().len() > 1 {
-        hoist::run(editor);
-        sink::run(editor);
+        hoist::run(editor, news);
+        sink::run(editor, news);
     }
 }

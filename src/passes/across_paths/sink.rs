@@ -1,6 +1,7 @@
 //! A phi of like instructions becomes one instruction after the phi: `phi(a + b, c + d)` is
 //! `phi(a, c) + phi(b, d)`, which pays if enough arms die or those phis exist.
 
+use crate::passes::worklist::News;
 use smallvec::SmallVec;
 
 use crate::ir::{Constant, Flags, Function, Op, Operands, ValueId};
@@ -38,10 +39,10 @@ struct Plan {
     has_vague_arm: bool,
 }
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, news: &News) {
     let mut pending = Vec::new();
     // Last block first, since a new phi here can be the only user of copies further up.
-    for &block in editor.cfg.preorder().iter().rev() {
+    for &block in news.blocks.iter().rev() {
         pending.extend(editor.function.phis(block));
         while let Some(phi) = pending.pop() {
             if !editor.function[phi].is_erased()

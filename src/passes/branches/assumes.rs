@@ -2,12 +2,12 @@
 
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Int, Op, ValueId};
+use crate::passes::worklist::News;
 use crate::passes::{Editor, Step};
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, news: &News) {
     let (function, cfg) = (&*editor.function, editor.cfg);
-    let instructions = cfg.instructions(function);
-    let assumes: Vec<ValueId> = instructions.filter(|&id| function[id].op == Op::Assume).collect();
+    let assumes = news.instructions_where(|id| function[id].op == Op::Assume);
     let mut assumed_in: HashMap<ValueId, BlockId> = HashMap::default();
     for assume in assumes {
         let (condition, block) = (editor.function[assume].operands()[0], editor.function.block_of(assume));

@@ -3,6 +3,7 @@
 //! A branch takes the negation for free by swapping its successors, a select by swapping its arms,
 //! and a `not` by going away.
 
+use crate::passes::worklist::News;
 use smallvec::SmallVec;
 
 use crate::hash::HashMap;
@@ -17,11 +18,11 @@ const MAX_USES: u32 = 64;
 /// By compare: an earlier one with the opposite answer.
 type Inverses = HashMap<ValueId, ValueId>;
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, news: &News) {
     let function = &*editor.function;
-    let instructions = editor.cfg.instructions(function);
-    let booleans: Vec<ValueId> =
-        instructions.filter(|&id| function[id].ty.is_bool() && function[id].op.is_pure()).collect();
+    let booleans = news.instructions_where(|id| {
+        function[id].ty.is_bool() && function[id].op.is_pure() && !function[id].is_erased()
+    });
     let mut compares = HashMap::with_capacity_and_hasher(booleans.len(), Default::default());
     let mut inverses = Inverses::default();
     for id in booleans {

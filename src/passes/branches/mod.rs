@@ -6,14 +6,15 @@ mod reach;
 mod switches;
 mod untaken;
 
-use super::{Editor, Step};
+use super::{Editor, Step, control_flow};
 use crate::ir::{BlockId, Int, Op};
+use crate::passes::worklist::News;
 
 /// Each rewrite maps every case, so one round looks through only so many operations.
 const MAX_SWITCH_REWRITES: usize = 8;
 
-pub fn run(editor: &mut Editor) {
-    for &block in editor.cfg.preorder() {
+pub fn run(editor: &mut Editor, news: &News) {
+    for &block in &news.blocks {
         forget_idle_condition(editor, block);
         for _ in 0..MAX_SWITCH_REWRITES {
             if !switches::look_through(editor, block) {
@@ -21,9 +22,13 @@ pub fn run(editor: &mut Editor) {
             }
         }
     }
-    invert::run(editor);
-    assumes::run(editor);
-    untaken::run(editor);
+    invert::run(editor, news);
+    assumes::run(editor, news);
+    let (function, is_whole) = (&*editor.function, news.blocks.len() == editor.cfg.preorder().len());
+    let has_unreachable_blocks = is_whole && news.blocks.len() < function.blocks().len();
+    if has_unreachable_blocks || news.blocks.iter().any(|&block| control_flow::is_decided(function, block)) {
+        untaken::run(editor);
+    }
 }
 
 /// A condition that chooses between equal successors need not be computed.

@@ -2,12 +2,9 @@
 
 use super::reach::Reach;
 use crate::ir::{BlockId, Constant, Scalar, Type, ValueId};
-use crate::passes::{Editor, Step, control_flow};
+use crate::passes::{Editor, Step};
 
 pub fn run(editor: &mut Editor) {
-    if !control_flow::has_dead_edges(&editor.function, editor.cfg) {
-        return;
-    }
     let reach = Reach::new(&editor.function);
     for (id, int) in reach.constants(&editor.function) {
         if !editor.function[id].is_erased() {

@@ -19,7 +19,7 @@ mod spelling;
 use std::cell::OnceCell;
 
 use super::editor::Gate;
-use super::{Choice, Edit, Editor, Engine, Manner, Offer, Stats, Step, rounds};
+use super::{Choice, Edit, Editor, Engine, Manner, Offer, Stats, Step, driver};
 use crate::hash::HashMap;
 use crate::ir::{Cfg, Function, Op, ValueId};
 
@@ -180,17 +180,17 @@ impl Engine {
     pub fn offers(&self, function: &Function, scope: Scope) -> Vec<Offer> {
         // What an undone edit added keeps its id, so the function itself must not see any.
         let (cfg, mut copy, constant_uses) = (Cfg::new(function), function.clone(), OnceCell::new());
-        let mut editor = Editor::new(&mut copy, &cfg, &*self.settings.cost, None, None);
+        let mut editor = self.editor(&mut copy, &cfg, None);
         editor.gate = Some(Gate::default());
         match scope {
-            Scope::Engine => rounds::run_once(self, &mut editor, self.settings.offered_limits(), |step| {
+            Scope::Engine => driver::run_once(self, &mut editor, self.settings.offered_limits(), |step| {
                 step != Step::Forms
             }),
-            Scope::Forms => rounds::run_once(self, &mut editor, self.settings.offered_limits(), |step| {
+            Scope::Forms => driver::run_once(self, &mut editor, self.settings.offered_limits(), |step| {
                 step == Step::Forms
             }),
             Scope::Kinds => {
-                for &kind in KINDS.iter().filter(|(step, _)| self.settings.rules.allows_step(step.name())) {
+                for &kind in KINDS.iter().filter(|(step, _)| self.allows(*step)) {
                     for subject in (0..function.value_count() as u32).map(ValueId) {
                         put_forward(&mut editor, &constant_uses, kind, subject);
                     }
@@ -207,10 +207,10 @@ impl Engine {
     /// Takes those of the choices that are still legal when their turn comes.
     pub fn take(&self, function: &mut Function, choices: &[Choice]) -> Stats {
         let (cfg, count, constant_uses) = (Cfg::new(function), function.value_count(), OnceCell::new());
-        let mut editor = Editor::new(function, &cfg, &*self.settings.cost, self.allowance.as_ref(), None);
+        let mut editor = self.editor(function, &cfg, None);
         editor.gate = Some(Gate::taking(choices));
         let is_wanted = |step: Step| choices.iter().any(|choice| choice.step == step);
-        rounds::run_once(self, &mut editor, self.settings.offered_limits(), is_wanted);
+        driver::run_once(self, &mut editor, self.settings.offered_limits(), is_wanted);
         for choice in choices.iter().filter(|choice| choice.subject.index() < count) {
             if let Some(&kind) = KINDS.iter().find(|(step, _)| *step == choice.step) {
                 editor.gate = Some(Gate::taking(&[*choice]));

@@ -5,18 +5,22 @@
 //! the function is written back. No edit makes a branch out of a select or arithmetic.
 
 mod diamonds;
+mod edges;
 mod guards;
 mod idle_switches;
 mod special_cases;
 
+pub use self::edges::run as edit_edges;
 use super::Editor;
+use crate::analysis::conditions;
 use crate::ir::{BlockId, Cfg, Function, Op, ValueId};
+use crate::passes::worklist::News;
 
 /// How often a function that has lost edges is optimized again.
 pub const MAX_PRUNINGS: usize = 4;
 
-pub fn run(editor: &mut Editor) {
-    for &block in editor.cfg.preorder().iter().rev() {
+pub fn run(editor: &mut Editor, news: &News) {
+    for &block in news.blocks.iter().rev() {
         idle_switches::remove(editor, block);
         if guards::strengthen(editor, block).is_none() && special_cases::remove(editor, block).is_none() {
             diamonds::flatten(editor, block);
@@ -37,12 +41,11 @@ fn arm(function: &Function, from: BlockId, to: BlockId) -> Option<usize> {
     function[to].predecessors.iter().position(|&each| each == from)
 }
 
+pub fn is_decided(function: &Function, block: BlockId) -> bool {
+    conditions::tested(function, block).is_some_and(|tested| function[tested].as_int().is_some())
+}
+
 /// Whether some edge is never taken.
 pub fn has_dead_edges(function: &Function, cfg: &Cfg) -> bool {
-    let is_decided = |block: BlockId| {
-        let last = &function[function.terminator(block)];
-        matches!(last.op, Op::Branch | Op::Switch)
-            && last.operands().first().is_some_and(|&tested| function[tested].as_int().is_some())
-    };
-    function.blocks().any(|block| !cfg.is_reachable(block) || is_decided(block))
+    function.blocks().any(|block| !cfg.is_reachable(block) || is_decided(function, block))
 }

@@ -36,13 +36,13 @@ fn wanted(function: &Function, demand: &Demand, id: ValueId) -> u128 {
     let value = &function[id];
     let is_followed =
         value.op.is_pure() && !value.op.is_division() && !value.flags.contains(Flags::ANNOTATED);
-    all_bits(value.ty).map_or(u128::MAX, |all| if is_followed { demand.of(id) } else { all })
+    all_bits(value.ty).map_or(u128::MAX, |all| if is_followed { demand.of(id) & all } else { all })
 }
 
 pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
     let function = &*editor.function;
     let mut reader = Reader { function, cfg: editor.cfg, facts: &mut editor.facts };
-    let mut demand = Demand::new(function, instructions.clone());
+    let mut demand = Demand::new(function, editor.cfg, instructions.clone());
     // The instructions that are read in part, or read part of an operand. No other can change.
     let mut is_partial = vec![false; function.value_count()];
     while let Some(user) = demand.next() {

@@ -19,7 +19,7 @@ fn members(set: u128) -> impl Iterator<Item = u32> + Clone {
 }
 
 fn wanted(function: &Function, demand: &Demand, id: ValueId) -> u128 {
-    if is_followed(function[id].ty) { demand.of(id) } else { u128::MAX }
+    if is_followed(function[id].ty) { demand.of(id) & low_bits(function[id].ty.lanes) } else { u128::MAX }
 }
 
 /// The lanes of a vector operand whose value or poison reaches the `wanted` lanes of `user`, or can trap.
@@ -68,7 +68,7 @@ fn reads(function: &Function, user: ValueId, position: usize, wanted: u128) -> u
 
 pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
     let function = &*editor.function;
-    let mut demand = Demand::new(function, instructions.clone());
+    let mut demand = Demand::new(function, editor.cfg, instructions.clone());
     while let Some(user) = demand.next() {
         let wanted = wanted(function, &demand, user);
         for (position, operand) in live_operands(function, editor.cfg, user) {

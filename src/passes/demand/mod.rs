@@ -9,18 +9,17 @@ mod reads;
 use super::{Edit, Editor};
 use crate::hash::HashSet;
 use crate::ir::{Cfg, Function, Op, ValueId};
+use crate::passes::worklist::News;
 
-pub fn run(editor: &mut Editor) {
-    let instructions: Vec<ValueId> = editor.cfg.instructions(&editor.function).collect();
-    let casts: Vec<ValueId> =
-        instructions.iter().copied().filter(|&id| editor.function[id].op == Op::IntToPtr).collect();
-    bits::run(editor, instructions);
+pub fn run(editor: &mut Editor, news: &News) {
+    let casts = news.instructions_where(|id| editor.function[id].op == Op::IntToPtr);
+    bits::run(editor, news.instructions.clone());
     addresses::run(editor, &casts);
 }
 
 /// Demanded lanes, which the vectors step starts with.
-pub fn trim_lanes(editor: &mut Editor) {
-    lanes::run(editor, editor.cfg.instructions(&editor.function).collect());
+pub fn trim_lanes(editor: &mut Editor, news: &News) {
+    lanes::run(editor, news.instructions.clone());
 }
 
 /// The operands with their positions, except those of edges that are never taken.
@@ -64,11 +63,18 @@ struct Demand {
 }
 
 impl Demand {
-    /// Every instruction is visited once, users first, and again whenever its demand grows.
-    fn new(function: &Function, instructions: Vec<ValueId>) -> Self {
-        let mut is_pending = vec![false; function.value_count()];
+    /// Each of the instructions is visited once, users first, and again whenever its demand grows. All others are taken
+    /// to read, and to be read, in full.
+    fn new(function: &Function, cfg: &Cfg, instructions: Vec<ValueId>) -> Self {
+        let (mut is_pending, mut parts) =
+            (vec![false; function.value_count()], vec![u128::MAX; function.value_count()]);
         instructions.iter().for_each(|id| is_pending[id.index()] = true);
-        Self { parts: vec![0; function.value_count()], pending: instructions, is_pending }
+        let is_outside =
+            |user: ValueId| !is_pending[user.index()] && cfg.is_reachable(function.block_of(user));
+        for &id in instructions.iter().filter(|&&id| !function.users(id).any(is_outside)) {
+            parts[id.index()] = 0;
+        }
+        Self { parts, pending: instructions, is_pending }
     }
 
     fn of(&self, id: ValueId) -> u128 {

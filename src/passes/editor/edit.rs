@@ -14,7 +14,8 @@ use std::ops::Deref;
 
 use super::{added, distinct, erased, profile};
 use crate::ir::{
-    Attributes, BlockId, Change, Constant, Flags, Function, Location, Op, Profile, Role, Type, ValueId,
+    Attributes, BlockId, Change, Constant, EdgeEdit, Flags, Function, Location, Op, Profile, Role, Type,
+    ValueId,
 };
 
 pub struct Edit<'f> {
@@ -227,6 +228,10 @@ impl<'f> Edit<'f> {
     /// Changes only where the blocks stand in the function. The entry stays first.
     pub fn set_block_order(&mut self, order: Vec<BlockId>) {
         self.function.set_block_order(order);
+    }
+
+    pub fn edit_edge(&mut self, edit: EdgeEdit) {
+        self.function.edit_edge(edit);
     }
 
     /// Moves an instruction that is about to die, and gives it another job.

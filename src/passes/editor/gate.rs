@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{BlockId, Change, Function, Op, ValueId};
+use crate::ir::{BlockId, Change, EdgeEdit, Function, Op, ValueId};
 use crate::passes::Step;
 
 /// How many users of an instruction may fold it in, and so change with it.
@@ -111,6 +111,10 @@ pub(super) fn touched(
                 }
             }
             Change::SwapSuccessors(block) => touched.extend(ends(block)),
+            Change::PopEdgeEdit(EdgeEdit::DropCase { block, .. }) => touched.push(function.terminator(block)),
+            Change::PopEdgeEdit(EdgeEdit::MergeTail { copy, kept }) => touched.extend(
+                [copy, kept].into_iter().flat_map(|block| function.instructions(block).chain(ends(block))),
+            ),
             Change::BlockOrder(_) => touched.extend(ends(function.block_of(subject))),
             _ => {}
         }

@@ -172,13 +172,20 @@ impl<'a> Editor<'a> {
                 | Change::Operands(id, _)
                 | Change::Flags(id, ..)
                 | Change::Link(id, ..)
-                | Change::Unlink(id)
-                | Change::AddUse(id, _)
-                | Change::DropUse(id, _) => self.worklist.touch(id),
-                Change::Notes(..) | Change::SwapSuccessors(_) | Change::BlockOrder(_) => {}
+                | Change::Unlink(id) => self.note_change(id),
+                Change::SwapSuccessors(block) => self.note_change(self.function.terminator(block)),
+                Change::AddUse(id, _) | Change::DropUse(id, _) => self.worklist.note_use(id),
+                Change::Notes(..)
+                | Change::BlockOrder(_)
+                | Change::PushEdgeEdit(_)
+                | Change::PopEdgeEdit(_) => {}
             }
         }
-        self.facts.invalidate();
+    }
+
+    fn note_change(&mut self, id: ValueId) {
+        self.worklist.note_change(id);
+        self.facts.forget(id);
     }
 }
 

@@ -18,6 +18,7 @@ use super::{Edit, Editor};
 use crate::analysis::memory::{Aliases, Span};
 use crate::hash::HashMap;
 use crate::ir::{Flags, Function, Int, Op, Role, Type, ValueId};
+use crate::passes::worklist::News;
 
 const MAX_LEAVES: usize = 24;
 /// How many loads may become one, the most first.
@@ -35,16 +36,16 @@ fn role(function: &Function, id: ValueId) -> Role {
     function[id].attributes.role
 }
 
-pub fn run(editor: &mut Editor) {
+pub fn run(editor: &mut Editor, news: &News) {
     let (function, mut accesses) = (&*editor.function, HashMap::<ValueId, u32>::default());
-    let is_subject = |&id: &ValueId| match function[id].op {
+    let is_subject = |id: ValueId| match function[id].op {
         Op::Opaque => {
             role(function, id).is_access() || matches!(role(function, id), Role::Compare | Role::Slot)
         }
         Op::Icmp(_) | Op::And | Op::Or => true,
         _ => false,
     };
-    let subjects: Vec<ValueId> = editor.cfg.instructions(function).filter(is_subject).collect();
+    let subjects = news.instructions_where(is_subject);
     for span in subjects.iter().filter_map(|&id| Span::of(function, id)) {
         *accesses.entry(span.base).or_default() += 1;
     }
@@ -60,7 +61,7 @@ pub fn run(editor: &mut Editor) {
             memory.erase_if_useless(id);
         }
     }
-    for &block in memory.editor.cfg.preorder() {
+    for &block in &news.blocks {
         memory.sink_stores(block);
     }
 }

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::reaches;
-use crate::hash::{HashMap, HashSet};
+use crate::analysis::conditions::{self, EdgeTest};
 use crate::ir::{BlockId, Constant, Flags, Function, Int, Op, Pred, ValueId};
 use crate::passes::Editor;
 
@@ -18,44 +18,25 @@ const MAX_DEPTH: u32 = 2;
 /// Values and the integers that they equal.
 pub type Tests = SmallVec<[(ValueId, Int); 4]>;
 
-/// Reads the tests that guard a path.
-#[derive(Default)]
-pub struct Guards {
-    /// The operand position of the case that alone leads along an edge. Each switch is read once.
-    cases: HashMap<(BlockId, BlockId), Option<usize>>,
-    switches: HashSet<BlockId>,
+/// The condition of the terminator of `from`, and its value when that leads to `to`.
+pub fn test_of_edge(function: &Function, from: BlockId, to: BlockId) -> Option<(ValueId, Int)> {
+    match conditions::of_edge(function, from, to)? {
+        EdgeTest::Outcome(test, outcome) => Some((test, Int::from_bool(outcome))),
+        EdgeTest::OneOf(tested, cases) if cases.len() == 1 => {
+            Some((tested, function[cases[0]].as_int()?.clone()))
+        }
+        _ => None,
+    }
 }
 
-impl Guards {
-    /// The condition of the terminator of `from`, and its value when that leads to `to`.
-    pub fn of_edge(&mut self, function: &Function, from: BlockId, to: BlockId) -> Option<(ValueId, Int)> {
-        let (last, successors) = (&function[function.terminator(from)], &function[from].successors);
-        match (last.op, last.operands()) {
-            (Op::Branch, &[condition]) if successors[0] != successors[1] => {
-                Some((condition, Int::from_bool(successors[0] == to)))
-            }
-            (Op::Switch, operands) => {
-                if self.switches.insert(from) {
-                    for (position, &target) in successors.iter().enumerate() {
-                        let case = (position != 0).then_some(position);
-                        self.cases.entry((from, target)).and_modify(|case| *case = None).or_insert(case);
-                    }
-                }
-                Some((operands[0], function[operands[self.cases[&(from, to)]?]].as_int()?.clone()))
-            }
-            _ => None,
+/// Adds the tests that every path from `top` to `block` passes.
+pub fn tests_between(editor: &Editor, top: BlockId, mut block: BlockId, tests: &mut Tests) {
+    for _ in 0..MAX_GUARDS {
+        let Some(parent) = editor.cfg.immediate_dominator(block).filter(|_| block != top) else { return };
+        if editor.function[block].predecessors.len() == 1 {
+            tests.extend(test_of_edge(&editor.function, parent, block));
         }
-    }
-
-    /// Adds the tests that every path from `top` to `block` passes.
-    pub fn between(&mut self, editor: &Editor, top: BlockId, mut block: BlockId, tests: &mut Tests) {
-        for _ in 0..MAX_GUARDS {
-            let Some(parent) = editor.cfg.immediate_dominator(block).filter(|_| block != top) else { return };
-            if editor.function[block].predecessors.len() == 1 {
-                tests.extend(self.of_edge(&editor.function, parent, block));
-            }
-            block = parent;
-        }
+        block = parent;
     }
 }
 
@@ -84,16 +65,9 @@ impl Edge {
     }
 
     fn take_apart(&mut self, function: &Function, condition: ValueId, truth: bool) {
-        let is = |id: ValueId, truth: bool| function[id].as_int() == Some(&Int::from_bool(truth));
-        let mut both = |a, b| self.tests.extend([(a, Int::from_bool(truth)), (b, Int::from_bool(truth))]);
+        let halves = conditions::halves(function, condition, truth);
+        self.tests.extend(halves.into_iter().map(|(half, truth)| (half, Int::from_bool(truth))));
         match (function[condition].op, function[condition].operands(), truth) {
-            (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => both(a, b),
-            (Op::Select, &[a, b, rest], true) | (Op::Select, &[a, rest, b], false) if is(rest, !truth) => {
-                both(a, b)
-            }
-            (Op::Xor | Op::Add, &[a, ones], _) if is(ones, true) => {
-                self.tests.push((a, Int::from_bool(!truth)))
-            }
             // Pointers with one address may still belong to different objects.
             (Op::Icmp(Pred::Eq), &[a, b], true) | (Op::Icmp(Pred::Ne), &[a, b], false)
                 if function[a].ty.is_int() =>
@@ -159,15 +133,15 @@ pub struct Join {
 }
 
 impl Join {
-    pub fn new(editor: &Editor, guards: &mut Guards, block: BlockId) -> Self {
+    pub fn new(editor: &Editor, block: BlockId) -> Self {
         let (function, cfg) = (&*editor.function, editor.cfg);
         let top = cfg.immediate_dominator(block).unwrap_or(block);
         let edge = |&from: &BlockId| {
             if !cfg.is_reachable(from) {
                 return Edge { is_dead: true, ..Edge::default() };
             }
-            let mut tests: Tests = guards.of_edge(function, from, block).into_iter().collect();
-            guards.between(editor, top, from, &mut tests);
+            let mut tests: Tests = test_of_edge(function, from, block).into_iter().collect();
+            tests_between(editor, top, from, &mut tests);
             Edge::new(function, tests)
         };
         Self { block, edges: function[block].predecessors.iter().map(edge).collect() }

@@ -11,18 +11,18 @@ mod restated;
 mod unchanging;
 mod unobserved;
 
-use self::edges::{Guards, Join};
+use self::edges::Join;
 use super::{Editor, Step};
 use crate::ir::{BlockId, Function, ValueId};
+use crate::passes::worklist::News;
 
 /// How many other phis of its block a phi is compared with.
 const MAX_SIBLINGS: usize = 32;
 
-pub fn run(editor: &mut Editor) {
-    let mut guards = Guards::default();
+pub fn run(editor: &mut Editor, news: &News) {
     let mut search = unchanging::Search::new(&editor.function);
     let mut phis = Vec::new();
-    for &block in editor.cfg.preorder() {
+    for &block in &news.blocks {
         phis.clear();
         phis.extend(editor.function.phis(block));
         if phis.is_empty() {
@@ -36,12 +36,12 @@ pub fn run(editor: &mut Editor) {
             let first = at.saturating_sub(MAX_SIBLINGS / 2);
             let siblings = &phis[first..phis.len().min(first + MAX_SIBLINGS)];
             let changed = search.replace(editor, phi) || {
-                let join = join.get_or_insert_with(|| Join::new(editor, &mut guards, block));
+                let join = join.get_or_insert_with(|| Join::new(editor, block));
                 restated::replace_with_arm(editor, join, phi)
                     || restated::replace_with_sibling(editor, join, phi, siblings)
                     || restated::replace_with_condition(editor, join, phi)
                     || cases::compute_from_condition(editor, join, phi).is_some()
-                    || unobserved::clear_arms(editor, &mut guards, join, phi)
+                    || unobserved::clear_arms(editor, join, phi)
                     || absorb::absorb_user(editor, join, phi)
                     || resize::retype(editor, phi)
             };

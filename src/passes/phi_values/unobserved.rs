@@ -3,14 +3,14 @@
 
 use smallvec::SmallVec;
 
-use super::edges::{Guards, Join, Tests};
+use super::edges::{Join, Tests, test_of_edge, tests_between};
 use crate::ir::{Constant, Int, Op, ValueId};
 use crate::passes::{Editor, Step};
 
 const MAX_USES: u32 = 8;
 
-pub fn clear_arms(editor: &mut Editor, guards: &mut Guards, join: &Join, phi: ValueId) -> bool {
-    let Some(uses) = guarded_uses(editor, guards, join, phi) else { return false };
+pub fn clear_arms(editor: &mut Editor, join: &Join, phi: ValueId) -> bool {
+    let Some(uses) = guarded_uses(editor, join, phi) else { return false };
     let function = &*editor.function;
     let fails = |at, (tested, int): &(ValueId, Int)| {
         join.int_after(editor, at, *tested).is_some_and(|actual| actual != *int)
@@ -33,7 +33,7 @@ pub fn clear_arms(editor: &mut Editor, guards: &mut Guards, join: &Join, phi: Va
 }
 
 /// For each use, the tests that it waits for. `None` if some use waits for none.
-fn guarded_uses(editor: &Editor, guards: &mut Guards, join: &Join, phi: ValueId) -> Option<Vec<Tests>> {
+fn guarded_uses(editor: &Editor, join: &Join, phi: ValueId) -> Option<Vec<Tests>> {
     let function = &*editor.function;
     if !(1..=MAX_USES).contains(&function[phi].use_count()) {
         return None;
@@ -45,12 +45,12 @@ fn guarded_uses(editor: &Editor, guards: &mut Guards, join: &Join, phi: ValueId)
             let mut block = function.block_of(user);
             if value.op == Op::Phi {
                 let from = function[block].predecessors[position];
-                tests.extend(guards.of_edge(function, from, block));
+                tests.extend(test_of_edge(function, from, block));
                 block = from;
             } else if value.op == Op::Select && position != 0 {
                 tests.push((value.operands()[0], Int::from_bool(position == 1)));
             }
-            guards.between(editor, join.block, block, &mut tests);
+            tests_between(editor, join.block, block, &mut tests);
             // A test of the phi itself is a use that comes first.
             if tests.is_empty() {
                 return None;

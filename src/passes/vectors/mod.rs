@@ -11,6 +11,7 @@ mod reductions;
 mod term;
 mod trace;
 
+use crate::passes::worklist::News;
 use term::Planner;
 pub use trace::same_lanes;
 
@@ -22,13 +23,11 @@ const MAX_LANES: u32 = 256;
 /// How many lane-wise operations under a root may be rebuilt.
 const MAX_DEPTH: u32 = 4;
 
-pub fn run(editor: &mut Editor) {
-    let function = &*editor.function;
-    let instructions = editor.cfg.instructions(function);
-    let roots: Vec<ValueId> = instructions.filter(|&id| is_root(function, id)).collect();
+pub fn run(editor: &mut Editor, news: &News) {
+    let roots = news.instructions_where(|id| is_root(&editor.function, id));
     // This comes first, because a shuffle that goes takes with it the news that a lane is unread.
     if !roots.is_empty() {
-        demand::trim_lanes(editor);
+        demand::trim_lanes(editor, news);
     }
     for root in roots {
         if editor.function[root].is_erased() {

@@ -106,6 +106,7 @@ fn may_mislead(pair: Pair, placement: &Placement) -> bool {
         _ if is_modelled_access(function, id) => {
             descriptions[id].details.iter().any(|detail| detail.is_promise)
         }
+        _ if function[id].attributes.spares_some_memory => true,
         role => role.is_access() || matches!(role, ir::Role::Compare | ir::Role::Lifetime),
     };
     placement.has_doubtful_escape

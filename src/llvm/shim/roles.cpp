@@ -1,38 +1,14 @@
-// Which instructions may change places.
+// What part an instruction plays, as far as moving it goes.
 #include "shim.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/BasicAliasAnalysis.h>
-#include <llvm/Analysis/ScopedNoAliasAA.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TypeBasedAliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 using namespace llvm;
 
-// `ir::Role`.
-enum class Role : uint8_t {
-  Fixed,
-  Call,
-  Arithmetic,
-  CommutativeArithmetic,
-  Load,
-  Store,
-  Fill,
-  Copy,
-  Compare,
-  Lifetime,
-  Slot,
-  Unreachable
-};
-
 namespace {
-
-// How many earlier accesses of its block each is compared with.
-constexpr size_t Window = 12;
 
 bool isInstrumented(const Function &F) {
   using A = Attribute;
@@ -89,16 +65,6 @@ Role roleOf(Instruction &I) {
   return Call ? Role::Call : Role::Fixed;
 }
 
-// Whether a plain load or store gives the same result on either side of `Other`.
-bool commute(BatchAAResults &Aliases, Instruction &Access, Instruction &Other) {
-  if (!isa<LoadInst, StoreInst>(Other) && !Other.isLifetimeStartOrEnd())
-    return false;
-  if (Other.isAtomic() || Other.isVolatile())
-    return false;
-  ModRefInfo Effect = Aliases.getModRefInfo(&Other, MemoryLocation::get(&Access));
-  return isa<LoadInst>(Access) ? !isModSet(Effect) : isNoModRef(Effect);
-}
-
 } // namespace
 
 extern "C" {
@@ -118,32 +84,5 @@ bool eqopt_is_replaceable_constant(Instruction *I, uint32_t Index) {
     return Index < Call->arg_size() && !isa<IntrinsicInst>(Call) && !Call->isInlineAsm() && !Call->isMustTailCall() &&
            !Call->isPassPointeeByValueArgument(Index) && !Call->paramHasAttr(Index, Attribute::ImmArg);
   return isa<LoadInst, StoreInst, BinaryOperator, CmpInst>(I);
-}
-
-void eqopt_commuting_accesses(Function *F, void (*Receive)(void *Out, Value *, Value *), void *Out) {
-  TargetLibraryInfoImpl Functions(F->getParent()->getTargetTriple());
-  TargetLibraryInfo Library(Functions, F);
-  AssumptionCache Assumptions(*F);
-  DominatorTree Dominators(*F);
-  BasicAAResult Basic(F->getDataLayout(), *F, Library, Assumptions, &Dominators);
-  TypeBasedAAResult Types(/*UsingTypeSanitizer=*/false);
-  ScopedNoAliasAAResult Scopes;
-  AAResults All(Library);
-  All.addAAResult(Basic);
-  All.addAAResult(Scopes);
-  All.addAAResult(Types);
-  BatchAAResults Aliases(All);
-  for (BasicBlock &Block : *F) {
-    SmallVector<std::pair<Instruction *, bool>> Earlier;
-    for (Instruction &I : Block) {
-      if (!I.mayReadOrWriteMemory())
-        continue;
-      bool IsPlain = is_contained({Role::Load, Role::Store}, roleOf(I));
-      for (auto [Other, IsOtherPlain] : ArrayRef(Earlier).take_back(Window))
-        if (IsPlain ? commute(Aliases, I, *Other) : IsOtherPlain && commute(Aliases, *Other, I))
-          Receive(Out, Other, &I);
-      Earlier.push_back({&I, IsPlain});
-    }
-  }
 }
 }
