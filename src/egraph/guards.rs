@@ -8,7 +8,7 @@ use super::graph::{ENode, Graph};
 use super::matcher::Assignment;
 use super::propagate::truth;
 use super::reason::Reasoner;
-use super::region::Region;
+use super::region::{Content, Item, Region};
 use super::shapes::Operand;
 use crate::analysis::{self, Facts};
 
@@ -41,6 +41,28 @@ impl<'g> Judge<'g> {
 
     pub fn has_flags(&mut self, node: &ENode, flags: Flags) -> bool {
         self.plain.node_flags(node, flags) == flags
+    }
+
+    /// Whether a node has the flags wherever `select` chooses its operand `arm`. An arm that the input chooses under
+    /// the same condition is not poison there.
+    pub fn arm_has_flags(&self, select: &ENode, arm: usize, node: &ENode, flags: Flags) -> bool {
+        let (graph, items) = (self.graph, &self.region.items);
+        let class = |item: &usize| graph.find(self.classes[*item]);
+        let children = || node.children.iter().map(|&child| graph.find(child));
+        let is_node = |item: &Item| {
+            let Content::Apply(op, written) = item.content else { return false };
+            let operands = item.operands.iter().map(class);
+            // `nsz` is a choice, which one instruction cannot lend to another.
+            (written - Flags::NSZ).contains(flags)
+                && ((op == node.op && operands.clone().eq(children()))
+                    || (op.swapped() == Some(node.op) && operands.rev().eq(children())))
+        };
+        items.iter().enumerate().any(|(id, item)| {
+            matches!(item.content, Content::Apply(Op::Select, _))
+                && class(&item.operands[0]) == graph.find(select.children[0])
+                && is_node(&items[item.operands[arm]])
+                && self.region.never_poison_items()[id]
+        })
     }
 
     /// The position of the first guard that the analysis cannot confirm.

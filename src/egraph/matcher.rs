@@ -54,8 +54,8 @@ pub struct State<'s> {
     values: Vec<Option<&'s Operand>>,
     arms: Vec<(usize, Rc<[Operand]>)>,
     types: Vec<Option<Type>>,
-    /// Nodes whose flags the pattern asks for. They are checked last, since that may take the solver.
-    pub flagged: Vec<(&'s ENode, Flags)>,
+    /// The terms that ask for flags, with their nodes. They are checked last, since that may take the solver.
+    pub flagged: Vec<(&'s Term, &'s ENode, Flags)>,
 }
 
 /// A complete match, read in place, since most fail a guard and need no copy.
@@ -230,7 +230,7 @@ impl<'s> Matcher<'s> {
         if let Kind::Apply(_, flags) = term.kind
             && !flags.is_empty()
         {
-            self.state.flagged.push((shape.node, flags));
+            self.state.flagged.push((term, shape.node, flags));
         }
         self.pending.extend(pairs.rev());
         let stop = self.solve(rule, found);

@@ -401,7 +401,12 @@ impl<'a> Saturation<'a> {
                 let rule = index.set.rule(number);
                 matcher.search(rule, shape, &mut |state| {
                     let Some(fit) = state.fit(rule) else { return false };
-                    let has_flags = state.flagged.iter().all(|&(node, flags)| judge.has_flags(node, flags));
+                    let has_flags = state.flagged.iter().all(|&(term, node, flags)| {
+                        judge.has_flags(node, flags)
+                            || rule
+                                .arm_of(term)
+                                .is_some_and(|arm| judge.arm_has_flags(shape.node, arm, node, flags))
+                    });
                     match (
                         has_flags,
                         has_flags.then(|| judge.failed_guard(rule, &fit)).flatten(),

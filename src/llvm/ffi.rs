@@ -160,6 +160,7 @@ unsafe extern "C" {
     pub fn eqopt_set_flags(instruction: LLVMValueRef, flags: u16);
     pub fn eqopt_promises(function: LLVMValueRef, value: LLVMValueRef) -> Promises;
     pub fn eqopt_operand_is_noundef(instruction: LLVMValueRef, index: u32) -> bool;
+    pub fn eqopt_operand_is_nonnull(instruction: LLVMValueRef, index: u32) -> bool;
     /// Whether an opaque user may need this very value, as `llvm.lifetime.start` needs its `alloca`.
     pub fn eqopt_is_pinned(value: LLVMValueRef) -> bool;
     /// Writes one step for each index.

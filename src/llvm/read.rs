@@ -354,7 +354,14 @@ impl Reader<'_> {
             if may_be_noundef && operands.len() < 32 && unsafe { ffi::eqopt_operand_is_noundef(raw, index) } {
                 self.function.attributes_mut(id).noundef_operands |= 1 << operands.len();
             }
-            operands.push(unsafe { self.value(LLVMGetOperand(raw, index)) });
+            let operand = unsafe { self.value(LLVMGetOperand(raw, index)) };
+            if self.function[operand].ty.is_ptr()
+                && operands.len() < 32
+                && unsafe { ffi::eqopt_operand_is_nonnull(raw, index) }
+            {
+                self.function.attributes_mut(id).nonnull_operands |= 1 << operands.len();
+            }
+            operands.push(operand);
         }
         operands
     }

@@ -82,11 +82,14 @@ impl Worklist {
                 blocks: cfg.preorder().to_vec(),
             };
         };
-        let is_reachable = |&id: &ValueId| function[id].block().is_some_and(|block| cfg.is_reachable(block));
-        let mut instructions: Vec<ValueId> =
-            self.entries(function, since).0.iter().copied().filter(is_reachable).collect();
-        instructions.sort_unstable_by_key(|&id| (cfg.position(function.block_of(id)), function[id].order()));
-        instructions.dedup();
+        self.follow_links(function);
+        let entries = self.log[since.0..].iter().zip(since.0 + 1..);
+        let latest = entries.filter(|&(id, end)| self.marks[id.index()].end == Cursor(end));
+        let mut placed: Vec<(usize, u64, ValueId)> = latest
+            .filter_map(|(&id, _)| Some((cfg.position(function[id].block()?)?, function[id].order(), id)))
+            .collect();
+        placed.sort_unstable();
+        let instructions: Vec<ValueId> = placed.into_iter().map(|(.., id)| id).collect();
         let mut blocks: Vec<BlockId> = instructions.iter().map(|&id| function.block_of(id)).collect();
         blocks.dedup();
         let before = blocks
@@ -94,7 +97,7 @@ impl Worklist {
             .map(|&block| &function[block].predecessors)
             .filter(|edges| edges.len() <= MAX_EDGES);
         blocks.extend(before.flatten().copied().filter(|&from| cfg.is_reachable(from)).collect::<Vec<_>>());
-        blocks.sort_unstable_by_key(|&block| cfg.position(block));
+        blocks.sort_by_cached_key(|&block| cfg.position(block));
         blocks.dedup();
         News { instructions, blocks }
     }

@@ -109,7 +109,8 @@ fn gaps_become_rules_that_close_them() {
 
 #[test]
 fn a_gap_under_a_condition_becomes_a_rule_with_a_guard() {
-    let (scratch, ask) = (with_corpus(), "eqopt rules gaps urem --operations 1 --conditions --no-builtin-rules");
+    let (scratch, ask) =
+        (with_corpus(), "eqopt rules gaps urem --operations 1 --conditions --no-builtin-rules");
     let found = scratch.ok(ask);
     assert!(found.contains("(if (ult"), "{found}");
     scratch.write("found.rules", found);

@@ -127,3 +127,40 @@ define i1 @three_way_tested(i32 %x, i32 %y) {
   %r = icmp slt i8 %o, 1
   ret i1 %r
 }
+
+; Each difference is computed without wrapping only where it is chosen.
+; CHECK-LABEL: @distance_of_chosen_differences(
+; CHECK-NEXT: sub nsw i8
+; CHECK-NEXT: @llvm.abs.i8(i8 %{{.*}}, i1 true)
+define i8 @distance_of_chosen_differences(i8 %x, i8 %y) {
+  %more = icmp sgt i8 %x, %y
+  %up = sub nsw i8 %x, %y
+  %down = sub nsw i8 %y, %x
+  %r = select i1 %more, i8 %up, i8 %down
+  ret i8 %r
+}
+
+; CHECK-LABEL: @one_difference_may_wrap(
+; CHECK-NOT: @llvm.abs
+; CHECK: ret
+define i8 @one_difference_may_wrap(i8 %x, i8 %y) {
+  %more = icmp sgt i8 %x, %y
+  %up = sub nsw i8 %x, %y
+  %down = sub i8 %y, %x
+  %r = select i1 %more, i8 %up, i8 %down
+  ret i8 %r
+}
+
+; The negation with the flag is chosen under another condition, so -128 still gives -128.
+; CHECK-LABEL: @flag_of_another_choice(
+; CHECK-NOT: i1 true)
+; CHECK: ret
+define i8 @flag_of_another_choice(i8 %x, i1 %c) {
+  %negative = icmp slt i8 %x, 0
+  %wrapping = sub i8 0, %x
+  %size = select i1 %negative, i8 %wrapping, i8 %x
+  %exact = sub nsw i8 0, %x
+  %other = select i1 %c, i8 %exact, i8 %x
+  %r = xor i8 %size, %other
+  ret i8 %r
+}

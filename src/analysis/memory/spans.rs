@@ -174,12 +174,12 @@ impl Table {
         Some(Self { global, ty: function[load].ty, first, stride: stride as usize })
     }
 
-    /// Each offset, with what the load gives there.
-    pub fn entries(self, function: &Function) -> Option<Vec<(usize, Constant)>> {
+    /// Each offset, with what the load gives there if that is a plain constant. Most questions end after a few.
+    pub fn entries(self, function: &Function) -> Option<impl Iterator<Item = Option<(usize, Constant)>>> {
         let (ty, big_endian) = (self.ty, function.layout.big_endian);
         let windows = contents(function, self.global)?.windows(ty.bytes()? as usize);
         let windows = windows.enumerate().skip(self.first).step_by(self.stride);
-        windows.map(|(offset, bytes)| Some((offset, Constant::from_bytes(ty, bytes, big_endian)?))).collect()
+        Some(windows.map(move |(offset, bytes)| Some((offset, Constant::from_bytes(ty, bytes, big_endian)?))))
     }
 }
 

@@ -226,12 +226,8 @@ impl Query<'_> {
     fn of_table(&mut self, load: ValueId) -> Option<Facts> {
         let table = Table::of(self.function.unwatched, load)?;
         *self.cache.tables.entry(table).or_insert_with(|| {
-            join(
-                table
-                    .entries(self.function.unwatched)?
-                    .iter()
-                    .map(|(_, entry)| Some(Facts::of_constant(table.ty, entry))),
-            )
+            let entries: Vec<_> = table.entries(self.function.unwatched)?.collect::<Option<_>>()?;
+            join(entries.iter().map(|(_, entry)| Some(Facts::of_constant(table.ty, entry))))
         })
     }
 

@@ -66,6 +66,8 @@ pub struct Attributes {
     pub excluded_classes: u16,
     /// A bit for each of the first 32 operands where poison or undef is undefined behaviour.
     pub noundef_operands: u32,
+    /// Likewise, where a null pointer counts as poison.
+    pub nonnull_operands: u32,
     /// Execution may not reach the next instruction.
     pub may_not_return: bool,
     /// An exception pad: only phis may come before it.

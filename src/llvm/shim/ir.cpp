@@ -376,6 +376,13 @@ bool eqopt_operand_is_noundef(Instruction *I, uint32_t Index) {
   return Index == 0 && isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst, BranchInst, SwitchInst>(I);
 }
 
+bool eqopt_operand_is_nonnull(Instruction *I, uint32_t Index) {
+  if (auto *Call = dyn_cast<CallBase>(I))
+    return Index < Call->arg_size() && Call->getArgOperand(Index)->getType()->isPointerTy() &&
+           Call->paramHasNonNullAttr(Index, /*AllowUndefOrPoison=*/true);
+  return isa<ReturnInst>(I) && I->getFunction()->hasRetAttribute(Attribute::NonNull);
+}
+
 bool eqopt_is_pinned(Value *V) { return isa<AllocaInst>(V) || V->isSwiftError() || V->getType()->isTokenLikeTy(); }
 
 void eqopt_gep_steps(Module *M, GetElementPtrInst *Gep, Step *Out) {

@@ -2,7 +2,7 @@
 
 use super::{Memory, role};
 use crate::analysis::memory::{Span, pointee};
-use crate::ir::{Function, Int, Op, Pointee, Pred, Role, Type, ValueId};
+use crate::ir::{Flags, Function, Int, Op, Pointee, Pred, Role, Type, ValueId};
 use crate::passes::Step;
 
 /// How many GEPs are looked through.
@@ -20,10 +20,21 @@ fn lasting_object(function: &Function, pointer: ValueId) -> Option<(ValueId, boo
 }
 
 impl Memory<'_, '_> {
-    /// An access through a select cannot take its null arm, since null belongs to no object.
-    pub(super) fn avoid_null(&mut self, access: ValueId) -> bool {
-        let function = &*self.editor.function;
-        let (mut user, mut position) = (access, usize::from(role(function, access) == Role::Store));
+    /// An access through a select cannot take its null arm, since null belongs to no object. Nor can a `nonnull` operand.
+    pub(super) fn avoid_null(&mut self, id: ValueId) -> bool {
+        let value = &self.editor.function[id];
+        let positions = match value.attributes.role {
+            Role::Load => 1,
+            Role::Store => 2,
+            _ => value.attributes.nonnull_operands,
+        };
+        (0..u32::BITS - positions.leading_zeros())
+            .any(|position| positions >> position & 1 == 1 && self.skip_null_arm(id, position as usize))
+    }
+
+    fn skip_null_arm(&mut self, reader: ValueId, mut position: usize) -> bool {
+        let (function, mut user) = (&*self.editor.function, reader);
+        let is_access = matches!(role(function, reader), Role::Load | Role::Store);
         for _ in 0..MAX_STEPS {
             let address = &function[function[user].operands()[position]];
             let is_null = |id: ValueId| {
@@ -31,15 +42,18 @@ impl Memory<'_, '_> {
             };
             match (address.op, address.operands()) {
                 (Op::Select, &[_, null, other] | &[_, other, null]) if is_null(null) => {
-                    let changed = self.editor.edit(Step::Memory, access, |edit| {
+                    let changed = self.editor.edit(Step::Memory, reader, |edit| {
                         edit.set_operand(user, position, other);
-                        if user != access {
+                        if user != reader {
                             edit.redefine(user);
                         }
                     });
                     return changed.is_some();
                 }
-                (Op::Gep, _) if address.use_count() == 1 => {
+                // In bounds, a GEP of null is null or poison.
+                (Op::Gep, _)
+                    if address.use_count() == 1 && (is_access || address.flags.contains(Flags::INBOUNDS)) =>
+                {
                     (user, position) = (function[user].operands()[position], 0)
                 }
                 _ => break,

@@ -6,6 +6,7 @@
 
 mod addresses;
 mod byte_compares;
+mod constant_copies;
 mod forward;
 mod merge_compares;
 mod merge_loads;
@@ -39,6 +40,7 @@ fn role(function: &Function, id: ValueId) -> Role {
 pub fn run(editor: &mut Editor, news: &News) {
     let (function, mut accesses) = (&*editor.function, HashMap::<ValueId, u32>::default());
     let is_subject = |id: ValueId| match function[id].op {
+        _ if function[id].attributes.nonnull_operands != 0 => true,
         Op::Opaque => {
             role(function, id).is_access() || matches!(role(function, id), Role::Compare | Role::Slot)
         }
@@ -68,15 +70,14 @@ pub fn run(editor: &mut Editor, news: &News) {
 
 impl Memory<'_, '_> {
     fn improve(&mut self, id: ValueId) -> bool {
+        if self.avoid_null(id) {
+            return true;
+        }
         let function = &*self.editor.function;
         match (function[id].op, role(function, id)) {
-            (_, Role::Load) => self.avoid_null(id) || self.forward(id) || self.fold_table(id),
-            (_, Role::Store) => {
-                self.avoid_null(id)
-                    || self.erase_if_idle(id)
-                    || self.store_uncast(id)
-                    || self.merge_stores(id)
-            }
+            (_, Role::Load) => self.forward(id) || self.fold_table(id),
+            (_, Role::Store) => self.erase_if_idle(id) || self.store_uncast(id) || self.merge_stores(id),
+            (_, Role::Slot) => self.read_constant_in_place(id).is_some(),
             (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
             (_, Role::Compare) => self.fold_byte_compare(id).is_some(),
             (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id) || self.merge_zero_test(id),

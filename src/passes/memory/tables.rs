@@ -69,10 +69,12 @@ fn range_test(
 impl Memory<'_, '_> {
     pub(super) fn fold_table(&mut self, load: ValueId) -> bool {
         let (function, ty) = (&*self.editor.function, self.editor.function[load].ty);
-        let mut entries =
-            Table::of(function, load).and_then(|table| table.entries(function)).unwrap_or_default();
-        entries.dedup_by(|a, b| a.1 == b.1);
-        let Ok([(_, only)]) = <[_; 1]>::try_from(entries) else { return self.compute_entry(load).is_some() };
+        let only = Table::of(function, load).and_then(|table| {
+            let mut entries = table.entries(function)?;
+            let (_, first) = entries.next()??;
+            entries.all(|entry| entry.is_some_and(|(_, other)| other == first)).then_some(first)
+        });
+        let Some(only) = only else { return self.compute_entry(load).is_some() };
         self.replace_load(load, |edit| edit.constant(ty, only))
     }
 
@@ -81,19 +83,22 @@ impl Memory<'_, '_> {
         let (function, ty) = (&*self.editor.function, self.editor.function[load].ty);
         let entries = Table::of(function, load).filter(|_| ty == Type::int(ty.width()))?.entries(function)?;
         let (index, index_at) = index_of(function, function[load].operands()[0])?;
-        let entries: Vec<(u64, &Int)> = entries
-            .iter()
-            .map(|(offset, entry)| index_at(*offset).zip(entry.as_int()))
-            .collect::<Option<_>>()?;
-        let [(0, first), (1, second), .., (last, _)] = entries[..] else { return None };
-        let step = second.sub(first);
-        let is_on_line =
-            |&(at, entry): &(u64, &Int)| first.add(&step.mul(&Int::new(ty.width(), at.into()))) == *entry;
-        if !is_nonnegative(last, function[index].ty) || !entries.iter().all(is_on_line) {
+        let mut points = entries.map(|entry| {
+            let (offset, entry) = entry?;
+            index_at(offset).zip(entry.as_int().cloned())
+        });
+        let ((0, first), (1, second)) = points.next()?.zip(points.next()?)? else { return None };
+        let step = second.sub(&first);
+        let last = points.try_fold(1, |_, point| {
+            let (at, entry) = point?;
+            (first.add(&step.mul(&Int::new(ty.width(), at.into()))) == entry).then_some(at)
+        })?;
+        drop(points);
+        if last < 2 || !is_nonnegative(last, function[index].ty) {
             return None;
         }
         let resize = if function[index].ty.width() > ty.width() { Op::Trunc } else { Op::ZExt };
-        let terms = [(Op::Mul, !step.is_one(), step), (Op::Add, !first.is_zero(), first.clone())];
+        let terms = [(Op::Mul, !step.is_one(), step), (Op::Add, !first.is_zero(), first)];
         let replaced = self.replace_load(load, |edit| {
             let mut value = cast(edit, load, resize, index, ty);
             for (op, _, int) in terms.into_iter().filter(|(_, is_needed, _)| *is_needed) {
@@ -125,8 +130,9 @@ impl Memory<'_, '_> {
                     .is_one(),
             ))
         };
-        let answers = Table::of(function, load)
-            .and_then(|table| table.entries(function)?.into_iter().map(answer).collect::<Option<Vec<_>>>());
+        let answers = Table::of(function, load).and_then(|table| {
+            table.entries(function)?.map(|entry| answer(entry?)).collect::<Option<Vec<_>>>()
+        });
         let (answers, ty) = (answers.unwrap_or_default(), function[index].ty);
         let Some(&(last, _)) = answers.last().filter(|&&(last, _)| is_nonnegative(last, ty)) else {
             return false;
