@@ -8,6 +8,7 @@ use super::validate::{self, Finished, Validation};
 use super::{BackEnd, CostKind, Options, Report, Weights, schedule};
 use crate::egraph::CostModel;
 use crate::egraph::greedy::{self, Strategy};
+use crate::hash::HashSet;
 use crate::llvm::backend::Machine;
 use crate::llvm::{self, Definition, Functions, Module, ParseError, Stream};
 use crate::passes::synthesis::Synthesizer;
@@ -65,6 +66,14 @@ pub struct Optimizer {
     weights: Option<Arc<Weights>>,
     /// Whether to keep to the edits that `verify` can follow.
     pub(crate) is_provable: bool,
+}
+
+/// The functions that are worth another run, each with the size that the report gives it.
+#[derive(Default)]
+struct Leftovers<'m> {
+    /// They have lost edges.
+    pruned: Vec<(Definition<'m>, u64)>,
+    undecided: Vec<(Definition<'m>, u64)>,
 }
 
 impl Optimizer {
@@ -206,29 +215,45 @@ impl Optimizer {
         definitions: impl Iterator<Item = Definition<'m>>,
         mut on_change: impl FnMut(Definition<'m>, &Stats),
     ) -> Result<Report, Error> {
-        let mut pruned = Vec::new();
-        let mut report = self.run_once(engine, functions, definitions, &mut on_change, &mut pruned)?;
+        let mut left = Leftovers::default();
+        let mut report = self.run_once(engine, functions, definitions, &mut on_change, &mut left)?;
+        let undecided = std::mem::take(&mut left.undecided);
         // With fewer edges, a function has other dominators and fewer phis.
         for _ in 0..MAX_PRUNINGS {
-            if pruned.is_empty() {
+            if left.pruned.is_empty() {
                 break;
             }
-            let (definitions, sizes): (Vec<_>, Vec<u64>) = std::mem::take(&mut pruned).into_iter().unzip();
+            let (definitions, sizes): (Vec<_>, Vec<u64>) =
+                std::mem::take(&mut left.pruned).into_iter().unzip();
             let again =
-                self.run_once(engine, functions, definitions.into_iter(), &mut on_change, &mut pruned)?;
+                self.run_once(engine, functions, definitions.into_iter(), &mut on_change, &mut left)?;
             report.add_rerun(again, sizes.into_iter().sum());
+        }
+        // Two versions with the same accesses and edges are far easier to prove. Another engine would have an
+        // allowance of its own.
+        if !undecided.is_empty() && self.options.rewrite_limit.is_none() {
+            let modest =
+                Engine::new(Settings { keeps_accesses_and_edges: true, ..engine.settings().clone() });
+            let (definitions, sizes): (Vec<_>, Vec<u64>) = undecided.into_iter().unzip();
+            let mut changed = HashSet::default();
+            let mut on_change = |definition: Definition<'m>, stats: &Stats| {
+                changed.insert(definition.name());
+                on_change(definition, stats);
+            };
+            let again =
+                self.run_once(&modest, functions, definitions.into_iter(), &mut on_change, &mut left)?;
+            report.add_retry(again, sizes.into_iter().sum(), &changed);
         }
         Ok(report)
     }
 
-    /// Lists the functions that lost edges, each with the size that the report gives it.
     fn run_once<'m>(
         &self,
         engine: &Engine,
         functions: &mut Functions<'m>,
         definitions: impl Iterator<Item = Definition<'m>>,
         on_change: &mut impl FnMut(Definition<'m>, &Stats),
-        pruned: &mut Vec<(Definition<'m>, u64)>,
+        left: &mut Leftovers<'m>,
     ) -> Result<Report, Error> {
         let (started, mut writing) = (Instant::now(), Duration::ZERO);
         let (mut report, mut skipped) = (Report::default(), 0);
@@ -259,7 +284,7 @@ impl Optimizer {
                         )));
                     }
                     if stats.has_dead_edges && functions.prune(definition) {
-                        pruned.push((definition, stats.instructions_after));
+                        left.pruned.push((definition, stats.instructions_after));
                     }
                     if stats.changed() {
                         on_change(definition, &stats);
@@ -270,7 +295,11 @@ impl Optimizer {
                 Err(failure) => failure,
             };
             if matches!(failure, Failure::Undecided(_) | Failure::Refuted(_)) {
-                report.stats += validate::untouched(functions, definition);
+                let stats = validate::untouched(functions, definition);
+                if matches!(failure, Failure::Undecided(_)) {
+                    left.undecided.push((definition, stats.instructions_after));
+                }
+                report.stats += stats;
             }
             error = report.note_failure(definition.name(), failure).err().or(error.take());
         };

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::Error;
 use super::attempt::Failure;
+use crate::hash::HashSet;
 use crate::llvm::backend::Footprint;
 use crate::passes::Stats;
 use crate::search::{Credit, Goal};
@@ -105,6 +106,15 @@ impl Report {
         let news: Vec<String> =
             again.warnings.into_iter().filter(|warning| !self.warnings.contains(warning)).collect();
         self.warnings.extend(news);
+    }
+
+    /// As `add_rerun`, for functions that were undecided. Those in `changed` are no longer.
+    pub(super) fn add_retry(&mut self, again: Self, old_size: u64, changed: &HashSet<String>) {
+        self.changed += again.changed;
+        self.proved += again.proved;
+        self.refuted += again.refuted;
+        self.undecided.retain(|(name, _)| !changed.contains(name));
+        self.add_rerun(again, old_size);
     }
 
     /// Counts a function that stays as it was.

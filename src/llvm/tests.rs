@@ -1,7 +1,7 @@
 //! What the reader shows, and how each kind of edit comes out.
 
 use super::{Module, check, parse_functions};
-use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Location, Op, Scalar, Type, ValueId};
+use crate::ir::{BlockId, Constant, Flags, Function, Int, Lane, Location, Op, Role, Scalar, Type, ValueId};
 
 const I32: Type = Type::int(32);
 const I64: Type = Type::int(64);
@@ -307,4 +307,34 @@ fn descriptions_do_not_depend_on_the_module() {
     assert_ne!(plain, describe("", "call void @g(i1 %c), !note !{}"));
     assert_ne!(plain, describe("", "call void @f(i1 %c) nounwind, !note !{}"));
     assert_eq!(describe("", "%slot = alloca i8, align 4").text, "alloca i8, i32 undef, align 4");
+}
+
+#[test]
+fn the_shim_and_rust_agree_on_each_role() {
+    let function = read(
+        "target triple = \"x86_64-unknown-linux-gnu\"
+        declare void @unknown()
+        declare i32 @memcmp(ptr, ptr, i64)
+        define void @f(ptr %p, fp128 %x) {
+          fence seq_cst
+          call void @unknown()
+          %quotient = fdiv fp128 %x, %x
+          %sum = fadd fp128 %x, %x
+          %loaded = load i8, ptr %p
+          store i8 0, ptr %p
+          call void @llvm.memset(ptr %p, i8 0, i64 4, i1 false)
+          call void @llvm.memmove(ptr %p, ptr %p, i64 4, i1 false)
+          %order = call i32 @memcmp(ptr %p, ptr %p, i64 4)
+          %slot = alloca i8
+          call void @llvm.lifetime.start(ptr %slot)
+          unreachable
+        }",
+    );
+    let roles: Vec<Role> = function.all_instructions().map(|id| function[id].attributes.role).collect();
+    use Role::*;
+    let arithmetic = [Fixed, Call, Arithmetic, CommutativeArithmetic];
+    assert_eq!(
+        roles,
+        [&arithmetic[..], &[Load, Store, Fill, Copy, Compare, Slot, Lifetime, Unreachable]].concat()
+    );
 }

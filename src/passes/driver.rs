@@ -13,6 +13,7 @@ use super::{
     numbering, phi_values, vectors,
 };
 use crate::egraph::Limits;
+use crate::egraph::lower::Crossings;
 
 /// A round that has almost nothing to look at counts for this fraction of a whole one against the limit.
 const ROUND_PARTS: usize = 32;
@@ -177,7 +178,10 @@ impl<'r, 'e, 'w> Driver<'r, 'e, 'w> {
         let ((limits, fallback), follows_larger) = (stages[number], number + 1 < stages.len());
         let Engine { settings, index, memo, .. } = self.engine;
         let (model, greedy, watcher) = (&*settings.cost, settings.greedy, self.watcher.as_deref_mut());
-        let mut regions = Regions { index, memo, limits, model, greedy, fallback, follows_larger, watcher };
+        let allows = |step: Step| self.engine.allows(step) && !follows_larger;
+        let crossings = Crossings { lanes: allows(Step::Vectors), loads: allows(Step::Memory) };
+        let mut regions =
+            Regions { index, memo, limits, model, greedy, fallback, follows_larger, crossings, watcher };
         if since != now && self.engine.allows(Step::Region) {
             timed(self.editor, Step::Region, |editor| regions.run(editor, since));
         }

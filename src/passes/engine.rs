@@ -38,6 +38,7 @@ pub struct Settings {
     pub fallback: Option<Arc<dyn Fallback>>,
     /// Whether to keep to the edits that `verify` can follow.
     pub is_provable: bool,
+    pub keeps_accesses_and_edges: bool,
 }
 
 impl Default for Settings {
@@ -50,6 +51,7 @@ impl Default for Settings {
             greedy: None,
             fallback: None,
             is_provable: false,
+            keeps_accesses_and_edges: false,
         }
     }
 }
@@ -98,7 +100,9 @@ impl Engine {
     }
 
     pub(super) fn allows(&self, step: Step) -> bool {
-        self.settings.rules.allows_step(step.name())
+        let is_kept =
+            self.settings.keeps_accesses_and_edges && matches!(step, Step::Memory | Step::ControlFlow);
+        !is_kept && self.settings.rules.allows_step(step.name())
     }
 
     pub(super) fn editor<'e>(
@@ -124,12 +128,11 @@ impl Engine {
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
         driver::run(self, &mut editor, onlookers.regions);
-        let step = Step::ControlFlow.name();
-        if self.settings.rules.allows_step(step)
+        if self.allows(Step::ControlFlow)
             && control_flow::has_dead_edges(&editor.function, &cfg)
             && self.allows_edit()
         {
-            *editor.stats.edits.entry(step).or_default() += 1;
+            *editor.stats.edits.entry(Step::ControlFlow.name()).or_default() += 1;
             editor.stats.has_dead_edges = true;
         }
         editor.stats.has_dead_edges |= !editor.function.edge_edits().is_empty();

@@ -51,6 +51,7 @@ pub struct Regions<'r, 'w> {
     pub fallback: Option<&'r dyn Fallback>,
     /// Larger regions have seen the function as it stands, so a root without operations under it is settled.
     pub follows_larger: bool,
+    pub crossings: Crossings,
     pub watcher: Option<&'r mut (dyn RegionWatcher + 'w)>,
 }
 
@@ -70,7 +71,6 @@ struct Walk<'w, 'r, 'x, 'e> {
     editor: &'w mut Editor<'e>,
     conditions: Conditions,
     aliases: Aliases,
-    crossings: Crossings,
     /// Of the blocks that this walk has passed.
     invariants: HashMap<BlockId, Vec<Condition>>,
     /// How many conditions were in force where each value was searched.
@@ -89,14 +89,11 @@ impl Regions<'_, '_> {
         let searches_uses = self.limits.conditions > 0
             && self.limits.forms == 0
             && self.index.set.allows_step(Step::Uses.name());
-        let allows = |step: Step| self.index.set.allows_step(step.name()) && !self.follows_larger;
-        let crossings = Crossings { lanes: allows(Step::Vectors), loads: allows(Step::Memory) };
         let mut walk = Walk {
             regions: self,
             editor,
             conditions: Conditions::default(),
             aliases: Aliases::default(),
-            crossings,
             invariants: HashMap::default(),
             searched_at: Vec::new(),
             searches_uses,
@@ -257,17 +254,17 @@ impl Walk<'_, '_, '_, '_> {
 
     /// As `search`, with the rules that move lanes or load.
     fn search_exact(&mut self, site: Site) -> Option<Vec<ValueId>> {
-        let (Regions { index, limits, model, .. }, editor) = (&*self.regions, &mut *self.editor);
+        let (Regions { index, limits, model, crossings, .. }, editor) = (&*self.regions, &mut *self.editor);
         if limits.forms > 0 || !editor.has_interest(Step::Region, site.root) {
             return None;
         }
         // A back end narrows and forwards loads itself, and keeps what their metadata says. It merges fewer.
         let loads =
-            self.crossings.loads && (!editor.spares_registers() || editor.function[site.root].op == Op::Or);
+            crossings.loads && (!editor.spares_registers() || editor.function[site.root].op == Op::Or);
         let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
         let (facts, model, split, frozen) = (&mut editor.facts, *model, &[], None);
         let lowered = Lowering { function, cfg, facts, conditions, limits, model, site, split, frozen }
-            .lower_exact(index, &mut self.aliases, Crossings { loads, ..self.crossings })?;
+            .lower_exact(index, &mut self.aliases, Crossings { loads, ..*crossings })?;
         if let Attempt::Rewritten(added) = self.conclude(Step::Region, site, lowered, None) {
             Some(added)
         } else {

@@ -143,7 +143,7 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
     );
     let flags = "--no-builtin-rules --rules my.rules";
     let output = scratch.ok(&format!("eqopt mine.ll -S {flags}"));
-    assert!(output.contains("add <4 x i8>") && output.contains("ptr %p, i64 5"), "{output}");
+    assert!(output.contains("add <4 x i8>") && output.contains("ptr %q, i64 1"), "{output}");
     for (function, rule) in [("sums", "my-sum"), ("low", "my-low-byte")] {
         let explained = scratch.ok(&format!("eqopt explain mine.ll --function {function} {flags}"));
         assert!(explained.contains(rule), "{explained}");

@@ -138,3 +138,14 @@ define i16 @rotate_and_back(i16 noundef %x, i16 noundef %n) {
   %r = call i16 @llvm.fshr.i16(i16 %a, i16 %a, i16 %n)
   ret i16 %r
 }
+
+; CHECK-LABEL: @swap_into_the_high_half(
+; CHECK-NEXT: zext i32 %x to i64
+; CHECK-NEXT: @llvm.bswap.i64
+; CHECK-NEXT: ret
+define i64 @swap_into_the_high_half(i32 %x) {
+  %swapped = call i32 @llvm.bswap.i32(i32 %x)
+  %wide = zext i32 %swapped to i64
+  %r = shl i64 %wide, 32
+  ret i64 %r
+}

@@ -119,6 +119,29 @@ fn the_option_keeps_a_function_that_is_not_proved() {
 }
 
 #[test]
+fn the_option_falls_back_on_the_edits_that_leave_memory_alone() {
+    let text = "define void @fill(ptr %p, i32 %n) {
+        top:\n br label %loop
+        loop:
+          %i = phi i32 [ 0, %top ], [ %next, %loop ]
+          %same = or i32 %i, 0
+          store i32 7, ptr %p
+          store i32 %same, ptr %p
+          %next = add i32 %i, 1
+          %more = icmp ne i32 %next, %n
+          br i1 %more, label %loop, label %done
+        done:\n ret void\n}";
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(&folder, "in.ll", text);
+    assert!(!run(eqopt(&["-S"]).arg(&path)).out.contains("store i32 7"));
+    let result = run(eqopt(&["-S", "--verify", "--stats"]).arg(&path));
+    assert!(result.out.contains("store i32 7") && !result.out.contains("or i32"), "{}", result.out);
+    for line in [" 1 changed functions proved", " 0 functions left unchanged as undecided"] {
+        assert!(result.err.contains(line), "{}", result.err);
+    }
+}
+
+#[test]
 fn the_exit_status_tells_the_worst_verdict() {
     let module = |body: &str| format!("declare void @log()\ndefine i8 @f(i8 %x) {{\n{body}\n}}");
     let before = module("%y = add i8 %x, 0\nret i8 %y");
