@@ -14,6 +14,8 @@ use crate::ir::{Flags, Int, Op, Pred, Type};
 const MAX_DEPTH: usize = 8;
 const MAX_TERMS: usize = 8;
 const MAX_OFFERS: usize = 4;
+/// Only a wide phi makes a larger graph, and to compare each of its arms with all others would be quadratic.
+const MAX_COMPARED_NODES: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Sum {
@@ -168,6 +170,9 @@ impl Sums {
         if steps > 1 && target.length() <= steps || target.length() == 0 {
             let rebuilt = target.build(graph, node.ty);
             graph.union(class, rebuilt, Cause::Reassociation);
+        }
+        if graph.id_count() > MAX_COMPARED_NODES {
+            return;
         }
         let sources = graph[class].sources;
         let others = graph.classes().filter(|&id| {
