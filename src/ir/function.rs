@@ -138,6 +138,8 @@ pub struct Function {
     pub arguments: Vec<ValueId>,
     /// `null_pointer_is_valid`. In address spaces but the first, it always is.
     pub may_access_null: bool,
+    /// Other functions may then name a block by its position, so none is removed.
+    pub has_block_addresses: bool,
     /// Names for people to read. Empty unless the reader was asked for them.
     pub value_names: HashMap<ValueId, String>,
     /// Pairs of memory accesses of one block that may change places, the lower id first.

@@ -226,6 +226,7 @@ unsafe extern "C" {
     pub fn eqopt_call_key(instruction: LLVMValueRef) -> u32;
     /// Leaves `copy` unreachable, if it does what `kept` does.
     pub fn eqopt_merge_tail(copy: LLVMBasicBlockRef, kept: LLVMBasicBlockRef);
+    pub fn eqopt_has_block_addresses(function: LLVMValueRef) -> bool;
     pub fn eqopt_drop_case(block: LLVMBasicBlockRef, case: LLVMValueRef);
     /// Removes branches on constants and unreachable blocks, and joins the blocks around them. False if nothing changed.
     pub fn eqopt_prune(function: LLVMValueRef) -> bool;

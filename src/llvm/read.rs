@@ -151,6 +151,7 @@ pub unsafe fn read(
             },
         };
         reader.function.may_access_null = ffi::eqopt_may_access_null(raw);
+        reader.function.has_block_addresses = ffi::eqopt_has_block_addresses(raw);
         for argument in list(LLVMGetFirstParam(raw), LLVMGetNextParam) {
             let id = reader.function.add_argument(reader.types.of_value(argument));
             reader.register(id, argument);

@@ -123,6 +123,25 @@ join:
   ret i32 %r
 }
 
+; No block can go, so a merge would only leave a dead one.
+; CHECK-LABEL: @a_block_has_an_address(
+; CHECK: br i1 %d, label %second, label %rest
+@address = global ptr blockaddress(@a_block_has_an_address, %rest)
+define void @a_block_has_an_address(i1 %c, i1 %d) {
+  br i1 %c, label %first, label %more
+first:
+  call void @use(i32 1)
+  ret void
+more:
+  call void @other(i32 0)
+  br i1 %d, label %second, label %rest
+second:
+  call void @use(i32 1)
+  ret void
+rest:
+  ret void
+}
+
 ; CHECK: ![[WITHOUT]] = !{!"branch_weights", i32 1, i32 20, i32 300}
 ; CHECK: ![[ADDED]] = !{!"branch_weights", i32 4001, i32 20, i32 300}
 !0 = !{!"branch_weights", i32 1, i32 20, i32 300, i32 4000}

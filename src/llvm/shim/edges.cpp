@@ -93,9 +93,12 @@ void eqopt_drop_case(BasicBlock *Block, ConstantInt *Value) {
   Switch.removeCase(Case);
 }
 
+bool eqopt_has_block_addresses(Function *F) {
+  return any_of(*F, [](BasicBlock &Block) { return Block.hasAddressTaken(); });
+}
+
 bool eqopt_prune(Function *F) {
-  // Other functions may name a block by its position.
-  if (any_of(*F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+  if (eqopt_has_block_addresses(F))
     return false;
   SmallVector<WeakVH> Loosened;
   for (BasicBlock &Block : *F) {

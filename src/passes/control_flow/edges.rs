@@ -100,6 +100,7 @@ impl Tail {
         let is_plain =
             |&to: &BlockId| !cfg.dominates(to, block) && function[to].predecessors.len() <= MAX_JOINED_EDGES;
         if !(2..=MAX_TAIL_LENGTH).contains(&ids.len())
+            || function.has_block_addresses
             || function[block].predecessors.is_empty()
             || last.attributes.has_weights
             || !(ids.iter().all(may_merge) && ids.iter().all(is_local) && successors.iter().all(is_plain))

@@ -45,7 +45,8 @@ pub fn is_decided(function: &Function, block: BlockId) -> bool {
     conditions::tested(function, block).is_some_and(|tested| function[tested].as_int().is_some())
 }
 
-/// Whether some edge is never taken.
+/// Whether some edge is never taken, and can go.
 pub fn has_dead_edges(function: &Function, cfg: &Cfg) -> bool {
-    function.blocks().any(|block| !cfg.is_reachable(block) || is_decided(function, block))
+    !function.has_block_addresses
+        && function.blocks().any(|block| !cfg.is_reachable(block) || is_decided(function, block))
 }
