@@ -122,7 +122,7 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
     let scratch = with_corpus();
     scratch.write(
         "my.rules",
-        "(rule my-sum (add (vector.reduce.add x) (vector.reduce.add y)) (vector.reduce.add (add x y)))
+        "(rule my-sum (sub (vector.reduce.add x) (vector.reduce.add y)) (vector.reduce.add (sub x y)))
          (rule my-low-byte (scalar (as i8 (trunc (as i16 (load m p C))))) (load m p (select (big-endian) (add C 1) C)))",
     );
     scratch.write(
@@ -131,7 +131,7 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
          define i8 @sums(<4 x i8> %x, <4 x i8> %y) {
            %a = call i8 @llvm.vector.reduce.add(<4 x i8> %x)
            %b = call i8 @llvm.vector.reduce.add(<4 x i8> %y)
-           %r = add i8 %a, %b
+           %r = sub i8 %a, %b
            ret i8 %r
          }
          define i8 @low(ptr %p) {
@@ -143,7 +143,7 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
     );
     let flags = "--no-builtin-rules --rules my.rules";
     let output = scratch.ok(&format!("eqopt mine.ll -S {flags}"));
-    assert!(output.contains("add <4 x i8>") && output.contains("ptr %q, i64 1"), "{output}");
+    assert!(output.contains("sub <4 x i8>") && output.contains("ptr %q, i64 1"), "{output}");
     for (function, rule) in [("sums", "my-sum"), ("low", "my-low-byte")] {
         let explained = scratch.ok(&format!("eqopt explain mine.ll --function {function} {flags}"));
         assert!(explained.contains(rule), "{explained}");

@@ -172,7 +172,7 @@ Instruction *createCall(Function *F, Intrinsic::ID Id, Type *Ty, ArrayRef<Value 
 bool sparesSomeMemory(const CallBase &Call) {
   MemoryEffects Effects = Call.getMemoryEffects();
   bool WritesSome = !Effects.getWithoutLoc(IRMemLocation::InaccessibleMem).onlyReadsMemory();
-  return Call.returnDoesNotAlias() || (WritesSome && !isModSet(Effects.getModRef(IRMemLocation::Other)));
+  return Call.hasRetAttr(Attribute::NoAlias) || (WritesSome && !isModSet(Effects.getModRef(IRMemLocation::Other)));
 }
 
 } // namespace
