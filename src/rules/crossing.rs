@@ -7,8 +7,12 @@ use crate::ir::{Count, Flags, Op};
 /// A proof tries combinations of lane counts.
 const MAX_LANE_COUNTS: usize = 4;
 
-pub fn check(rule: &Rule) -> Result<(), Fault> {
-    let is_crossing = |term: &Term| matches!(term.kind, Kind::Apply(op, _) if op.is_crossing());
+fn is_crossing(term: &Term) -> bool {
+    matches!(term.kind, Kind::Apply(op, _) if op.is_crossing())
+}
+
+/// It needs no types, and goes first: a rule that breaks these limits often leaves a type open too.
+pub fn check_terms(rule: &Rule) -> Result<(), Fault> {
     let fault = |message: &str| Err(Fault::at(&rule.name, message));
     if !rule.pattern.walk().any(is_crossing) {
         let is_about_lanes = |term: &Term| {
@@ -19,14 +23,6 @@ pub fn check(rule: &Rule) -> Result<(), Fault> {
             true => fault("only a rule whose pattern moves lanes or loads can speak of lanes or memory"),
             false => Ok(()),
         };
-    }
-    let counts = rule
-        .lanes
-        .iter()
-        .enumerate()
-        .filter(|(ty, each)| each.count_of == *ty && each.count != Count::Scalar);
-    if counts.count() > MAX_LANE_COUNTS {
-        return fault(&format!("a rule has at most {MAX_LANE_COUNTS} independent numbers of lanes"));
     }
     let stores = |term: &Term| matches!(term.kind, Kind::Apply(Op::Store, _));
     if written(&rule.result).into_iter().any(stores) {
@@ -52,6 +48,19 @@ pub fn check(rule: &Rule) -> Result<(), Fault> {
         if user.operands.iter().skip(conditions).any(|term| term.kind == Kind::Splat && !is_constant(term)) {
             return fault("`splat` takes a constant, or the condition of a select");
         }
+    }
+    Ok(())
+}
+
+pub fn check_lane_counts(rule: &Rule) -> Result<(), Fault> {
+    let counts = rule
+        .lanes
+        .iter()
+        .enumerate()
+        .filter(|(ty, each)| each.count_of == *ty && each.count != Count::Scalar);
+    if rule.pattern.walk().any(is_crossing) && counts.count() > MAX_LANE_COUNTS {
+        let message = format!("a rule has at most {MAX_LANE_COUNTS} independent numbers of lanes");
+        return Err(Fault::at(&rule.name, &message));
     }
     Ok(())
 }

@@ -79,13 +79,14 @@ pub fn rule(
         constraints: Vec::new(),
         lanes: Vec::new(),
     };
+    crossing::check_terms(&rule)?;
     if !parser.types.finish(&mut rule) {
         return Err(Fault::at(
             name,
             "the pattern leaves a type open; fix it with (as VARIABLE TERM) or (as i32 TERM)",
         ));
     }
-    crossing::check(&rule)?;
+    crossing::check_lane_counts(&rule)?;
     Ok(rule)
 }
 

@@ -151,7 +151,7 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
     for (rule, cause) in [
         ("(add x y) (extractelement (splat x) 0)", "only a rule whose pattern moves lanes or loads"),
         ("(load m p C) (load (store m p C 0) p C)", "a result cannot store"),
-        ("(shufflevector x y m) x", "the third operand of `shufflevector` is a constant"),
+        ("(shufflevector x y (add m 1)) x", "the third operand of `shufflevector` is a constant"),
     ] {
         scratch.write("bad.rules", format!("(rule bad {rule})"));
         scratch.fails("eqopt mine.ll -S --rules bad.rules", cause);
