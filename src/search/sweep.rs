@@ -12,6 +12,9 @@ use crate::passes::{Choice, Engine, Offer, Scope, Step};
 
 /// Listing the e-graph's other forms takes as long as several tries.
 const MIN_TRIES_FOR_FORMS: u32 = 20;
+/// Each choice in a trial blurs what the others gained. So one must be worth this, divided by the tries, in thousandths
+/// of a byte. The engine's edits are few, and are always tried.
+const MIN_WORTH: f64 = 300.0;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -107,13 +110,16 @@ impl<'e> Sweep<'e> {
             let features = Features::new(function, &cfg, &offer, touched, zones.len());
             (!zones.is_empty()).then_some(Candidate { offer, features, zones, gain: 0 })
         };
-        let offers = lasting.iter().cloned().chain(self.engine.offers(function, Scope::Kinds));
-        let mut candidates: Vec<Candidate> = offers.filter(is_wanted).filter_map(candidate).collect();
-        candidates.sort_by_cached_key(|Candidate { offer, features, zones, .. }| {
-            // A choice keeps others out of its zones.
-            let worth = self.odds.of(*features) / (zones.len() as f64).sqrt();
-            (Reverse(worth.to_bits()), fxhash::hash64(&offer.choice))
-        });
+        // A choice keeps others out of its zones.
+        let worth = |each: &Candidate| self.odds.of(each.features) / (each.zones.len() as f64).sqrt().sqrt();
+        let kinds =
+            self.engine.offers(function, Scope::Kinds).into_iter().filter(is_wanted).filter_map(candidate);
+        let edits = lasting.iter().cloned().filter(is_wanted).filter_map(candidate);
+        let mut candidates: Vec<Candidate> = edits
+            .chain(kinds.filter(|each| worth(each) * f64::from(self.budget.tries) >= MIN_WORTH))
+            .collect();
+        candidates
+            .sort_by_cached_key(|each| (Reverse(worth(each).to_bits()), fxhash::hash64(&each.offer.choice)));
         candidates
     }
 }

@@ -70,7 +70,7 @@ impl Zones {
 /// What each of some choices gained, given the zones that each claims, and how each zone changed.
 ///
 /// Code often only seems to go, and turns up in another zone. So a zone that nobody claims counts for the nearest
-/// choice, and a choice also answers for losses next to its zones.
+/// choice.
 pub fn gains(claims: &[&ZoneSet], changes: &[Footprint], objective: Objective) -> Vec<i64> {
     let mut claimed: Vec<(usize, usize)> = claims
         .iter()
@@ -86,15 +86,7 @@ pub fn gains(claims: &[&ZoneSet], changes: &[Footprint], objective: Objective) -
     let owners: Vec<usize> = (0..changes.len()).map(owner_of).collect();
     let mut sums = vec![Footprint::default(); claims.len()];
     owners.iter().zip(changes).for_each(|(&owner, &change)| sums[owner] = sums[owner] + change);
-    let gain = |(owner, sum): (usize, Footprint)| {
-        let mut neighbours: ZoneSet =
-            claims[owner].iter().flat_map(|&zone| [zone.wrapping_sub(1), zone + 1]).collect();
-        neighbours.retain(|zone| owners.get(*zone).is_some_and(|&other| other != owner));
-        neighbours.dedup();
-        let losses: i64 = neighbours.iter().map(|&zone| objective.gain(changes[zone]).min(0)).sum();
-        objective.gain(sum) + losses
-    };
-    sums.into_iter().enumerate().map(gain).collect()
+    sums.into_iter().map(|sum| objective.gain(sum)).collect()
 }
 
 #[cfg(test)]
@@ -112,9 +104,9 @@ mod tests {
     }
 
     #[test]
-    fn code_that_moves_to_a_nearby_zone_is_no_gain() {
+    fn code_that_moves_to_a_nearby_unclaimed_zone_is_no_gain() {
         let claims = [smallvec![0], smallvec![1], smallvec![7]];
-        assert_eq!(gains_in_bytes(&claims, &[-4, 4, 0, 0, 0, 2, 0, -2]), [0, -4, 0]);
+        assert_eq!(gains_in_bytes(&claims, &[0, -4, 4, 0, 0, 2, 0, -2]), [0, 0, 0]);
         assert_eq!(gains_in_bytes(&claims, &[-4, 0, 0, 0, 0, -2, 0, -2]), [4, 0, 4]);
     }
 }

@@ -263,6 +263,29 @@ fn a_load_passes_only_what_cannot_write_its_memory() {
 }
 
 #[test]
+fn a_constant_can_be_shared_by_the_uses_on_one_side_of_a_branch() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "p.ll",
+        "declare void @near(i32)
+         declare void @far(i32)
+         define void @f(i1 %c) {
+           br i1 %c, label %then, label %else
+         then:
+           call void @near(i32 70000)
+           call void @near(i32 70000)
+           ret void
+         else:
+           call void @far(i32 70000)
+           ret void
+         }",
+    );
+    let outputs = scratch.ok("for seed in $(seq 40); do eqopt p.ll -S --random-choices $seed; done");
+    let is_shared = |module: &str| module.contains("@far(i32 70000)") && !module.contains("@near(i32 70000)");
+    assert!(outputs.split("; ModuleID").skip(1).any(is_shared));
+}
+
+#[test]
 fn random_choices_agree_on_random_functions() {
     let output = Scratch::new().ok("eqopt fuzz --random-choices 1 --count 300");
     assert!(output.ends_with(" 0 wrong\n") && !output.contains(": 0 changed"), "{output}");

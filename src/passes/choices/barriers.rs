@@ -5,7 +5,7 @@
 //! `freeze x` refines `x`, so any use may read it.
 
 use super::{Alternatives, MAX_USERS, Use, View, is_slot};
-use crate::ir::{Flags, Function, Op, ValueId};
+use crate::ir::{BlockId, Flags, Function, Op, ValueId};
 use crate::passes::Edit;
 
 fn freeze_at(point: ValueId, id: ValueId, uses: Vec<Use>) -> impl FnOnce(&mut Edit) {
@@ -48,7 +48,27 @@ pub fn takes_register(function: &Function, (user, position): Use) -> bool {
     }
 }
 
-/// Builds a constant or a global's address once, for several blocks.
+/// For each block where the ways to some of the uses part, those that it dominates. None holds all of them.
+fn clusters(view: &View, uses: &[Use]) -> Vec<(BlockId, Vec<Use>)> {
+    if uses.len() > MAX_USERS as usize {
+        return Vec::new();
+    }
+    let block_of = |each: Use| view.function.block_of(view.point_of(each));
+    let mut blocks: Vec<BlockId> = uses.iter().map(|&each| block_of(each)).collect();
+    blocks.sort_by_key(|&block| view.cfg.position(block));
+    let mut tops: Vec<BlockId> =
+        blocks.windows(2).map(|pair| view.cfg.common_dominator(pair[0], pair[1])).collect();
+    tops.sort_unstable();
+    tops.dedup();
+    let cluster = |top: BlockId| {
+        let near: Vec<Use> =
+            uses.iter().copied().filter(|&each| view.cfg.dominates(top, block_of(each))).collect();
+        (near.len() < uses.len()).then_some((top, near))
+    };
+    tops.into_iter().filter_map(cluster).collect()
+}
+
+/// Builds a constant or a global's address once, for all its uses or for those that lie near each other.
 pub fn shared_constants(view: &View, id: ValueId, alternatives: &mut Alternatives) {
     let (function, value) = (view.function, &view.function[id]);
     let is_plain = match value.op {
@@ -60,6 +80,11 @@ pub fn shared_constants(view: &View, id: ValueId, alternatives: &mut Alternative
     }
     let mut uses = view.uses(id);
     uses.retain(|&each| takes_register(function, each));
+    for (top, near) in clusters(view, &uses) {
+        if let Some(point) = view.point_before(&near) {
+            alternatives.add(2 + top.0, "near-uses", freeze_at(point, id, near));
+        }
+    }
     let moved: Vec<Use> =
         uses.iter().copied().filter(|&(user, _)| !function[user].op.is_lanewise()).collect();
     let has_others = moved.len() < uses.len();
