@@ -229,11 +229,9 @@ impl Optimizer {
                 self.run_once(engine, functions, definitions.into_iter(), &mut on_change, &mut left)?;
             report.add_rerun(again, sizes.into_iter().sum());
         }
-        // Two versions with the same accesses and edges are far easier to prove. Another engine would have an
-        // allowance of its own.
+        // Under a limit on rewrites, another engine would have an allowance of its own.
         if !undecided.is_empty() && self.options.rewrite_limit.is_none() {
-            let modest =
-                Engine::new(Settings { keeps_accesses_and_edges: true, ..engine.settings().clone() });
+            let modest = Engine::new(engine.settings().modest());
             let (definitions, sizes): (Vec<_>, Vec<u64>) = undecided.into_iter().unzip();
             let mut changed = HashSet::default();
             let mut on_change = |definition: Definition<'m>, stats: &Stats| {

@@ -179,6 +179,15 @@ impl Function {
         Self { name, layout, ..Self::default() }
     }
 
+    /// Makes the bytes of constant globals unknown.
+    pub fn forget_contents(&mut self) {
+        for pointee in self.values.iter_mut().filter_map(|value| value.attributes.pointee.as_deref_mut()) {
+            if let Pointee::Global { contents, .. } = pointee {
+                *contents = None;
+            }
+        }
+    }
+
     pub fn add_block(&mut self) -> BlockId {
         self.blocks.push(Block::default());
         BlockId(self.blocks.len() as u32 - 1)

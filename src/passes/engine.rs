@@ -38,7 +38,9 @@ pub struct Settings {
     pub fallback: Option<Arc<dyn Fallback>>,
     /// Whether to keep to the edits that `verify` can follow.
     pub is_provable: bool,
-    pub keeps_accesses_and_edges: bool,
+    /// Whether to leave out those that it finds hardest too: edits of accesses and edges, and what rests on a loop's
+    /// invariant or a table's contents.
+    pub is_modest: bool,
 }
 
 impl Default for Settings {
@@ -51,12 +53,17 @@ impl Default for Settings {
             greedy: None,
             fallback: None,
             is_provable: false,
-            keeps_accesses_and_edges: false,
+            is_modest: false,
         }
     }
 }
 
 impl Settings {
+    pub fn modest(&self) -> Self {
+        let stages = self.stages.iter().map(|&limits| Limits { invariants: false, ..limits }).collect();
+        Self { is_modest: true, stages, ..self.clone() }
+    }
+
     /// The limits of the regions whose results are offered as choices.
     pub(super) fn offered_limits(&self) -> &Limits {
         &self.stages[self.stages.len() - 1]
@@ -100,8 +107,7 @@ impl Engine {
     }
 
     pub(super) fn allows(&self, step: Step) -> bool {
-        let is_kept =
-            self.settings.keeps_accesses_and_edges && matches!(step, Step::Memory | Step::ControlFlow);
+        let is_kept = self.settings.is_modest && matches!(step, Step::Memory | Step::ControlFlow);
         !is_kept && self.settings.rules.allows_step(step.name())
     }
 
@@ -113,6 +119,9 @@ impl Engine {
     ) -> Editor<'e> {
         if self.settings.is_provable {
             function.harmless_writers = Arc::default();
+        }
+        if self.settings.is_modest {
+            function.forget_contents();
         }
         Editor::new(function, cfg, &*self.settings.cost, self.allowance.as_ref(), observer)
     }

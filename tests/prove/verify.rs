@@ -142,6 +142,31 @@ fn the_option_falls_back_on_the_edits_that_leave_memory_alone() {
 }
 
 #[test]
+fn the_option_falls_back_on_the_edits_that_need_no_loop_invariant_or_table() {
+    let text = "@table = constant [4 x i8] [i8 3, i8 9, i8 1, i8 4]
+        declare i32 @get(i1, i1, i32)
+        define void @f(i32 noundef %n) {
+        top:\n br label %loop
+        loop:
+          %i = phi i32 [ 0, %top ], [ %next, %loop ]
+          %same = or i32 %i, 0
+          %within = icmp ule i32 %i, %n
+          %at = getelementptr inbounds i8, ptr @table, i32 %i
+          %entry = load i8, ptr %at
+          %small = icmp ult i8 %entry, 10
+          %step = call noundef i32 @get(i1 %within, i1 %small, i32 %same)
+          %next = add i32 %i, %step
+          %more = icmp ult i32 %next, %n
+          br i1 %more, label %loop, label %done
+        done:\n ret void\n}";
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(&folder, "in.ll", text);
+    assert!(run(eqopt(&["-S"]).arg(&path)).out.contains("@get(i1 true, i1 true, i32 %i)"));
+    let verified = run(eqopt(&["-S", "--verify"]).arg(&path)).out;
+    assert!(verified.contains("@get(i1 %within, i1 %small, i32 %i)"), "{verified}");
+}
+
+#[test]
 fn the_exit_status_tells_the_worst_verdict() {
     let module = |body: &str| format!("declare void @log()\ndefine i8 @f(i8 %x) {{\n{body}\n}}");
     let before = module("%y = add i8 %x, 0\nret i8 %y");
