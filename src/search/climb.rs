@@ -326,6 +326,7 @@ impl<'e, 'l> Climb<'e, 'l> {
 
     fn rebase(&mut self, function: Function, measurement: Measurement) {
         self.recipe.after = measurement.total;
+        self.objective = self.objective.starting_at(self.recipe.before, measurement.total);
         self.base = Base { zones: Zones::new(&function), function, measurement };
         self.sweep.note_new_base();
     }

@@ -18,10 +18,10 @@ use crate::llvm::{Module, write};
 pub enum Weighting {
     /// Never.
     None,
-    /// Eight times for each loop around it.
-    LoopDepth,
-    /// By the profile, or else by LLVM's estimate for the function before any edit.
+    /// By the profile, or else by LLVM's estimate.
     Frequency,
+    /// The same, with the estimate for the function before any edit. It is written on the branches, which can change the bytes.
+    PinnedFrequency,
 }
 
 /// What some machine code costs.
@@ -188,7 +188,7 @@ impl<'l> Batch<'l> {
         unsafe {
             let batch = *self.module.get_or_insert_with(|| eqopt_new_batch(functions.raw));
             let copy = eqopt_add_trial(batch, excerpt.definition.raw);
-            if self.weighting == Weighting::Frequency {
+            if self.weighting == Weighting::PinnedFrequency {
                 eqopt_pin_branch_weights(copy);
             }
             let (_, source) =

@@ -34,7 +34,7 @@
 
 using namespace llvm;
 
-enum class Weighting : uint8_t { None, LoopDepth, Frequency };
+enum class Weighting : uint8_t { None, Frequency, PinnedFrequency };
 
 struct Footprint {
   int64_t Bytes = 0;
@@ -53,7 +53,6 @@ using Receiver = void (*)(void *Out, Footprint Total, const Footprint *Lines, si
 namespace {
 
 constexpr double ExecutedUnit = 256, MaxWeight = 1e9;
-constexpr double AssumedTripCount = 8;
 constexpr unsigned MaxHomeDistance = 4;
 constexpr int64_t InlineConstantBytes = 4;
 
@@ -117,11 +116,9 @@ class Meter : public AsmPrinterHandler {
     MachineLoopInfo Loops(Dominators);
     MachineBranchProbabilityInfo Probabilities;
     MachineBlockFrequencyInfo Frequencies;
-    if (How == Weighting::Frequency)
-      Frequencies.calculate(MF, Probabilities, Loops);
+    Frequencies.calculate(MF, Probabilities, Loops);
     for (MachineBasicBlock &Each : MF) {
-      double Weight = How == Weighting::Frequency ? Frequencies.getBlockFreqRelativeToEntryBlock(&Each)
-                                                  : std::pow(AssumedTripCount, Loops.getLoopDepth(&Each));
+      double Weight = Frequencies.getBlockFreqRelativeToEntryBlock(&Each);
       BlockWeights[Each.getNumber()] = std::llround(ExecutedUnit * std::min(Weight, MaxWeight));
     }
   }
