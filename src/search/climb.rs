@@ -274,6 +274,7 @@ impl<'e, 'l> Climb<'e, 'l> {
         let Base { function, measurement, zones } = &self.base;
         let (before, after) =
             (zones.footprints(function, measurement), zones.footprints(&trial.function, &trial.measurement));
+        let is_slowed = zones.in_slowed_loops(&before, &after, self.objective);
         let changes: Vec<Footprint> =
             after.into_iter().zip(before).map(|(after, before)| after - before).collect();
         let claims: Vec<&ZoneSet> = trial.taken.iter().map(|candidate| &candidate.zones).collect();
@@ -282,9 +283,11 @@ impl<'e, 'l> Climb<'e, 'l> {
         } else {
             zones::gains(&claims, &changes, self.objective)
         };
-        trial.taken.iter_mut().zip(gains).for_each(|(candidate, gain)| candidate.gain = gain);
+        for (candidate, gain) in trial.taken.iter_mut().zip(gains) {
+            candidate.gain = if candidate.zones.iter().any(|&zone| is_slowed[zone]) { 0 } else { gain };
+        }
         let winners = trial.taken.iter().filter(|candidate| candidate.gain > 0).cloned().collect();
-        if trial.gain > self.cycle.best_gain() {
+        if trial.gain > self.cycle.best_gain() && !is_slowed.contains(&true) {
             self.cycle.best = Some(trial);
         }
         winners

@@ -7,6 +7,8 @@ use crate::llvm::backend::{Footprint, Weighting};
 pub const BYTE: i64 = 1024;
 /// Unless size is all, no number of bytes buys a function more executed instructions than this.
 const MAX_SLOWING_PERCENT: i64 = 1;
+/// The same for one loop, whose count is less exact, in one cycle of tries.
+const MAX_LOOP_SLOWING_PERCENT: i64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Goal {
@@ -52,6 +54,11 @@ impl Objective {
             Self::BytesWithoutSlowing { .. } => Self::BytesWithoutSlowing { allowance: most - now.executed },
             Self::Bytes | Self::Executed => self,
         }
+    }
+
+    pub fn admits_loop(self, before: Footprint, after: Footprint) -> bool {
+        !matches!(self, Self::BytesWithoutSlowing { .. })
+            || (after.executed - before.executed) * 100 <= before.executed * MAX_LOOP_SLOWING_PERCENT
     }
 
     /// Positive if a change is for the better. One that adds a conditional branch never is, since people write
