@@ -114,7 +114,7 @@ impl<'e> Sweep<'e> {
         let worth = |each: &Candidate| self.odds.of(each.features) / (each.zones.len() as f64).sqrt().sqrt();
         let kinds =
             self.engine.offers(function, Scope::Kinds).into_iter().filter(is_wanted).filter_map(candidate);
-        let edits = lasting.iter().cloned().filter(is_wanted).filter_map(candidate);
+        let edits = lasting.iter().filter(|offer| is_wanted(offer)).cloned().filter_map(candidate);
         let mut candidates: Vec<Candidate> = edits
             .chain(kinds.filter(|each| worth(each) * f64::from(self.budget.tries) >= MIN_WORTH))
             .collect();
