@@ -8,7 +8,7 @@ use super::zones::{ZoneSet, Zones};
 use crate::hash::HashSet;
 use crate::ir::{Cfg, Function, Op};
 use crate::llvm::backend::{Footprint, Measurement};
-use crate::passes::{Choice, Engine, Offer, Scope, Step};
+use crate::passes::{Choice, Engine, Manner, Offer, Scope, Step};
 
 /// Listing the e-graph's other forms takes as long as several tries.
 const MIN_TRIES_FOR_FORMS: u32 = 20;
@@ -118,8 +118,14 @@ impl<'e> Sweep<'e> {
         let mut candidates: Vec<Candidate> = edits
             .chain(kinds.filter(|each| worth(each) * f64::from(self.budget.tries) >= MIN_WORTH))
             .collect();
-        candidates
-            .sort_by_cached_key(|each| (Reverse(worth(each).to_bits()), fxhash::hash64(&each.offer.choice)));
+        // The odds know nothing of a user's rules, and a short search must not crowd out their edits.
+        let users_rules = self.engine.settings().rules.users_rules();
+        let is_users = |&Offer { choice, manner, .. }: &Offer| {
+            choice.step != Step::Forms && matches!(manner, Manner::Rule(rule) if users_rules.contains(&rule))
+        };
+        candidates.sort_by_cached_key(|each| {
+            (Reverse((is_users(&each.offer), worth(each).to_bits())), fxhash::hash64(&each.offer.choice))
+        });
         candidates
     }
 }
