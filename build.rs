@@ -55,7 +55,7 @@ const RULE_SETS: [&str; 22] = [
     "float-tests",
     "float-conversions",
     "lanes",
-    "loads",
+    "accesses",
 ];
 const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 const SHIM: &str = "src/llvm/shim";

@@ -247,7 +247,7 @@ impl<'g> Extraction<'g> {
         let graph = self.graph;
         let is_emittable = |node: &&ENode| match node.op {
             Op::Gep => graph.int(node.children[2]).is_some_and(is_usable_scale),
-            op => op != Op::Store,
+            op => op != Op::Store || self.region.items[self.region.root].ty == Type::MEMORY,
         };
         let mut nodes = Vec::new();
         for &class in reachable.iter().rev() {

@@ -37,7 +37,7 @@ impl RuleIndex {
         Self { set, by_head: std::array::from_fn(|_| OnceLock::new()), paths: OnceLock::new() }
     }
 
-    pub(super) fn paths(&self) -> &Paths {
+    pub fn paths(&self) -> &Paths {
         self.paths.get_or_init(|| Paths::new(&self.set))
     }
 

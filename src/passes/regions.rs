@@ -8,12 +8,12 @@ use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
 use super::worklist::{Agenda, Cursor};
 use super::{Editor, Step, poison};
 use crate::analysis::memory::Aliases;
-use crate::egraph::lower::{Condition, Conditions, Crossings, Lowered, Lowering, Site, lanewise_operands};
+use crate::egraph::lower::{Condition, Conditions, Crossings, Grouping, Lowered, Lowering, Site, groupings, lanewise_operands};
 use crate::egraph::plan::Plan;
 use crate::egraph::region::Region;
 use crate::egraph::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Flags, Function, Op, ValueId};
+use crate::ir::{BlockId, Flags, Function, Op, Role, ValueId};
 
 /// How often the instructions that one rewrite adds are searched in turn, within one round.
 const MAX_FOLLOW_UPS: usize = 3;
@@ -179,13 +179,20 @@ impl Walk<'_, '_, '_, '_> {
             return;
         }
         let function = &*self.editor.function;
+        let is_store = function[id].attributes.role == Role::Store;
         let (point, is_promising) = match function[id].op {
-            _ if function[id].is_erased() || function[id].use_count() == 0 => return,
+            _ if function[id].is_erased() || (function[id].use_count() == 0 && !is_store) => return,
             Op::Phi => (function.insertion_point(function.block_of(id)), is_promising_phi(function, id)),
             _ => (Some(id), is_promising(function, id)),
         };
         let Some(site) = point.map(|point| Site { root: id, point, only_use: None }) else { return };
-        match self.search_exact(site).or_else(|| is_promising.then(|| self.search(site))?) {
+        let added = match self.search_exact(site) {
+            // Merges end by themselves. The top goes first, before its parts are respelled.
+            Some((added, true)) => return added.into_iter().rev().for_each(|new| self.value(new, follow_ups)),
+            Some((added, false)) => Some(added),
+            None => is_promising.then(|| self.search(site)).flatten(),
+        };
+        match added {
             Some(added) if follow_ups > 0 => {
                 added.into_iter().for_each(|new| self.value(new, follow_ups - 1))
             }
@@ -252,24 +259,32 @@ impl Walk<'_, '_, '_, '_> {
         }
     }
 
-    /// As `search`, with the rules that move lanes or load.
-    fn search_exact(&mut self, site: Site) -> Option<Vec<ValueId>> {
-        let (Regions { index, limits, model, crossings, .. }, editor) = (&*self.regions, &mut *self.editor);
+    /// As `search`, with the rules that move lanes or access memory. Also tells whether fewer accesses are left.
+    fn search_exact(&mut self, site: Site) -> Option<(Vec<ValueId>, bool)> {
+        let (Regions { index, limits, model, crossings, .. }, editor) = (&*self.regions, &*self.editor);
+        let (paths, limits, model, root) = (index.paths(), *limits, *model, &editor.function[site.root]);
+        // A back end narrows and forwards loads and merges stores itself, and keeps what their metadata says.
+        let loads = crossings.loads && (!editor.spares_registers() || matches!(root.op, Op::Or | Op::And));
+        let crossings = Crossings { loads, ..*crossings };
         if limits.forms > 0 || !editor.has_interest(Step::Region, site.root) {
             return None;
         }
-        // A back end narrows and forwards loads itself, and keeps what their metadata says. It merges fewer.
-        let loads =
-            crossings.loads && (!editor.spares_registers() || editor.function[site.root].op == Op::Or);
-        let (function, cfg, conditions) = (&*editor.function, editor.cfg, &self.conditions);
-        let (facts, model, split, frozen) = (&mut editor.facts, *model, &[], None);
-        let lowered = Lowering { function, cfg, facts, conditions, limits, model, site, split, frozen }
-            .lower_exact(index, &mut self.aliases, Crossings { loads, ..*crossings })?;
-        if let Attempt::Rewritten(added) = self.conclude(Step::Region, site, lowered, None) {
-            Some(added)
-        } else {
-            None
-        }
+        let groupings = match root.attributes.role {
+            _ if loads => groupings(&editor.function, paths, &mut self.aliases, site.root),
+            Role::Store => return None,
+            _ => smallvec::smallvec![Grouping::AsWritten],
+        };
+        groupings.into_iter().find_map(|grouping| {
+            let Editor { function, cfg, facts, .. } = &mut *self.editor;
+            let (conditions, split, frozen) = (&self.conditions, &[], None);
+            let lowered = Lowering { function, cfg, facts, conditions, limits, model, site, split, frozen }
+                .lower_exact(paths, &mut self.aliases, crossings, grouping)?;
+            let (accesses, first_new) = (lowered.accesses.len(), self.editor.function.value_count());
+            let Attempt::Rewritten(added) = self.conclude(Step::Region, site, lowered, None) else { return None };
+            let function = &*self.editor.function;
+            let new = (first_new..function.value_count()).map(|id| &function[ValueId(id as u32)]);
+            Some((added, new.filter(|value| value.attributes.role.is_access()).count() < accesses))
+        })
     }
 
     /// Returns the instructions added at the site's point, if it was rewritten.

@@ -1,4 +1,4 @@
-//! What a rule that moves lanes or loads must keep to, beyond its types.
+//! What a rule that moves lanes or accesses memory must keep to, beyond its types.
 
 use super::error::Fault;
 use super::rule::{Guard, Kind, Rule, Term};
@@ -6,6 +6,8 @@ use crate::ir::{Count, Flags, Op};
 
 /// A proof tries combinations of lane counts.
 const MAX_LANE_COUNTS: usize = 4;
+/// A region brings one neighbour to a store.
+const MAX_STORES: usize = 2;
 
 fn is_crossing(term: &Term) -> bool {
     matches!(term.kind, Kind::Apply(op, _) if op.is_crossing())
@@ -25,8 +27,18 @@ pub fn check_terms(rule: &Rule) -> Result<(), Fault> {
         };
     }
     let stores = |term: &Term| matches!(term.kind, Kind::Apply(Op::Store, _));
-    if written(&rule.result).into_iter().any(stores) {
-        return fault("a result cannot store");
+    match rule.pattern.stores().count() {
+        0 if written(&rule.result).into_iter().any(stores) => {
+            return fault("a result can store only if the pattern is a store");
+        }
+        0 => {}
+        count if count > MAX_STORES || rule.pattern.walk().filter(|term| stores(term)).count() > count => {
+            return fault(&format!("a pattern that is a store holds at most {MAX_STORES}, one over the other"));
+        }
+        _ if rule.has_operation(Op::Load) || rule.terms().any(|term| term.kind == Kind::Phi) => {
+            return fault("a rule whose pattern is a store can hold no load and no phi");
+        }
+        _ => {}
     }
     // Facts are about one lane, and so is the poison that excuses a guard.
     let is_plain = |term: &Term| is_made_of(term, |variable| rule.variables[variable].is_constant);

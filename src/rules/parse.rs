@@ -38,9 +38,11 @@ pub fn rule(
     };
 
     let mut parser = Parser { place: Place::Pattern, ..Parser::default() };
-    let root = parser.types.fresh(Kinds::VALUE);
+    let pattern = definitions.expand_macros(pattern, 0)?;
+    let is_store = call(&pattern).is_some_and(|(word, _)| word == "store");
+    let root = parser.types.fresh(if is_store { Kinds::MEMORY } else { Kinds::VALUE });
     debug_assert_eq!(root, ROOT_TYPE);
-    let pattern = parser.term(&definitions.expand_macros(pattern, 0)?, root)?;
+    let pattern = parser.term(&pattern, root)?;
     if !matches!(pattern.kind, Kind::Apply(..) | Kind::Phi | Kind::InRange | Kind::HasBits { .. }) {
         return Err(Fault::at(
             name,

@@ -175,6 +175,12 @@ impl Term {
         }
     }
 
+    /// The stores that a state of memory comes from, the last first.
+    pub fn stores(&self) -> impl Iterator<Item = &Self> {
+        let states = std::iter::successors(Some(self), |store| store.operands.first());
+        states.take_while(|state| matches!(state.kind, Kind::Apply(Op::Store, _)))
+    }
+
     /// This term and all below it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
@@ -257,7 +263,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// Whether it moves lanes or loads.
+    /// Whether it moves lanes or accesses memory.
     pub fn is_crossing(&self) -> bool {
         !self.lanes.is_empty()
     }

@@ -14,12 +14,11 @@ pub fn module([source, target]: [String; 2], declarations: BTreeSet<String>) -> 
 }
 
 pub fn function(name: &str, parameters: &[String], body: &str, result: &Value) -> String {
-    format!(
-        "define {} @{name}({}) {{\n{body}  ret {}\n}}\n",
-        result.ty,
-        parameters.join(", "),
-        result.typed()
-    )
+    let (ty, returned) = match result.ty {
+        Type::MEMORY => ("void".to_owned(), "void".to_owned()),
+        ty => (ty.to_string(), result.typed()),
+    };
+    format!("define {ty} @{name}({}) {{\n{body}  ret {returned}\n}}\n", parameters.join(", "))
 }
 
 #[derive(Clone)]
@@ -131,7 +130,7 @@ impl<'l> Listing<'l> {
         if !self.lines.contains(&line) {
             self.lines.push(line);
         }
-        address
+        Value { ty, ..address }
     }
 
     pub fn apply(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {

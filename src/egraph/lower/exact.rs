@@ -1,19 +1,20 @@
-//! Regions that move lanes or load.
+//! Regions that move lanes or access memory.
 //!
 //! An ordinary region takes its leaves not to be poison, and its facts hold lane by lane. Neither survives a shuffle,
 //! or a wide load that spreads one byte's poison. So an exact region assumes nothing: classes merge only where they are
 //! equal, poison included, and any other rule offers its result for the root alone.
 //!
 //! A load is a term of a state of memory, a base and an offset. Its state is a store that covers it, or else memory as
-//! it stands at the root, which needs that nothing between the two may write its bytes.
+//! it stands at the root, which needs that nothing between the two may write its bytes. A root that is a store
+//! stands for the state that it leaves.
 
 use super::gather::dying_values;
-use super::{Lowered, Lowering, lanewise_op, lanewise_operands};
+use super::{Grouping, Lowered, Lowering, Site, lanewise_op, lanewise_operands};
 use crate::analysis::Facts;
 use crate::analysis::memory::{Aliases, Source, Span};
 use crate::egraph::paths::{Path, Paths};
 use crate::egraph::region::{Content, Item, ItemId, Places, Region};
-use crate::egraph::{Cost, RuleIndex};
+use crate::egraph::Cost;
 use crate::hash::HashMap;
 use crate::ir::{Constant, Flags, Function, Int, Op, Role, Type, ValueId};
 use crate::rules::ADDRESS_WIDTHS;
@@ -24,10 +25,10 @@ const MAX_ARMS: usize = 8;
 /// How many instructions above a load are searched for an access that covers it.
 const MAX_DISTANCE: usize = 32;
 
-/// A load that would do the same at the root, or at the end of the phi arm that reads it.
+/// A load or store that would do the same at the root, or at the end of the phi arm that reads it.
 #[derive(Clone, Copy)]
-pub struct OpenedLoad {
-    pub load: ValueId,
+pub struct OpenedAccess {
+    pub access: ValueId,
     pub arm: Option<usize>,
 }
 
@@ -57,7 +58,7 @@ struct Builder<'b, 'a> {
     known: HashMap<ValueId, ItemId>,
     /// Memory at the root, by the base through which it is read.
     states: HashMap<Option<ValueId>, ItemId>,
-    loads: Vec<OpenedLoad>,
+    accesses: Vec<OpenedAccess>,
     operations: usize,
     is_complete: bool,
 }
@@ -141,18 +142,23 @@ fn may_match(function: &Function, paths: &Paths, crossings: Crossings, id: Value
 }
 
 impl Lowering<'_> {
-    /// `None` unless a rule that moves lanes or loads could match at the root.
+    /// `None` unless a rule that moves lanes or accesses memory could match at the root.
     pub fn lower_exact(
         mut self,
-        index: &RuleIndex,
+        paths: &Paths,
         aliases: &mut Aliases,
-        crossings: Crossings,
+        mut crossings: Crossings,
+        grouping: Grouping,
     ) -> Option<Lowered> {
-        let (function, site, paths) = (self.function, self.site, index.paths());
-        if !may_match(function, paths, crossings, site.root, Path::default()) {
+        let (function, site) = (self.function, self.site);
+        let is_store = function[site.root].attributes.role == Role::Store;
+        let is_plain = !is_store && matches!(grouping, Grouping::AsWritten);
+        if is_plain && !may_match(function, paths, crossings, site.root, Path::default()) {
             return None;
         }
-        let (items, values, known, states, loads) = Default::default();
+        // The state that a load reads would be neither the one before the stores nor the one after.
+        crossings.loads &= !is_store;
+        let (items, values, known, states, accesses) = Default::default();
         let (lowering, operations, is_complete) = (&mut self, 0, false);
         let mut builder = Builder {
             lowering,
@@ -163,15 +169,22 @@ impl Lowering<'_> {
             values,
             known,
             states,
-            loads,
+            accesses,
             operations,
             is_complete,
         };
-        let root = builder.value(site.root, Way { path: Path::default(), arm: None, is_lone: true });
-        let Builder { mut items, values, known, loads, is_complete: true, .. } = builder else { return None };
-        let is_opened = |id: ValueId| known.get(&id).is_some_and(|&item| !items[item].operands.is_empty());
-        let dying =
-            dying_values(function, site, |_| false, |id| is_opened(id) && function[id].op.is_pure(), &loads);
+        let (root, other_leaves) = match grouping {
+            Grouping::Leaves { pair, others } => (builder.regrouped(pair)?, others),
+            Grouping::AfterStore(earlier) => (builder.stores(&[earlier, site.root])?, Vec::new()),
+            Grouping::AsWritten if is_store => (builder.stores(&[site.root])?, Vec::new()),
+            Grouping::AsWritten => (builder.value(site.root, Way::along(Path::default())), Vec::new()),
+        };
+        let Builder { mut items, values, known, accesses, is_complete: true, .. } = builder else { return None };
+        let follow = |id: ValueId| {
+            let is_opened = known.get(&id).is_some_and(|&item| !items[item].operands.is_empty());
+            (is_opened && function[id].op.is_pure()) || is_regrouped(function, site, &other_leaves, id)
+        };
+        let dying = dying_values(function, site, |id| other_leaves.contains(&id), follow, &accesses);
         for (id, &item) in dying.iter().filter_map(|id| Some((*id, known.get(id)?))) {
             items[item].saving = super::saving(function, self.cfg, self.model, id, site.point);
         }
@@ -179,7 +192,18 @@ impl Lowering<'_> {
         let arms = phi_block.map_or(0, |block| function[block].predecessors.len());
         let layout = function.layout.clone();
         let region = Region { items, root, assumptions: Vec::new(), arms, covers_all_uses: true, layout };
-        Some(Lowered { region, values, phi_block, conditions: Vec::new(), loads })
+        Some(Lowered { region, values, phi_block, conditions: Vec::new(), accesses, other_leaves })
+    }
+}
+
+/// Whether an instruction that dies is a node of the root's tree, which is built anew.
+pub fn is_regrouped(function: &Function, site: Site, other_leaves: &[ValueId], id: ValueId) -> bool {
+    !other_leaves.is_empty() && function[id].op == function[site.root].op
+}
+
+impl Way {
+    fn along(path: Path) -> Self {
+        Self { path, arm: None, is_lone: true }
     }
 }
 
@@ -262,6 +286,42 @@ impl Builder<'_, '_> {
         Some(self.place(item, way.arm))
     }
 
+    /// The root's operation on two leaves of its tree. No instruction computes that, so no result can reuse it.
+    fn regrouped(&mut self, pair: [ValueId; 2]) -> Option<ItemId> {
+        let Lowering { function, site, .. } = *self.lowering;
+        let (op, _) = operation(function, site.root, self.crossings)?;
+        let (path, _) = self.paths.step(Path::default(), op)?;
+        let operands = pair.map(|leaf| self.value(leaf, Way::along(path)));
+        let item = self.item(Content::Apply(op, Flags::empty()), function[site.root].ty, &operands, Some(site.root));
+        self.known.insert(site.root, item);
+        Some(item)
+    }
+
+    /// The state that some stores leave, of which the root is the last. A result makes all its stores anew.
+    fn stores(&mut self, stores: &[ValueId]) -> Option<ItemId> {
+        let Lowering { function, site, .. } = *self.lowering;
+        let (address, last) = (function[site.root].operands()[1], Span::of(function, site.root)?);
+        if !ADDRESS_WIDTHS.contains(&function[address].ty.width()) {
+            return None;
+        }
+        // With offsets from the root's own address, more regions are alike.
+        let content = Content::Leaf { never_poison: true, may_be_undef: false };
+        let base = self.item(content, function[address].ty, &[], Some(address));
+        let (base, mut state) = (self.place(base, None), self.memory(Places::ROOT));
+        for (position, &store) in stores.iter().enumerate() {
+            let mut steps = position..stores.len();
+            let path = steps.try_fold(Path::default(), |path, _| Some(self.paths.step(path, Op::Store)?.0))?;
+            let value = function[store].operands()[0];
+            let span = Span::of(function, store).filter(|span| span.size.is_some() && is_modelled(function[value].ty))?;
+            let operands = [state, base, self.offset(address, last.distance_to(span)?), self.value(value, Way::along(path))];
+            state = self.item(Content::Apply(Op::Store, Flags::empty()), Type::MEMORY, &operands, Some(store));
+            self.known.insert(store, state);
+            self.accesses.push(OpenedAccess { access: store, arm: None });
+        }
+        self.is_complete = true;
+        Some(state)
+    }
+
     /// The state, base and offset of a load.
     fn load(&mut self, load: ValueId, path: Path, arm: Option<usize>) -> Option<[ItemId; 3]> {
         let Lowering { function, site, .. } = *self.lowering;
@@ -299,7 +359,7 @@ impl Builder<'_, '_> {
         let key = Some(span.base).filter(|_| !matches!(function[site.root].op, Op::Select | Op::Phi));
         let state = self.states.get(&key).copied().unwrap_or_else(|| self.memory(Places::EVERYWHERE));
         self.states.insert(key, state);
-        self.loads.push(OpenedLoad { load, arm });
+        self.accesses.push(OpenedAccess { access: load, arm });
         Some([state, base, offset])
     }
 

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Compare, Condition, Lowering, OpenedLoad, Site, lanewise_operands};
+use super::{Compare, Condition, Lowering, OpenedAccess, Site, lanewise_operands};
 use crate::egraph::Limits;
 use crate::hash::HashMap;
-use crate::ir::{BlockId, Flags, Function, Op, ValueId};
+use crate::ir::{BlockId, Flags, Function, Op, Role, ValueId};
 
 /// Operations under a phi's arm, and under a condition.
 const ARM_DEPTH: usize = 2;
@@ -256,27 +256,29 @@ impl Gathered {
     }
 }
 
-/// The pure instructions and `loads` that die when the site gives up its root, unless `is_kept`. Only those that
+/// The pure instructions and `accesses` that die when the site gives up its root, unless `is_kept`. Only those that
 /// pass `follow` free their operands.
 pub fn dying_values(
     function: &Function,
     site: Site,
     is_kept: impl Fn(ValueId) -> bool,
     follow: impl Fn(ValueId) -> bool,
-    loads: &[OpenedLoad],
+    accesses: &[OpenedAccess],
 ) -> SmallVec<[ValueId; 8]> {
     let mut dying = SmallVec::<[ValueId; 8]>::new();
     if !is_kept(site.root) && (site.only_use.is_none() || function[site.root].use_count() == 1) {
         dying.push(site.root);
     }
+    let is_store = |id: ValueId| function[id].attributes.role == Role::Store;
+    dying.extend(accesses.iter().map(|opened| opened.access).filter(|&id| is_store(id) && id != site.root));
     let mut lost_uses: HashMap<ValueId, u32> = HashMap::default();
-    let may_die = |id: ValueId| function[id].op.is_pure() || loads.iter().any(|opened| opened.load == id);
+    let may_die = |id: ValueId| function[id].op.is_pure() || accesses.iter().any(|opened| opened.access == id);
     let mut next = 0;
     while let Some(&value) = dying.get(next) {
         next += 1;
-        for &operand in
-            function[value].operands().iter().filter(|&&operand| may_die(operand) && follow(value))
-        {
+        // A new store may need an old one's address.
+        let freed = if is_store(value) { 1 } else { usize::from(follow(value)) * function[value].operands().len() };
+        for &operand in function[value].operands()[..freed].iter().filter(|&&operand| may_die(operand)) {
             let uses = function[operand].use_count();
             let is_last = uses == 1 || {
                 let lost = lost_uses.entry(operand).or_default();

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::conditions::{Compare, Condition};
 use super::gather::{Gathered, dying_values};
-use super::{Lowering, OpenedLoad, lanewise_op, lanewise_operands};
+use super::{Lowering, OpenedAccess, lanewise_op, lanewise_operands};
 use crate::analysis::Facts;
 use crate::egraph::region::{Assumption, Content, Item, ItemId, Places, Region};
 use crate::egraph::{Cost, CostModel, Operation};
@@ -21,7 +21,9 @@ pub struct Lowered {
     pub phi_block: Option<BlockId>,
     /// The condition that each assumption came from.
     pub conditions: Vec<Condition>,
-    pub loads: Vec<OpenedLoad>,
+    pub accesses: Vec<OpenedAccess>,
+    /// The leaves of the root's tree that the region leaves out. See `Grouping::Leaves`.
+    pub other_leaves: Vec<ValueId>,
 }
 
 /// Where a value is read: under which arm of a phi, and whether that arm closes a loop.
@@ -93,7 +95,8 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
         values: builder.values,
         phi_block: gathered.phi_block,
         conditions,
-        loads: Vec::new(),
+        accesses: Vec::new(),
+        other_leaves: Vec::new(),
     })
 }
 

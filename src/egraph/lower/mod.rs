@@ -6,11 +6,13 @@ mod gather;
 mod induction;
 mod items;
 mod joins;
+mod neighbours;
 
 pub use conditions::{Compare, Condition, Conditions};
-pub use exact::{Crossings, OpenedLoad};
+pub use exact::{Crossings, OpenedAccess, is_regrouped};
 pub use gather::{dying_values, may_lose_its_uses};
 pub use items::{Lowered, saving};
+pub use neighbours::{Grouping, groupings, leaves};
 
 use super::{CostModel, Limits};
 use crate::analysis::ValueFacts;

@@ -1,17 +1,17 @@
 //! Checks a region's plan against the function itself, and carries it out.
 
+mod accesses;
 mod divisions;
-mod loads;
 
 use smallvec::SmallVec;
 
-use self::loads::Address;
+use self::accesses::Address;
 use super::freeze::after_definition;
 use super::{Edit, Editor, Manner, Step};
-use crate::egraph::Cost;
+use crate::egraph::{Cost, Operation};
 use crate::egraph::extract::cost_of;
 use crate::egraph::graph::Cause;
-use crate::egraph::lower::{Lowered, Site, dying_values, may_lose_its_uses, saving};
+use crate::egraph::lower::{Lowered, Site, dying_values, is_regrouped, may_lose_its_uses, saving};
 use crate::egraph::plan::{Placed, Plan, SharedCondition};
 use crate::egraph::region::Content;
 use crate::hash::{HashMap, HashSet};
@@ -22,7 +22,7 @@ struct Placement {
     placed: Placed,
     /// The instruction that it goes before.
     point: ValueId,
-    /// Of a load.
+    /// Of a load or store.
     address: Option<Address>,
 }
 
@@ -82,6 +82,11 @@ impl Commit<'_> {
                 }
                 (&Node::Input(_, item), _) => self.lowered.values[item]?,
                 (Node::Constant(ty, constant), _) => edit.constant(*ty, constant.clone()),
+                (Node::Apply { op: Op::Store, .. }, Some(address)) => {
+                    let store = address.store(edit, point, operands.by_ref().last()?);
+                    added.push(store);
+                    store
+                }
                 (node, Some(address)) => address.load(edit, point, node.ty(), operands.next()?),
                 (&Node::Apply { op, ty, flags, .. }, None) => {
                     let new =
@@ -100,16 +105,24 @@ impl Commit<'_> {
                 edit.inherit_profile(value, if is_negated { profile.swapped() } else { profile });
             }
         }
-        let (root, result) = (self.site.root, values[&(self.plan.form.root(), None)]);
-        match self.site.only_use {
-            Some((user, position)) => edit.replace_use(user, position, result),
-            None => edit.replace(root, result),
+        let root = self.site.root;
+        // A state of memory has no users.
+        if self.plan.form[self.plan.form.root()].ty() != Type::MEMORY {
+            let mut result = values[&(self.plan.form.root(), None)];
+            for &leaf in &self.lowered.other_leaves {
+                result = edit.insert_before(root, edit[root].op, edit[root].ty, Flags::empty(), &[result, leaf]);
+                added.push(result);
+            }
+            match self.site.only_use {
+                Some((user, position)) => edit.replace_use(user, position, result),
+                None => edit.replace(root, result),
+            }
         }
         let root_load =
             Some(root).filter(|&root| edit[root].op == Op::Opaque && self.lowered.region.is_exact());
-        for load in self.lowered.loads.iter().map(|opened| opened.load).chain(root_load) {
-            if edit[load].use_count() == 0 {
-                edit.erase(load);
+        for access in self.lowered.accesses.iter().map(|opened| opened.access).chain(root_load) {
+            if edit[access].use_count() == 0 {
+                edit.erase(access);
             }
         }
         // The e-graph took each instruction to keep the signs of zeros, so those that stay must.
@@ -146,16 +159,21 @@ impl Commit<'_> {
     fn check(&self, editor: &mut Editor) -> Option<Vec<Placement>> {
         let mut addresses = self.addresses(editor)?;
         let (function, cfg, model, form) = (&*editor.function, editor.cfg, editor.model, &self.plan.form);
-        let kept: HashSet<ValueId> = (0..form.node_count()).filter_map(|node| self.existing(node)).collect();
+        let other_leaves = &self.lowered.other_leaves;
+        let reused = (0..form.node_count()).filter_map(|node| self.existing(node));
+        let kept: HashSet<ValueId> = reused.chain(other_leaves.iter().copied()).collect();
         let in_region: HashSet<ValueId> = self.lowered.values.iter().flatten().copied().collect();
         // An arm that reads the last iteration's root will read its replacement.
         let is_kept = |value: ValueId| kept.contains(&value) && value != self.site.root;
         let follow = |value: ValueId| {
             (in_region.contains(&value) && function[value].op.is_pure())
                 || matches!(function[value].op, Op::WithOverflow(_))
+                || is_regrouped(function, self.site, other_leaves, value)
         };
-        let dying = dying_values(function, self.site, is_kept, follow, &self.lowered.loads);
-        let (mut placements, mut added, mut divisions) = (Vec::new(), Cost::default(), 0);
+        let dying = dying_values(function, self.site, is_kept, follow, &self.lowered.accesses);
+        let mut added: Cost =
+            other_leaves.iter().map(|_| model.cost(Operation::of(function, self.site.root))).sum();
+        let (mut placements, mut divisions) = (Vec::new(), 0);
         let mut arm_work: HashMap<BlockId, usize> = HashMap::default();
         for placed @ (node, arm) in self.plan.placed_nodes() {
             let from = arm.zip(self.lowered.phi_block).map(|(arm, block)| function[block].predecessors[arm]);

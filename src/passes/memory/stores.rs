@@ -3,7 +3,7 @@
 use super::forward::{Held, held};
 use super::{Memory, role};
 use crate::analysis::memory::{Aliases, Source, Span, pointee};
-use crate::ir::{BlockId, Constant, Function, Op, Pointee, Role, ValueId};
+use crate::ir::{BlockId, Constant, Function, Pointee, Role, ValueId};
 use crate::passes::Step;
 
 /// Whether an earlier access has left what a later write is about to put in its span.
@@ -24,28 +24,7 @@ fn repeats(function: &Function, earlier: ValueId, write: ValueId, span: Span) ->
     }
 }
 
-/// The operand of a bitcast between whole bytes that are no pointers.
-fn uncast(function: &Function, id: ValueId) -> Option<ValueId> {
-    let &[source] = function[id].operands() else { return None };
-    let is_plain = |id: ValueId| function[id].ty.bytes().is_some() && !function[id].ty.is_ptr();
-    (function[id].op == Op::BitCast && is_plain(id) && is_plain(source)).then_some(source)
-}
-
 impl Memory<'_, '_> {
-    /// A bitcast is defined as a store and a load. Without it, the poison of one lane can only reach fewer bytes.
-    pub(super) fn store_uncast(&mut self, store: ValueId) -> bool {
-        let function = &*self.editor.function;
-        let &[value, address] = function[store].operands() else { return false };
-        // A bitcast is free in machine code, and the old access may have metadata.
-        let pays = function[value].use_count() == 1 && !self.editor.model.is_of_machine();
-        let Some(source) = uncast(function, value).filter(|_| pays) else { return false };
-        let stored = self.editor.edit(Step::Memory, store, |edit| {
-            edit.insert_store(store, source, address, edit[store].attributes.access_align_log2);
-            edit.erase(store);
-        });
-        stored.is_some()
-    }
-
     fn erase(&mut self, ids: &[ValueId]) -> bool {
         self.editor
             .edit(Step::Memory, ids[ids.len() - 1], |edit| ids.iter().for_each(|&id| edit.erase(id)))

@@ -1,9 +1,9 @@
 //! Loads from a constant table at an unknown index. An index outside the table is undefined behaviour, so only those
 //! inside need the same answer.
 
-use super::{Memory, cast};
+use super::{Memory, cast, role};
 use crate::analysis::memory::{Span, Table, contents};
-use crate::ir::{Constant, Flags, Function, Int, Op, Pred, Type, ValueId};
+use crate::ir::{Constant, Flags, Function, Int, Op, Pred, Role, Type, ValueId};
 use crate::passes::{Edit, Step};
 
 /// The one variable index of a GEP into a table, and what it is for the entry at each offset.
@@ -114,7 +114,7 @@ impl Memory<'_, '_> {
     pub(super) fn test_index(&mut self, compare: ValueId) -> bool {
         let function = &*self.editor.function;
         let &[load, bound] = function[compare].operands() else { return false };
-        let Some(bound) = function[bound].constant().filter(|_| self.is_lone_load(load)) else {
+        let Some(bound) = function[bound].constant().filter(|_| role(function, load) == Role::Load && function[load].use_count() == 1) else {
             return false;
         };
         let Some((index, index_at)) =

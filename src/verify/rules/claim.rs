@@ -44,6 +44,7 @@ impl<'a> Claim<'a> {
         let inputs: Vec<Option<Lanes>> = inputs.collect();
         let big_endian = if rule.is_crossing() { terms.variable(1) } else { Term::FALSE };
         let mut meaning = Meaning::new(&mut terms, &instance, &inputs, big_endian);
+        meaning.probe_written_bytes(rule);
         let result = meaning.lanes(&rule.result);
         let patterns = meaning.patterns(rule, &result);
         let (mut applies, mut assumed) = (Term::TRUE, Term::TRUE);
@@ -76,7 +77,9 @@ impl<'a> Claim<'a> {
 
     pub fn counterexample(&self, model: &Model) -> Counterexample {
         let show = |ty: rules::TypeVar, lanes: &Lanes| {
-            let ty = self.instance[ty];
+            // A state of memory shows the bytes that either side writes.
+            let bytes = Type::int(8).with_lanes(lanes.len() as u32);
+            let ty = Some(self.instance[ty]).filter(|&ty| ty != Type::MEMORY).unwrap_or(bytes);
             let lanes: Vec<String> = lanes.iter().map(|word| self.terms.show(word, ty, model)).collect();
             if ty.is_vector() { format!("{ty} <{}>", lanes.join(", ")) } else { format!("{ty} {}", lanes[0]) }
         };
@@ -84,7 +87,7 @@ impl<'a> Claim<'a> {
         let inputs =
             inputs.filter_map(|(each, lanes)| Some((each.name.clone(), show(each.ty, lanes.as_ref()?))));
         let has_order = |term: &rules::Term| {
-            matches!(term.kind, Kind::Apply(Op::BitCast | Op::Load, _) | Kind::BigEndian)
+            matches!(term.kind, Kind::Apply(Op::BitCast | Op::Load | Op::Store, _) | Kind::BigEndian)
         };
         let order =
             if self.terms.value(self.big_endian, model).is_one() { "big-endian" } else { "little-endian" };

@@ -28,6 +28,8 @@ pub struct Meaning<'a> {
     instance: &'a Instance,
     inputs: &'a [Option<Lanes>],
     big_endian: Term,
+    /// The addresses at which two states of memory are compared.
+    probes: Vec<Term>,
     /// A named term is one instruction, whose choices every mention shares.
     named: Vec<(usize, Value)>,
     choices: Choices,
@@ -40,11 +42,35 @@ impl<'a> Meaning<'a> {
         inputs: &'a [Option<Lanes>],
         big_endian: Term,
     ) -> Self {
-        Self { terms, instance, inputs, big_endian, named: Vec::new(), choices: Choices::default() }
+        Self { terms, instance, inputs, big_endian, probes: Vec::new(), named: Vec::new(), choices: Choices::default() }
     }
 
+    /// A state of memory counts as the bytes that it holds at the `probes`.
     pub fn lanes(&mut self, term: &rules::Term) -> Lanes {
-        self.term(term).expect("every term has a formula").lanes().to_vec()
+        match self.term(term).expect("every term has a formula") {
+            Value::Lanes(lanes) => lanes,
+            Value::Memory(state) => {
+                let probes = self.probes.clone();
+                let byte = |address: Term| {
+                    let byte = self.probe(&state, address);
+                    Word { poison: self.terms.or(&byte.poison, &state.has_trapped), ..byte }
+                };
+                probes.into_iter().map(byte).collect()
+            }
+        }
+    }
+
+    fn probe(&mut self, state: &State, address: Term) -> Word<Terms> {
+        self.in_either_order(|terms, big_endian| state.load(terms, address, Type::int(8), big_endian)).remove(0)
+    }
+
+    /// Both sides start from one state, so they can differ only in a byte that one of them writes.
+    pub fn probe_written_bytes(&mut self, rule: &Rule) {
+        for side in [&rule.pattern, &rule.result].into_iter().filter(|side| self.instance[side.ty] == Type::MEMORY) {
+            if let Some(Value::Memory(state)) = self.term(side) {
+                state.add_written_bytes(self.terms, &mut self.probes);
+            }
+        }
     }
 
     /// The pattern under each way of choosing that might give the result.
@@ -122,11 +148,9 @@ impl<'a> Meaning<'a> {
         let (base, offset) = (&base.lanes()[0], &offset.lanes()[0]);
         let address = self.terms.binary(Op::Add, &base.bits, &offset.bits);
         if op == Op::Store {
-            return Some(Value::Memory(state.after_store(
-                address,
-                stored[0].0,
-                stored[0].1.lanes().to_vec(),
-            )));
+            let has_trapped = self.terms.any([state.has_trapped, base.poison, offset.poison]);
+            let (ty, value) = (stored[0].0, stored[0].1.lanes().to_vec());
+            return Some(Value::Memory(state.after_store(address, has_trapped, ty, value)));
         }
         let mut lanes = self.in_either_order(|terms, big_endian| state.load(terms, address, ty, big_endian));
         lanes

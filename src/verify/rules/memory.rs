@@ -15,6 +15,8 @@ pub struct State {
     /// Names the unknown functions.
     name: String,
     last_store: Option<Rc<Store>>,
+    /// A store on the way went through a poison pointer.
+    pub has_trapped: Term,
 }
 
 struct Store {
@@ -47,15 +49,39 @@ fn is_within(terms: &mut Terms, address: Term, start: Term, size: u64) -> Term {
     terms.compare(Pred::Ult, &distance, &size)
 }
 
+/// All that tells one value from another.
+fn parts(word: &Word<Terms>) -> Vec<Term> {
+    let ends = word.object.iter().flat_map(|object| [object.start, object.end]);
+    [word.bits, word.poison].into_iter().chain(ends).collect()
+}
+
+/// Each is an unknown function of the pointer.
+fn pointer_bytes(terms: &mut Terms, store: &Store) -> Lanes {
+    let places = store.value.iter().flat_map(|word| (0..size(store.ty.element())).map(move |byte| (word, byte)));
+    let byte = |(word, byte): (&Word<Terms>, u64)| {
+        let [bits, poison] = [8, 1].map(|width| terms.unknown(&format!("byte {byte} of {}", store.ty.element()), &parts(word), width));
+        Word { bits, poison, object: None }
+    };
+    places.map(byte).collect()
+}
+
 impl State {
     pub fn unknown(variable: usize) -> Self {
-        Self { name: format!("memory{variable}"), last_store: None }
+        Self { name: format!("memory{variable}"), last_store: None, has_trapped: Term::FALSE }
     }
 
-    pub fn after_store(&self, address: Term, ty: Type, value: Lanes) -> Self {
-        let name =
-            format!("{}+{:?}", self.name, (address, value.iter().map(|word| word.bits).collect::<Vec<_>>()));
-        Self { name, last_store: Some(Rc::new(Store { before: self.clone(), address, ty, value })) }
+    pub fn after_store(&self, address: Term, has_trapped: Term, ty: Type, value: Lanes) -> Self {
+        let name = format!("{}+{:?}", self.name, (address, value.iter().map(parts).collect::<Vec<_>>()));
+        Self { name, last_store: Some(Rc::new(Store { before: self.clone(), address, ty, value })), has_trapped }
+    }
+
+    /// Adds the address of each, unless it is there.
+    pub fn add_written_bytes(&self, terms: &mut Terms, addresses: &mut Vec<Term>) {
+        let Some(store) = &self.last_store else { return };
+        store.before.add_written_bytes(terms, addresses);
+        for address in (0..size(store.ty)).map(|byte| moved(terms, store.address, byte)) {
+            addresses.extend((!addresses.contains(&address)).then_some(address));
+        }
     }
 
     pub fn load(&self, terms: &mut Terms, address: Term, ty: Type, big_endian: bool) -> Lanes {
@@ -81,6 +107,7 @@ impl State {
             (false, false) => {
                 semantics::move_lanes(terms, Op::BitCast, bytes_of(store.ty), &[&store.value], big_endian)
             }
+            (true, false) => pointer_bytes(terms, store),
             _ if store.ty.element() == ty => store.value.clone(),
             _ => Vec::new(),
         };

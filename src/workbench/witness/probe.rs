@@ -6,7 +6,7 @@ use super::{Witness, witnesses};
 use crate::analysis::ValueFacts;
 use crate::analysis::memory::Aliases;
 use crate::egraph::graph::Graph;
-use crate::egraph::lower::{Conditions, Crossings, Lowering, Site};
+use crate::egraph::lower::{Conditions, Crossings, Lowering, Site, groupings};
 use crate::egraph::matcher::Bindings;
 use crate::egraph::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
 use crate::ir::{Cfg, Function, Op};
@@ -80,7 +80,9 @@ impl Probe {
 
     fn search(&mut self, index: &RuleIndex, limits: &Limits, function: &Function) -> Option<()> {
         let (cfg, last) = (Cfg::new(function), function.blocks().next_back()?);
-        let root = *function[function.terminator(last)].operands().first()?;
+        let (end, paths, aliases) = (&function[function.terminator(last)], index.paths(), &mut Aliases::default());
+        // A rule about stores returns nothing.
+        let root = end.operands().first().copied().or(end.previous())?;
         if !function[root].is_instruction() {
             return None;
         }
@@ -106,11 +108,10 @@ impl Probe {
                 frozen: None,
             };
             let lowered = match is_exact {
-                true => lowering.lower_exact(
-                    index,
-                    &mut Aliases::default(),
-                    Crossings { lanes: true, loads: true },
-                ),
+                true => groupings(function, paths, aliases, root).pop().and_then(|grouping| {
+                    lowering.lower_exact(paths, aliases, Crossings { lanes: true, loads: true }, grouping)
+                }),
+                false if end.operands().is_empty() => None,
                 false => lowering.lower(),
             };
             let Some(region) = lowered.as_ref().map(|lowered| &lowered.region) else { continue };

@@ -45,9 +45,9 @@ impl<'w> Writer<'w> {
 
     fn function(mut self, name: &str, term: &Term) -> String {
         let (instance, rule) = (self.instance, self.instance.rule);
-        // Both sides store, whether or not they load.
-        for store in rule.pattern.walk().filter(|term| matches!(term.kind, Kind::Apply(Op::Store, _))) {
-            self.value(store);
+        // Both sides make the stores that a load of the pattern reads.
+        for load in rule.pattern.walk().filter(|term| matches!(term.kind, Kind::Apply(Op::Load, _))) {
+            self.value(&load.operands[0]);
         }
         for (position, guard) in rule.guards.iter().enumerate() {
             if instance.broken != Some(position) && !guard.terms().all(|term| instance.is_fixed(term)) {

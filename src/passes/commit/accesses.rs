@@ -1,11 +1,12 @@
-//! Where a plan may load.
+//! Where a plan may load and store.
 //!
 //! A rule's proof counts a load that traps as poison, and takes two readings of a byte to agree. So a new load may read
 //! only bytes that the region's own loads have read, and no byte may be read twice, since it could be undef.
+//! Likewise a new store may write only bytes that the old ones wrote.
 
 use super::Commit;
 use crate::analysis::memory::{Span, object_of, pointee};
-use crate::egraph::lower::OpenedLoad;
+use crate::egraph::lower::OpenedAccess;
 use crate::egraph::region::{Content, ItemId};
 use crate::hash::HashMap;
 use crate::ir::{Flags, Function, Int, Node, NodeId, Op, Pointee, Type, ValueId};
@@ -19,6 +20,16 @@ pub struct Address {
 
 impl Address {
     pub fn load(self, edit: &mut Edit, point: ValueId, ty: Type, planned: ValueId) -> ValueId {
+        let address = self.pointer(edit, point, planned);
+        edit.insert_load(point, ty, address, self.align_log2)
+    }
+
+    pub fn store(self, edit: &mut Edit, point: ValueId, value: ValueId) -> ValueId {
+        let address = self.pointer(edit, point, value);
+        edit.insert_store(point, value, address, self.align_log2)
+    }
+
+    fn pointer(&self, edit: &mut Edit, point: ValueId, planned: ValueId) -> ValueId {
         let (mut address, offset) = self.from.unwrap_or((planned, 0));
         if offset != 0 {
             let (pointer, width) = (edit[address].ty, edit[address].ty.width());
@@ -27,7 +38,7 @@ impl Address {
             let flags = Flags::INBOUNDS | Flags::NSW | Flags::NUW;
             address = edit.insert_before(point, Op::Gep, pointer, flags, &[address, index, scale]);
         }
-        edit.insert_load(point, ty, address, self.align_log2)
+        address
     }
 }
 
@@ -39,23 +50,27 @@ struct Reading {
 }
 
 impl Commit<'_> {
-    /// Where each new load reads. `None` if one of them must not.
+    /// The address of each new access. `None` if one of them must not be made.
     pub(super) fn addresses(&self, editor: &mut Editor) -> Option<HashMap<NodeId, Address>> {
         let (form, mut addresses, mut readings) = (&self.plan.form, HashMap::default(), Vec::new());
-        if self.lowered.loads.is_empty() {
+        if self.lowered.accesses.is_empty() {
             return form.nodes().all(|node| node.op() != Some(Op::Load)).then_some(addresses);
         }
+        let offset = |operands: &[NodeId]| Some(form[operands[2]].constant()?.as_int()?.to_i128()? as i64);
         // Without regard to sharing, since each use of an undef may differ.
         let mut pending = vec![(form.root(), None)];
         while let Some(placed @ (id, arm)) = pending.pop() {
             match form[id] {
                 Node::Apply { op: Op::Load, ty, ref operands, .. } if arm.is_none() => {
-                    let offset = form[operands[2]].constant()?.as_int()?.to_i128()? as i64;
-                    let (address, span) = self.address(editor, ty, operands[1], offset)?;
+                    let (address, span) = self.address(editor, ty, operands[1], offset(operands)?)?;
                     readings.push(Reading { state: form[operands[0]].input()?, span });
                     addresses.insert(id, address);
                 }
                 Node::Apply { op: Op::Load, .. } => return None,
+                Node::Apply { op: Op::Store, ref operands, .. } => {
+                    let (base, value) = (self.existing(operands[1])?, &form[operands[3]]);
+                    addresses.insert(id, self.store_address(&editor.function, base, offset(operands)?, value)?);
+                }
                 Node::Input(_, item) => self.add_readings(&editor.function, item, &mut readings),
                 _ => {}
             }
@@ -118,21 +133,30 @@ impl Commit<'_> {
         Some((Address { from: None, align_log2 }, None))
     }
 
-    /// The address of a span all of whose bytes have been read, if a load of it is one machine instruction or no more
+    fn store_address(&self, function: &Function, base: ValueId, offset: i64, value: &Node) -> Option<Address> {
+        let size = value.ty().bytes();
+        let address = self.covered(function, value.ty(), Span::at(function, base, size)?.moved(offset), None)?;
+        let mut old = self.lowered.accesses.iter().filter_map(|opened| Span::of(function, opened.access));
+        // A wider constant takes as many instructions as it saves, so it must at least be aligned.
+        let pays = value.constant().is_none() || Some(1 << address.align_log2) >= size || old.any(|own| own.size >= size);
+        pays.then_some(address)
+    }
+
+    /// The address of a span all of whose bytes have been accessed, if an access of it is one machine instruction or no more
     /// than an old one was.
     fn covered(&self, function: &Function, ty: Type, span: Span, arm: Option<usize>) -> Option<Address> {
-        let old = self.lowered.loads.iter().filter(|opened| opened.arm == arm);
-        let old = old.filter_map(|&OpenedLoad { load, .. }| Some((load, Span::of(function, load)?)));
+        let old = self.lowered.accesses.iter().filter(|opened| opened.arm == arm);
+        let old = old.filter_map(|&OpenedAccess { access, .. }| Some((access, Span::of(function, access)?)));
         let reader =
-            |byte: u64| old.clone().find_map(|(load, own)| Some((load, own.place_of(span.part(byte, 1))?)));
+            |byte: u64| old.clone().find_map(|(access, own)| Some((access, own.place_of(span.part(byte, 1))?)));
         let size = ty.bytes().filter(|&size| {
             function.layout.is_word(size) || old.clone().any(|(_, own)| own.size == Some(size))
         })?;
         (1..size).try_for_each(|byte| reader(byte).map(drop))?;
-        let (load, offset) = reader(0)?;
+        let (access, offset) = reader(0)?;
         Some(Address {
-            from: Some((function[load].operands()[0], offset as u64)),
-            align_log2: function[load].attributes.access_align_log2.min(offset.trailing_zeros() as u8),
+            from: Some((*function[access].operands().last()?, offset as u64)),
+            align_log2: function[access].attributes.access_align_log2.min(offset.trailing_zeros() as u8),
         })
     }
 }
