@@ -8,11 +8,12 @@ use super::validate::{self, Finished, Validation};
 use super::{BackEnd, CostKind, Options, Report, Weights, schedule};
 use crate::egraph::CostModel;
 use crate::egraph::greedy::{self, Strategy};
-use crate::hash::HashSet;
+use crate::hash::{HashMap, HashSet};
+use crate::ir::Function;
 use crate::llvm::backend::Machine;
 use crate::llvm::{self, Definition, Functions, Module, ParseError, Stream};
 use crate::passes::synthesis::Synthesizer;
-use crate::passes::{Engine, MAX_PRUNINGS, Settings, Stats};
+use crate::passes::{Engine, MAX_PRUNINGS, Onlookers, Settings, Settled, Stats};
 use crate::rules::RuleSet;
 use crate::search::{Progress, take_at_random};
 use crate::verify;
@@ -73,6 +74,8 @@ pub struct Optimizer {
 struct Leftovers<'m> {
     /// They have lost edges.
     pruned: Vec<(Definition<'m>, u64)>,
+    /// Of those that have lost edges, by name.
+    settled: HashMap<String, Settled>,
     undecided: Vec<(Definition<'m>, u64)>,
 }
 
@@ -231,6 +234,7 @@ impl Optimizer {
         }
         // Under a limit on rewrites, another engine would have an allowance of its own.
         if !undecided.is_empty() && self.options.rewrite_limit.is_none() {
+            left.settled.clear();
             let modest = Engine::new(engine.settings().modest());
             let (definitions, sizes): (Vec<_>, Vec<u64>) = undecided.into_iter().unzip();
             let mut changed = HashSet::default();
@@ -259,7 +263,7 @@ impl Optimizer {
             .filter(|&definition| self.options.names(definition))
             .inspect(|definition| skipped += u64::from(definition.is_optnone()))
             .filter(|definition| !definition.is_optnone());
-        let mut error = None;
+        let (mut error, settled) = (None, std::mem::take(&mut left.settled));
         let mut finish = |functions: &mut Functions<'m>, Finished { definition, origin, outcome, proved }| {
             let failure = match outcome {
                 Ok(Success { function, mut stats }) => {
@@ -283,6 +287,8 @@ impl Optimizer {
                     }
                     if stats.has_dead_edges && functions.prune(definition) {
                         left.pruned.push((definition, stats.instructions_after));
+                        let name = Some(definition.name()).filter(|name| !name.is_empty());
+                        left.settled.extend(name.zip(stats.settled.take()));
                     }
                     if stats.changed() {
                         on_change(definition, &stats);
@@ -321,7 +327,10 @@ impl Optimizer {
                 deliver(functions, definition, origin, outcome);
             }),
             None => {
-                let work = |function| attempt(function, |function| engine.optimize(function));
+                let resume = |function: &mut Function| {
+                    engine.resume(function, settled.get(&function.name), Onlookers::default())
+                };
+                let work = |function| attempt(function, resume);
                 schedule::run(functions, definitions, threads, work, deliver);
             }
         }

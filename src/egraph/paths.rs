@@ -36,7 +36,8 @@ impl Paths {
             let rule = rules.rule(number);
             paths.add(Path::default(), &rule.pattern);
             for store in rule.pattern.stores() {
-                paths.stored[rule.pattern.stores().count() - 1] |= needed_head(rule, &store.operands[3]).bit();
+                paths.stored[rule.pattern.stores().count() - 1] |=
+                    needed_head(rule, &store.operands[3]).bit();
             }
         }
         paths

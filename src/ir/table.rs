@@ -240,12 +240,31 @@ macro_rules! table {
             /// Its place in the table. The lane-wise operations come first.
             #[inline]
             pub fn number(self) -> usize {
-                match self.generic() {
-                    $(Op::$($op)* => const { number_of($name) },)*
-                    _ => unreachable!("every generic operation has a row"),
+                match self {
+                    Op::Icmp(pred) => self.first_number() + pred as usize,
+                    Op::Float(..) | Op::Overflows(_) | Op::WithOverflow(_) | Op::Reduce(_) => match self.generic() {
+                        $(Op::$($op)* => const { number_of($name) },)*
+                        _ => unreachable!("every generic operation has a row"),
+                    },
+                    _ => self.first_number(),
+                }
+            }
+
+            /// The first row of its variant. This is asked all the time, and compiles to a lookup without a branch.
+            #[inline]
+            #[expect(unreachable_patterns)]
+            fn first_number(self) -> usize {
+                match self {
+                    $(variant!($($op)*) => const { number_of($name) },)*
                 }
             }
         }
+    };
+}
+
+macro_rules! variant {
+    ($name:ident $($payload:tt)?) => {
+        Op::$name { .. }
     };
 }
 
@@ -440,17 +459,17 @@ impl Op {
 
     #[inline]
     pub fn is_lanewise(self) -> bool {
-        matches!(self.row().nature, Nature::Lanewise(_))
+        matches!(TABLE[self.first_number()].nature, Nature::Lanewise(_))
     }
 
     #[inline]
     pub fn is_pure(self) -> bool {
-        matches!(self.row().nature, Nature::Lanewise(_) | Nature::Crossing(_) | Nature::Pure)
+        matches!(TABLE[self.first_number()].nature, Nature::Lanewise(_) | Nature::Crossing(_) | Nature::Pure)
     }
 
     #[inline]
     pub fn is_instruction(self) -> bool {
-        !matches!(self.row().nature, Nature::Leaf)
+        !matches!(TABLE[self.first_number()].nature, Nature::Leaf)
     }
 
     #[inline]
@@ -470,5 +489,25 @@ impl Op {
     #[inline]
     pub fn allowed_flags(self) -> Flags {
         self.row().flags
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::mem::discriminant;
+
+    use super::*;
+
+    #[test]
+    fn each_operation_finds_its_row_and_has_the_nature_of_its_variant() {
+        for (number, row) in TABLE.iter().enumerate() {
+            assert_eq!(row.op.number(), number, "{}", row.name);
+            assert_eq!(
+                discriminant(&row.nature),
+                discriminant(&TABLE[row.op.first_number()].nature),
+                "{}",
+                row.name
+            );
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::regions::{Fallback, RegionWatcher, Regions};
 use super::worklist::{Cursor, News};
 use super::{
-    Editor, Engine, Step, across_paths, branches, control_flow, dead, demand, flags, freeze, memory,
+    Editor, Engine, Settled, Step, across_paths, branches, control_flow, dead, demand, flags, freeze, memory,
     numbering, phi_values, vectors,
 };
 use crate::egraph::Limits;
@@ -36,14 +36,29 @@ const ROUND: &[(Step, Option<Run>)] = &[
     (Step::Flags, Some(flags::run)),
 ];
 
-pub fn run(engine: &Engine, editor: &mut Editor, watcher: Option<&mut dyn RegionWatcher>) {
+/// False if a limit came before the fixed point.
+pub fn run(
+    engine: &Engine,
+    editor: &mut Editor,
+    settled: Option<&Settled>,
+    watcher: Option<&mut dyn RegionWatcher>,
+) -> bool {
     let stages = &*engine.settings.stages;
     let last =
         engine.settings.fallback.as_deref().map(|fallback| (&stages[stages.len() - 1], Some(fallback)));
     let stages: Vec<Stage> = stages.iter().map(|limits| (limits, None)).chain(last).collect();
     let mut driver = Driver::new(engine, editor, watcher, stages.len());
-    (1..=stages.len()).for_each(|count| driver.settle(&stages[..count]));
+    match settled {
+        Some(settled) => {
+            driver.stages.fill(Some(Cursor::default()));
+            let Editor { function, cfg, worklist, .. } = driver.editor;
+            settled.changes(function, cfg).for_each(|id| worklist.note_change(id));
+        }
+        None => (1..stages.len()).for_each(|count| _ = driver.settle(&stages[..count])),
+    }
+    let has_settled = driver.settle(&stages);
     edit_edges(engine, editor);
+    has_settled
 }
 
 /// One round with the given limits, of the steps that `is_wanted` picks. It is for an editor with a gate.
@@ -106,12 +121,13 @@ impl<'r, 'e, 'w> Driver<'r, 'e, 'w> {
 
     /// Goes round with the last stage until every step, and the regions of every stage, have seen the
     /// function as it stands and left it so. Small regions find a few forms that screening denies to large ones.
-    fn settle(&mut self, stages: &[Stage]) {
+    fn settle(&mut self, stages: &[Stage]) -> bool {
         let (last, Editor { function, cfg, .. }) = (stages.len() - 1, &*self.editor);
         let (limits, size) = (stages[last].0, function.value_count());
         let looping = cfg.preorder().iter().filter(|&&block| cfg.loop_depth(block) > 0);
         if looping.flat_map(|&block| function.instructions(block)).count() > limits.looping_instructions {
-            return self.editor.stats.hit_limit("loop size");
+            self.editor.stats.hit_limit("loop size");
+            return false;
         }
         let mut parts_left = limits.rounds * ROUND_PARTS;
         while parts_left > 0 {
@@ -128,12 +144,13 @@ impl<'r, 'e, 'w> Driver<'r, 'e, 'w> {
                 (0..last).for_each(|earlier| self.regions(stages, earlier));
             }
             if self.is_settled(0..last + 1) && !self.ask_for_whole_looks() {
-                return;
+                return true;
             }
         }
         if self.engine.settings.stages.last() == Some(limits) {
             self.editor.stats.hit_limit("rounds");
         }
+        false
     }
 
     fn now(&mut self) -> Option<Cursor> {

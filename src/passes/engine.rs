@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use super::editor::{self, EditObserver};
 use super::memo::Memo;
 use super::regions::{Fallback, RegionWatcher};
-use super::{Editor, Stats, Step, control_flow, driver};
+use super::{Editor, Settled, Stats, Step, control_flow, driver};
 use crate::egraph::{CostModel, InstructionCount, Limits, Outcome, RuleIndex, Search};
 use crate::ir::{Cfg, Function};
 use crate::rules::RuleSet;
@@ -130,13 +130,23 @@ impl Engine {
         self.optimize_watched(function, Onlookers::default())
     }
 
-    pub fn optimize_watched(&self, function: &mut Function, mut onlookers: Onlookers) -> Stats {
+    pub fn optimize_watched(&self, function: &mut Function, onlookers: Onlookers) -> Stats {
+        self.resume(function, None, onlookers)
+    }
+
+    /// As `optimize_watched`, with no search where an earlier run on the function has `settled`.
+    pub fn resume(
+        &self,
+        function: &mut Function,
+        settled: Option<&Settled>,
+        mut onlookers: Onlookers,
+    ) -> Stats {
         let cfg = Cfg::new(function);
         let observer = onlookers.edits.as_mut().map(|observer| &mut **observer as EditObserver);
         let mut editor = self.editor(function, &cfg, observer);
         editor.stats.functions = 1;
         editor.stats.instructions_before = editor.function.size() as u64;
-        driver::run(self, &mut editor, onlookers.regions);
+        let has_settled = driver::run(self, &mut editor, settled, onlookers.regions);
         if self.allows(Step::ControlFlow)
             && control_flow::has_dead_edges(&editor.function, &cfg)
             && self.allows_edit()
@@ -145,6 +155,8 @@ impl Engine {
             editor.stats.has_dead_edges = true;
         }
         editor.stats.has_dead_edges |= !editor.function.edge_edits().is_empty();
+        editor.stats.settled =
+            (editor.stats.has_dead_edges && has_settled).then(|| Settled::of(&editor.function, &cfg));
         if let hits @ 1.. = *editor.facts.limit_hits() {
             editor.stats.limits_hit.insert("facts", hits);
         }

@@ -8,7 +8,9 @@ use super::prospects::{is_compound, is_promising, is_promising_phi, is_rich};
 use super::worklist::{Agenda, Cursor};
 use super::{Editor, Step, poison};
 use crate::analysis::memory::Aliases;
-use crate::egraph::lower::{Condition, Conditions, Crossings, Grouping, Lowered, Lowering, Site, groupings, lanewise_operands};
+use crate::egraph::lower::{
+    Condition, Conditions, Crossings, Grouping, Lowered, Lowering, Site, groupings, lanewise_operands,
+};
 use crate::egraph::plan::Plan;
 use crate::egraph::region::Region;
 use crate::egraph::{CostModel, Limits, Outcome, RuleIndex, Search, Verdict, Watcher};
@@ -188,7 +190,9 @@ impl Walk<'_, '_, '_, '_> {
         let Some(site) = point.map(|point| Site { root: id, point, only_use: None }) else { return };
         let added = match self.search_exact(site) {
             // Merges end by themselves. The top goes first, before its parts are respelled.
-            Some((added, true)) => return added.into_iter().rev().for_each(|new| self.value(new, follow_ups)),
+            Some((added, true)) => {
+                return added.into_iter().rev().for_each(|new| self.value(new, follow_ups));
+            }
             Some((added, false)) => Some(added),
             None => is_promising.then(|| self.search(site)).flatten(),
         };
@@ -280,7 +284,9 @@ impl Walk<'_, '_, '_, '_> {
             let lowered = Lowering { function, cfg, facts, conditions, limits, model, site, split, frozen }
                 .lower_exact(paths, &mut self.aliases, crossings, grouping)?;
             let (accesses, first_new) = (lowered.accesses.len(), self.editor.function.value_count());
-            let Attempt::Rewritten(added) = self.conclude(Step::Region, site, lowered, None) else { return None };
+            let Attempt::Rewritten(added) = self.conclude(Step::Region, site, lowered, None) else {
+                return None;
+            };
             let function = &*self.editor.function;
             let new = (first_new..function.value_count()).map(|id| &function[ValueId(id as u32)]);
             Some((added, new.filter(|value| value.attributes.role.is_access()).count() < accesses))

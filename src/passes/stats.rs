@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::AddAssign;
 
+use super::Settled;
 use super::poison::Remark;
 
 type Counts = BTreeMap<&'static str, u64>;
@@ -35,6 +36,9 @@ pub struct Stats {
     /// The function is to be pruned once it is written back.
     #[serde(skip)]
     pub has_dead_edges: bool,
+    /// Where a run on the pruned function can take up.
+    #[serde(skip)]
+    pub settled: Option<Settled>,
 }
 
 impl Stats {

@@ -1,8 +1,8 @@
 //! The instructions that edits have affected, and that a step has therefore to look at again.
 //!
 //! A region holds values that pure instructions link to its root, and so do its conditions and the facts of its leaves.
-//! An edit thus affects the values within a few links of what it touched. Those go into one log, in which each step
-//! has a cursor.
+//! An edit thus affects the operands under what it touched, and the users above either. It also affects what a compare
+//! among those users tells of its other operands. All these go into one log, in which each step has a cursor.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,8 @@ use crate::ir::{BlockId, Cfg, Function, Op, ValueId};
 
 /// How many links an edit reaches, which is more than a region or a query for facts is deep.
 const RADIUS: u8 = 12;
+/// How many of them may lead down to operands, which is as deep as a condition is read.
+const DESCENT: u8 = 4;
 /// A value with more users affects them only if it has itself changed.
 const MAX_USERS: u32 = 64;
 /// A block with more predecessors is no news to them.
@@ -24,8 +26,15 @@ pub struct Cursor(usize);
 struct Mark {
     /// Just past the value's last entry.
     end: Cursor,
-    /// How many more links were followed from it.
-    radius: u8,
+    /// How far links were followed from it.
+    reach: Reach,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reach {
+    links: u8,
+    /// Those among them that may lead to operands.
+    descents: u8,
 }
 
 #[derive(Default)]
@@ -34,8 +43,8 @@ pub struct Worklist {
     marks: Vec<Mark>,
     /// The latest cursor that was handed out. An entry past it is news to every step, and need not be repeated.
     latest: Cursor,
-    /// With the radius that is left. Their links have not been followed yet.
-    touched: Vec<(ValueId, u8)>,
+    /// Their links have not been followed yet.
+    touched: Vec<(ValueId, Reach)>,
 }
 
 /// What a step is to look at, in dominator order. Code that no path reaches is left out.
@@ -47,11 +56,11 @@ pub struct News {
 
 impl Worklist {
     pub fn note_change(&mut self, id: ValueId) {
-        self.touched.push((id, RADIUS));
+        self.touched.push((id, Reach { links: RADIUS, descents: DESCENT }));
     }
 
     pub fn note_use(&mut self, id: ValueId) {
-        self.touched.push((id, RADIUS - 1));
+        self.touched.push((id, Reach { links: RADIUS - 1, descents: DESCENT - 1 }));
     }
 
     /// What is logged from now on lies past this cursor.
@@ -102,29 +111,41 @@ impl Worklist {
         News { instructions, blocks }
     }
 
-    /// Between two cursors, each value is visited at most once for each radius, however many edits there are.
+    /// Between two cursors, each value is visited at most once for each reach, however many edits there are.
     fn follow_links(&mut self, function: &Function) {
         self.marks.resize(function.value_count(), Mark::default());
         let mut next = 0;
-        while let Some(&(id, radius)) = self.touched.get(next) {
+        while let Some(&(id, mut reach)) = self.touched.get(next) {
             next += 1;
             let (value, mark) = (&function[id], &mut self.marks[id.index()]);
             let is_logged = mark.end > self.latest;
-            if value.op == Op::Constant || (is_logged && mark.radius >= radius) {
+            if value.op == Op::Constant
+                || (is_logged && mark.reach.links >= reach.links && mark.reach.descents >= reach.descents)
+            {
                 continue;
             }
-            if !is_logged {
+            if is_logged {
+                reach.links = reach.links.max(mark.reach.links);
+                reach.descents = reach.descents.max(mark.reach.descents);
+            } else {
                 self.log.push(id);
                 mark.end = Cursor(self.log.len());
             }
-            mark.radius = radius;
-            let (Some(rest), is_changed) = (radius.checked_sub(1), radius == RADIUS) else { continue };
+            mark.reach = reach;
+            let (Some(links), is_changed) = (reach.links.checked_sub(1), reach.links == RADIUS) else {
+                continue;
+            };
             if is_changed || value.use_count() <= MAX_USERS {
-                let radius_at = |user: ValueId| if function[user].op.is_pure() { rest } else { 0 };
-                self.touched.extend(function.users(id).map(|user| (user, radius_at(user))));
+                let reach_at = |user: ValueId| match function[user].op {
+                    Op::Icmp(_) if reach.descents > 0 => Reach { links, descents: 1 },
+                    op => Reach { links: if op.is_pure() { links } else { 0 }, descents: 0 },
+                };
+                self.touched.extend(function.users(id).map(|user| (user, reach_at(user))));
             }
-            if is_changed || value.op.is_pure() {
-                self.touched.extend(value.operands().iter().map(|&operand| (operand, rest)));
+            if let Some(descents) = reach.descents.checked_sub(1).filter(|_| is_changed || value.op.is_pure())
+            {
+                self.touched
+                    .extend(value.operands().iter().map(|&operand| (operand, Reach { links, descents })));
             }
         }
         self.touched.clear();

@@ -33,7 +33,9 @@ pub fn check_terms(rule: &Rule) -> Result<(), Fault> {
         }
         0 => {}
         count if count > MAX_STORES || rule.pattern.walk().filter(|term| stores(term)).count() > count => {
-            return fault(&format!("a pattern that is a store holds at most {MAX_STORES}, one over the other"));
+            return fault(&format!(
+                "a pattern that is a store holds at most {MAX_STORES}, one over the other"
+            ));
         }
         _ if rule.has_operation(Op::Load) || rule.terms().any(|term| term.kind == Kind::Phi) => {
             return fault("a rule whose pattern is a store can hold no load and no phi");

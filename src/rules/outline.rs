@@ -99,6 +99,7 @@ fn unnamed(term: &Term) -> &Term {
     if let Kind::Named(_) = term.kind { unnamed(&term.operands[0]) } else { term }
 }
 
+#[inline]
 pub fn needed_head(rule: &Rule, term: &Term) -> Head {
     match unnamed(term).kind {
         Kind::Variable(variable) if !rule.variables[variable].is_constant => Head::ANY,

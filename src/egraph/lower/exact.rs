@@ -12,9 +12,9 @@ use super::gather::dying_values;
 use super::{Grouping, Lowered, Lowering, Site, lanewise_op, lanewise_operands};
 use crate::analysis::Facts;
 use crate::analysis::memory::{Aliases, Source, Span};
+use crate::egraph::Cost;
 use crate::egraph::paths::{Path, Paths};
 use crate::egraph::region::{Content, Item, ItemId, Places, Region};
-use crate::egraph::Cost;
 use crate::hash::HashMap;
 use crate::ir::{Constant, Flags, Function, Int, Op, Role, Type, ValueId};
 use crate::rules::ADDRESS_WIDTHS;
@@ -179,7 +179,9 @@ impl Lowering<'_> {
             Grouping::AsWritten if is_store => (builder.stores(&[site.root])?, Vec::new()),
             Grouping::AsWritten => (builder.value(site.root, Way::along(Path::default())), Vec::new()),
         };
-        let Builder { mut items, values, known, accesses, is_complete: true, .. } = builder else { return None };
+        let Builder { mut items, values, known, accesses, is_complete: true, .. } = builder else {
+            return None;
+        };
         let follow = |id: ValueId| {
             let is_opened = known.get(&id).is_some_and(|&item| !items[item].operands.is_empty());
             (is_opened && function[id].op.is_pure()) || is_regrouped(function, site, &other_leaves, id)
@@ -292,7 +294,8 @@ impl Builder<'_, '_> {
         let (op, _) = operation(function, site.root, self.crossings)?;
         let (path, _) = self.paths.step(Path::default(), op)?;
         let operands = pair.map(|leaf| self.value(leaf, Way::along(path)));
-        let item = self.item(Content::Apply(op, Flags::empty()), function[site.root].ty, &operands, Some(site.root));
+        let item =
+            self.item(Content::Apply(op, Flags::empty()), function[site.root].ty, &operands, Some(site.root));
         self.known.insert(site.root, item);
         Some(item)
     }
@@ -310,11 +313,19 @@ impl Builder<'_, '_> {
         let (base, mut state) = (self.place(base, None), self.memory(Places::ROOT));
         for (position, &store) in stores.iter().enumerate() {
             let mut steps = position..stores.len();
-            let path = steps.try_fold(Path::default(), |path, _| Some(self.paths.step(path, Op::Store)?.0))?;
+            let path =
+                steps.try_fold(Path::default(), |path, _| Some(self.paths.step(path, Op::Store)?.0))?;
             let value = function[store].operands()[0];
-            let span = Span::of(function, store).filter(|span| span.size.is_some() && is_modelled(function[value].ty))?;
-            let operands = [state, base, self.offset(address, last.distance_to(span)?), self.value(value, Way::along(path))];
-            state = self.item(Content::Apply(Op::Store, Flags::empty()), Type::MEMORY, &operands, Some(store));
+            let span = Span::of(function, store)
+                .filter(|span| span.size.is_some() && is_modelled(function[value].ty))?;
+            let operands = [
+                state,
+                base,
+                self.offset(address, last.distance_to(span)?),
+                self.value(value, Way::along(path)),
+            ];
+            state =
+                self.item(Content::Apply(Op::Store, Flags::empty()), Type::MEMORY, &operands, Some(store));
             self.known.insert(store, state);
             self.accesses.push(OpenedAccess { access: store, arm: None });
         }

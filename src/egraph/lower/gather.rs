@@ -272,12 +272,14 @@ pub fn dying_values(
     let is_store = |id: ValueId| function[id].attributes.role == Role::Store;
     dying.extend(accesses.iter().map(|opened| opened.access).filter(|&id| is_store(id) && id != site.root));
     let mut lost_uses: HashMap<ValueId, u32> = HashMap::default();
-    let may_die = |id: ValueId| function[id].op.is_pure() || accesses.iter().any(|opened| opened.access == id);
+    let may_die =
+        |id: ValueId| function[id].op.is_pure() || accesses.iter().any(|opened| opened.access == id);
     let mut next = 0;
     while let Some(&value) = dying.get(next) {
         next += 1;
         // A new store may need an old one's address.
-        let freed = if is_store(value) { 1 } else { usize::from(follow(value)) * function[value].operands().len() };
+        let freed =
+            if is_store(value) { 1 } else { usize::from(follow(value)) * function[value].operands().len() };
         for &operand in function[value].operands()[..freed].iter().filter(|&&operand| may_die(operand)) {
             let uses = function[operand].use_count();
             let is_last = uses == 1 || {

@@ -22,7 +22,10 @@ pub enum Grouping {
     /// The root is a store, and its state of memory is what this earlier store leaves.
     AfterStore(ValueId),
     /// The root's operation on `pair`. The result then takes in the `others` by that operation.
-    Leaves { pair: [ValueId; 2], others: Vec<ValueId> },
+    Leaves {
+        pair: [ValueId; 2],
+        others: Vec<ValueId>,
+    },
 }
 
 /// The groupings that are worth a region at `root`, in the order in which to try them.
@@ -75,7 +78,8 @@ fn earlier_stores(
     aliases: &mut Aliases,
     store: ValueId,
 ) -> SmallVec<[ValueId; 2]> {
-    let Some(span) = paths.may_store(function, store, true).then(|| Span::of(function, store)).flatten() else {
+    let Some(span) = paths.may_store(function, store, true).then(|| Span::of(function, store)).flatten()
+    else {
         return SmallVec::new();
     };
     let is_neighbour = |&id: &ValueId| {

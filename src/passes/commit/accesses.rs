@@ -69,7 +69,8 @@ impl Commit<'_> {
                 Node::Apply { op: Op::Load, .. } => return None,
                 Node::Apply { op: Op::Store, ref operands, .. } => {
                     let (base, value) = (self.existing(operands[1])?, &form[operands[3]]);
-                    addresses.insert(id, self.store_address(&editor.function, base, offset(operands)?, value)?);
+                    addresses
+                        .insert(id, self.store_address(&editor.function, base, offset(operands)?, value)?);
                 }
                 Node::Input(_, item) => self.add_readings(&editor.function, item, &mut readings),
                 _ => {}
@@ -133,12 +134,21 @@ impl Commit<'_> {
         Some((Address { from: None, align_log2 }, None))
     }
 
-    fn store_address(&self, function: &Function, base: ValueId, offset: i64, value: &Node) -> Option<Address> {
+    fn store_address(
+        &self,
+        function: &Function,
+        base: ValueId,
+        offset: i64,
+        value: &Node,
+    ) -> Option<Address> {
         let size = value.ty().bytes();
-        let address = self.covered(function, value.ty(), Span::at(function, base, size)?.moved(offset), None)?;
+        let address =
+            self.covered(function, value.ty(), Span::at(function, base, size)?.moved(offset), None)?;
         let mut old = self.lowered.accesses.iter().filter_map(|opened| Span::of(function, opened.access));
         // A wider constant takes as many instructions as it saves, so it must at least be aligned.
-        let pays = value.constant().is_none() || Some(1 << address.align_log2) >= size || old.any(|own| own.size >= size);
+        let pays = value.constant().is_none()
+            || Some(1 << address.align_log2) >= size
+            || old.any(|own| own.size >= size);
         pays.then_some(address)
     }
 
@@ -147,8 +157,9 @@ impl Commit<'_> {
     fn covered(&self, function: &Function, ty: Type, span: Span, arm: Option<usize>) -> Option<Address> {
         let old = self.lowered.accesses.iter().filter(|opened| opened.arm == arm);
         let old = old.filter_map(|&OpenedAccess { access, .. }| Some((access, Span::of(function, access)?)));
-        let reader =
-            |byte: u64| old.clone().find_map(|(access, own)| Some((access, own.place_of(span.part(byte, 1))?)));
+        let reader = |byte: u64| {
+            old.clone().find_map(|(access, own)| Some((access, own.place_of(span.part(byte, 1))?)))
+        };
         let size = ty.bytes().filter(|&size| {
             function.layout.is_word(size) || old.clone().any(|(_, own)| own.size == Some(size))
         })?;

@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 use self::accesses::Address;
 use super::freeze::after_definition;
 use super::{Edit, Editor, Manner, Step};
-use crate::egraph::{Cost, Operation};
 use crate::egraph::extract::cost_of;
 use crate::egraph::graph::Cause;
 use crate::egraph::lower::{Lowered, Site, dying_values, is_regrouped, may_lose_its_uses, saving};
 use crate::egraph::plan::{Placed, Plan, SharedCondition};
 use crate::egraph::region::Content;
+use crate::egraph::{Cost, Operation};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{BlockId, Cfg, Flags, Function, Node, NodeId, Op, Scalar, Type, ValueId};
 
@@ -110,7 +110,8 @@ impl Commit<'_> {
         if self.plan.form[self.plan.form.root()].ty() != Type::MEMORY {
             let mut result = values[&(self.plan.form.root(), None)];
             for &leaf in &self.lowered.other_leaves {
-                result = edit.insert_before(root, edit[root].op, edit[root].ty, Flags::empty(), &[result, leaf]);
+                result =
+                    edit.insert_before(root, edit[root].op, edit[root].ty, Flags::empty(), &[result, leaf]);
                 added.push(result);
             }
             match self.site.only_use {

@@ -74,7 +74,9 @@ impl Memory<'_, '_> {
             (_, Role::Slot) => self.read_constant_in_place(id).is_some(),
             (_, Role::Fill | Role::Copy) => self.erase_if_idle(id) || self.fill_as_store(id),
             (_, Role::Compare) => self.fold_byte_compare(id).is_some(),
-            (Op::Icmp(_), _) => self.compare_objects(id) || self.test_index(id) || self.merge_zero_test(id).is_some(),
+            (Op::Icmp(_), _) => {
+                self.compare_objects(id) || self.test_index(id) || self.merge_zero_test(id).is_some()
+            }
             _ => false,
         }
     }
@@ -92,4 +94,3 @@ impl Memory<'_, '_> {
 fn cast(edit: &mut Edit, point: ValueId, op: Op, value: ValueId, ty: Type) -> ValueId {
     if edit[value].ty == ty { value } else { edit.insert_before(point, op, ty, Flags::empty(), &[value]) }
 }
-

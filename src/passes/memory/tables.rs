@@ -114,7 +114,10 @@ impl Memory<'_, '_> {
     pub(super) fn test_index(&mut self, compare: ValueId) -> bool {
         let function = &*self.editor.function;
         let &[load, bound] = function[compare].operands() else { return false };
-        let Some(bound) = function[bound].constant().filter(|_| role(function, load) == Role::Load && function[load].use_count() == 1) else {
+        let Some(bound) = function[bound]
+            .constant()
+            .filter(|_| role(function, load) == Role::Load && function[load].use_count() == 1)
+        else {
             return false;
         };
         let Some((index, index_at)) =

@@ -47,8 +47,10 @@ impl Memory<'_, '_> {
         let is_lone_tree =
             function[tree].op == Op::Or && function[tree].use_count() == 1 && !function[tree].ty.is_vector();
         function[zero].as_int().filter(|int| int.is_zero() && is_lone_tree)?;
-        let mut run: Vec<[Side; 2]> =
-            leaves(function, tree).into_iter().map(|leaf| sides(function, leaf, zero)).collect::<Option<_>>()?;
+        let mut run: Vec<[Side; 2]> = leaves(function, tree)
+            .into_iter()
+            .map(|leaf| sides(function, leaf, zero))
+            .collect::<Option<_>>()?;
         run.sort_by_key(|sides| place(sides[0]));
         let size = run[0][0].1?.size.filter(|&size| self.is_word(size * run.len() as u64))?;
         let sides = [self.widen(&run, 0, size)?, self.widen(&run, 1, size)?];
@@ -56,7 +58,8 @@ impl Memory<'_, '_> {
             let ty = Type::int(8 * size as u32 * run.len() as u32);
             let operands = sides.each_ref().map(|side| match side {
                 Wide::Load { parts, point } => {
-                    let (address, align) = (edit[parts[0]].operands()[0], edit[parts[0]].attributes.access_align_log2);
+                    let (address, align) =
+                        (edit[parts[0]].operands()[0], edit[parts[0]].attributes.access_align_log2);
                     edit.insert_load(*point, ty, address, align)
                 }
                 Wide::Constant(int) => edit.constant(ty, int.clone()),
@@ -84,9 +87,11 @@ impl Memory<'_, '_> {
         if parts.iter().any(|&load| function[load].block() != function[parts[0]].block()) {
             return None;
         }
-        let later = |last: ValueId, load: ValueId| if function.comes_before(last, load) { load } else { last };
+        let later =
+            |last: ValueId, load: ValueId| if function.comes_before(last, load) { load } else { last };
         let Some(point) = parts.iter().copied().reduce(later) else { return Some(Wide::Constant(number)) };
-        let may_meet = parts.iter().all(|&load| load == point || self.aliases.may_sink(function, load, point));
+        let may_meet =
+            parts.iter().all(|&load| load == point || self.aliases.may_sink(function, load, point));
         may_meet.then_some(Wide::Load { parts, point })
     }
 }

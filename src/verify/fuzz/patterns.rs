@@ -42,7 +42,9 @@ impl Builder {
 
     /// `None` if the rule is ill typed at this function's widths. `memory.rs` makes the patterns that access memory.
     pub fn pattern(&mut self, rule: &Rule) -> Option<Value> {
-        let types = self.types_for(rule).filter(|_| !rule.has_operation(Op::Load) && !rule.has_operation(Op::Store))?;
+        let types = self
+            .types_for(rule)
+            .filter(|_| !rule.has_operation(Op::Load) && !rule.has_operation(Op::Store))?;
         let numbers = values_meeting_guards(rule, types.clone(), |ty| self.number_of(ty));
         let mut binding =
             Binding { rule, types, numbers, values: vec![None; rule.variables.len()], phis: Vec::new() };

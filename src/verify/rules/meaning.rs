@@ -42,7 +42,15 @@ impl<'a> Meaning<'a> {
         inputs: &'a [Option<Lanes>],
         big_endian: Term,
     ) -> Self {
-        Self { terms, instance, inputs, big_endian, probes: Vec::new(), named: Vec::new(), choices: Choices::default() }
+        Self {
+            terms,
+            instance,
+            inputs,
+            big_endian,
+            probes: Vec::new(),
+            named: Vec::new(),
+            choices: Choices::default(),
+        }
     }
 
     /// A state of memory counts as the bytes that it holds at the `probes`.
@@ -61,12 +69,15 @@ impl<'a> Meaning<'a> {
     }
 
     fn probe(&mut self, state: &State, address: Term) -> Word<Terms> {
-        self.in_either_order(|terms, big_endian| state.load(terms, address, Type::int(8), big_endian)).remove(0)
+        self.in_either_order(|terms, big_endian| state.load(terms, address, Type::int(8), big_endian))
+            .remove(0)
     }
 
     /// Both sides start from one state, so they can differ only in a byte that one of them writes.
     pub fn probe_written_bytes(&mut self, rule: &Rule) {
-        for side in [&rule.pattern, &rule.result].into_iter().filter(|side| self.instance[side.ty] == Type::MEMORY) {
+        for side in
+            [&rule.pattern, &rule.result].into_iter().filter(|side| self.instance[side.ty] == Type::MEMORY)
+        {
             if let Some(Value::Memory(state)) = self.term(side) {
                 state.add_written_bytes(self.terms, &mut self.probes);
             }

@@ -57,9 +57,12 @@ fn parts(word: &Word<Terms>) -> Vec<Term> {
 
 /// Each is an unknown function of the pointer.
 fn pointer_bytes(terms: &mut Terms, store: &Store) -> Lanes {
-    let places = store.value.iter().flat_map(|word| (0..size(store.ty.element())).map(move |byte| (word, byte)));
+    let places =
+        store.value.iter().flat_map(|word| (0..size(store.ty.element())).map(move |byte| (word, byte)));
     let byte = |(word, byte): (&Word<Terms>, u64)| {
-        let [bits, poison] = [8, 1].map(|width| terms.unknown(&format!("byte {byte} of {}", store.ty.element()), &parts(word), width));
+        let [bits, poison] = [8, 1].map(|width| {
+            terms.unknown(&format!("byte {byte} of {}", store.ty.element()), &parts(word), width)
+        });
         Word { bits, poison, object: None }
     };
     places.map(byte).collect()
@@ -72,7 +75,11 @@ impl State {
 
     pub fn after_store(&self, address: Term, has_trapped: Term, ty: Type, value: Lanes) -> Self {
         let name = format!("{}+{:?}", self.name, (address, value.iter().map(parts).collect::<Vec<_>>()));
-        Self { name, last_store: Some(Rc::new(Store { before: self.clone(), address, ty, value })), has_trapped }
+        Self {
+            name,
+            last_store: Some(Rc::new(Store { before: self.clone(), address, ty, value })),
+            has_trapped,
+        }
     }
 
     /// Adds the address of each, unless it is there.

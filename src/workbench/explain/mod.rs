@@ -19,7 +19,7 @@ use self::survey::{Replay, Visit, survey};
 use crate::egraph::{Cost, Verdict};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::Function;
-use crate::passes::{Engine, MAX_PRUNINGS, Settings, Step};
+use crate::passes::{Engine, MAX_PRUNINGS, Settings, Settled, Stats, Step};
 
 /// Edits and greedy loops that are explained one by one.
 const MAX_EDITS: usize = 500;
@@ -123,13 +123,13 @@ pub type Prune<'a> = &'a mut dyn FnMut(&mut Function) -> Result<bool, String>;
 /// Optimizes the function, and says how.
 pub fn explain(settings: &Settings, function: &mut Function, prune: Prune) -> Result<Explanation, String> {
     let engine = Engine::new(settings.clone());
-    let (mut all, mut has_dead_edges) = explain_run(&engine, function);
+    let (mut all, mut last_run) = explain_run(&engine, function, None);
     for _ in 0..MAX_PRUNINGS {
-        if !has_dead_edges || !prune(function)? {
+        if !last_run.has_dead_edges || !prune(function)? {
             break;
         }
         let next;
-        (next, has_dead_edges) = explain_run(&engine, function);
+        (next, last_run) = explain_run(&engine, function, last_run.settled.as_ref());
         let patch = Patch::new(&all.final_listing, &next.listing);
         let (step, at) = (Step::ControlFlow.name(), "the edges that are never taken".to_owned());
         all.edits.push(Edit { step, at, patch, rewrite: None, relies_on: Vec::new() });
@@ -142,8 +142,7 @@ pub fn explain(settings: &Settings, function: &mut Function, prune: Prune) -> Re
     Ok(all)
 }
 
-/// Also says whether the run has left dead edges.
-fn explain_run(engine: &Engine, function: &mut Function) -> (Explanation, bool) {
+fn explain_run(engine: &Engine, function: &mut Function, settled: Option<&Settled>) -> (Explanation, Stats) {
     let settings = engine.settings();
     let (first, mut edits, mut count) = (listing(function), Vec::<Edit>::new(), 0);
     let mut last = first.clone();
@@ -153,7 +152,7 @@ fn explain_run(engine: &Engine, function: &mut Function) -> (Explanation, bool) 
             edit.patch = Patch::new(&std::mem::replace(&mut last, now.clone()), &now);
         }
     };
-    let (visits, stats) = survey(engine, function, |function, step, value| {
+    let (visits, stats) = survey(engine, function, settled, |function, step, value| {
         finish(edits.last_mut().filter(|_| count <= MAX_EDITS), function);
         count += 1;
         if count <= MAX_EDITS {
@@ -190,7 +189,7 @@ fn explain_run(engine: &Engine, function: &mut Function) -> (Explanation, bool) 
         edits,
         final_listing: listing(function),
         unsettled,
-        limits_hit: stats.limits_hit.into_keys().collect(),
+        limits_hit: stats.limits_hit.keys().copied().collect(),
     };
-    (explanation, stats.has_dead_edges)
+    (explanation, stats)
 }

@@ -6,7 +6,7 @@ use crate::egraph::lower::{Condition, Lowered, Site};
 use crate::egraph::region::{ItemId, Region};
 use crate::egraph::{Limits, Outcome, RuleIndex, Search, Watcher};
 use crate::ir::{Function, Op, Type, ValueId};
-use crate::passes::{Engine, Onlookers, RegionWatcher, Settings, Stats, Step};
+use crate::passes::{Engine, Onlookers, RegionWatcher, Settings, Settled, Stats, Step};
 
 /// How many users of a condition are followed to find what tested it.
 const MAX_TESTERS: usize = 64;
@@ -101,6 +101,7 @@ fn tester(function: &Function, test: ValueId) -> &'static str {
 pub fn survey(
     engine: &Engine,
     function: &mut Function,
+    settled: Option<&Settled>,
     mut before_edit: impl FnMut(&Function, Step, ValueId),
 ) -> (Vec<Visit>, Stats) {
     let edits = Cell::new(0);
@@ -109,8 +110,11 @@ pub fn survey(
         edits.set(edits.get() + 1);
         before_edit(function, step, value);
     };
-    let stats = engine
-        .optimize_watched(function, Onlookers { edits: Some(&mut observer), regions: Some(&mut surveyor) });
+    let stats = engine.resume(
+        function,
+        settled,
+        Onlookers { edits: Some(&mut observer), regions: Some(&mut surveyor) },
+    );
     (surveyor.visits, stats)
 }
 

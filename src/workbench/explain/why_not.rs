@@ -135,7 +135,7 @@ fn findings(replay: &Replay, visit: &Visit, name: &str, is_last_stage: bool) -> 
 pub fn why_not(settings: &Settings, function: &mut Function, name: &str) -> Result<WhyNot, String> {
     let rule = settings.rules.rules().iter().find(|rule| rule.name == name);
     let rule = rule.ok_or_else(|| format!("no rule named `{name}` is loaded and enabled"))?;
-    let (visits, _) = survey(&Engine::new(settings.clone()), function, |_, _, _| {});
+    let (visits, _) = survey(&Engine::new(settings.clone()), function, None, |_, _, _| {});
     let (replay, mut all) = (Replay::new(settings), Vec::new());
     for visit in &visits {
         let is_last_stage = settings.stages.last() == Some(&visit.limits);

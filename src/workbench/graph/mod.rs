@@ -220,7 +220,7 @@ pub fn picture(
     value: Option<&str>,
     max_nodes: usize,
 ) -> Result<Picture, String> {
-    let (visits, _) = survey(&Engine::new(settings.clone()), function, |_, _, _| {});
+    let (visits, _) = survey(&Engine::new(settings.clone()), function, None, |_, _, _| {});
     let is_wanted = |visit: &&Visit| {
         value.is_none_or(|value| {
             visit.name(visit.region.root).strip_prefix('%') == Some(value.trim_start_matches('%'))

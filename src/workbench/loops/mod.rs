@@ -54,7 +54,7 @@ impl Reader {
             .ok_or("no function")?;
         let exit = function.all_instructions().find(|&id| function[id].op == Op::Return);
         let result = *exit.and_then(|exit| function[exit].operands().first()).ok_or("no result")?;
-        let (visits, _) = survey(&self.0, &mut function, |_, _, _| {});
+        let (visits, _) = survey(&self.0, &mut function, None, |_, _, _| {});
         let found =
             visits.into_iter().rfind(|visit| visit.site.root == result && visit.site.only_use.is_none());
         found.ok_or_else(|| function.value_text(result))

@@ -80,7 +80,8 @@ impl Probe {
 
     fn search(&mut self, index: &RuleIndex, limits: &Limits, function: &Function) -> Option<()> {
         let (cfg, last) = (Cfg::new(function), function.blocks().next_back()?);
-        let (end, paths, aliases) = (&function[function.terminator(last)], index.paths(), &mut Aliases::default());
+        let (end, paths, aliases) =
+            (&function[function.terminator(last)], index.paths(), &mut Aliases::default());
         // A rule about stores returns nothing.
         let root = end.operands().first().copied().or(end.previous())?;
         if !function[root].is_instruction() {
