@@ -33,7 +33,7 @@ use parser::rules::packed::Packed;
 use parser::{bounded, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
-const RULE_SETS: [&str; 22] = [
+const RULE_SETS: [&str; 23] = [
     "arithmetic",
     "bitwise",
     "shifts",
@@ -44,6 +44,7 @@ const RULE_SETS: [&str; 22] = [
     "implications",
     "selects",
     "phis",
+    "twins",
     "pointers",
     "extremes",
     "counts",

@@ -68,6 +68,8 @@ impl CostModel for InstructionCount {
         // Logic is the spelling that other passes read.
         let hides_logic = matches!(operation.op, Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::Icmp(_));
         let weight = if hides_logic && operation.operand.is_bool() { 12 } else { operation.op.row().weight };
-        Cost { main: 1, tie_break: weight }
+        // A phi of addresses holds a register, where an offset from another address is free.
+        let holds_address = operation.op == Op::Phi && operation.ty.is_ptr();
+        Cost { main: 1, tie_break: weight + u32::from(holds_address) }
     }
 }

@@ -43,9 +43,9 @@ impl<'g> Judge<'g> {
         self.plain.node_flags(node, flags) == flags
     }
 
-    /// Whether a node has the flags wherever `select` chooses its operand `arm`. An arm that the input chooses under
-    /// the same condition is not poison there.
-    pub fn arm_has_flags(&self, select: &ENode, arm: usize, node: &ENode, flags: Flags) -> bool {
+    /// Whether a node has the flags wherever a select chooses its operand `arm`, or a phi chooses the node. An arm that
+    /// the input chooses under the same condition, or on the same edge, is not poison there.
+    pub fn arm_has_flags(&self, choice: &ENode, arm: usize, node: &ENode, flags: Flags) -> bool {
         let (graph, items) = (self.graph, &self.region.items);
         let class = |item: &usize| graph.find(self.classes[*item]);
         let children = || node.children.iter().map(|&child| graph.find(child));
@@ -57,12 +57,20 @@ impl<'g> Judge<'g> {
                 && ((op == node.op && operands.clone().eq(children()))
                     || (op.swapped() == Some(node.op) && operands.rev().eq(children())))
         };
-        items.iter().enumerate().any(|(id, item)| {
-            matches!(item.content, Content::Apply(Op::Select, _))
-                && class(&item.operands[0]) == graph.find(select.children[0])
-                && is_node(&items[item.operands[arm]])
-                && self.region.never_poison_items()[id]
-        })
+        let never_poison = self.region.never_poison_items();
+        let is_chosen_at = |arm: usize| {
+            items.iter().zip(&never_poison).any(|(item, &never_poison)| {
+                matches!(item.content, Content::Apply(op, _) if op == choice.op)
+                    && (choice.op == Op::Phi || class(&item.operands[0]) == graph.find(choice.children[0]))
+                    && is_node(&items[item.operands[arm]])
+                    && never_poison
+            })
+        };
+        if choice.op != Op::Phi {
+            return is_chosen_at(arm);
+        }
+        let holds_node = |arm: usize| graph.nodes(choice.children[arm]).contains(node);
+        (0..choice.children.len()).all(|arm| !holds_node(arm) || is_chosen_at(arm))
     }
 
     /// The position of the first guard that the analysis cannot confirm.

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::graph::ENode;
 
 use super::shapes::{Operand, Shape, Shapes, Slot};
+use crate::ir::identities::neutral;
 use crate::ir::{Constant, Flags, Int, Op, Type};
 use crate::rules::{Head, Kind, Literal, Rule, Term, TypeVar, needed_head};
 
@@ -254,14 +255,29 @@ impl<'s> Matcher<'s> {
     fn phi(&mut self, rule: &'s Rule, arm: &'s Term, slots: &'s [Slot], found: Found<'_, 's>) -> bool {
         let needed =
             needed_head(rule, arm).bit() | extended_variable(arm).map_or(0, |_| Head::CONSTANT.bit());
-        if !slots.iter().all(|slot| slot.heads & needed != 0) {
+        let is_like = |slot: &&Slot| slot.heads & needed != 0;
+        let neutral = neutral_variable(rule, arm);
+        let Some(first) = slots
+            .iter()
+            .find(is_like)
+            .filter(|_| neutral.is_some() || slots.iter().all(|slot| is_like(&slot)))
+        else {
             return false;
-        }
+        };
         // A wide phi is one match, however many steps its arms take.
         self.fuel += slots.len();
-        let lead = slots.iter().find(|slot| slot.operand.class().is_some()).unwrap_or(&slots[0]);
+        let mut leads = slots.iter().filter(is_like).filter(|slot| slot.operand.class().is_some());
+        let mut starts = self.readings(rule, arm, leads.next().unwrap_or(first), MAX_ARM_READINGS);
+        // The first arm may be the shared operand, and like the others only by chance.
+        if let Some(second) = leads.next().filter(|_| neutral.is_some()) {
+            let mut more = self.readings(rule, arm, second, MAX_ARM_READINGS);
+            more.retain(|start| {
+                neutral.is_some_and(|(_, shared)| start.values[shared] == Some(&first.operand))
+            });
+            starts.append(&mut more);
+        }
         let before = self.state.clone();
-        let stop = self.readings(rule, arm, lead, MAX_ARM_READINGS).into_iter().any(|start| {
+        let stop = starts.into_iter().any(|start| {
             self.state = start;
             self.arms(rule, arm, slots).is_some() && self.solve(rule, found)
         });
@@ -288,6 +304,15 @@ impl<'s> Matcher<'s> {
                 column.push(Operand::Constant(narrow, narrowed(op, constant, narrow.width())?));
                 continue;
             }
+            if let (Some((own, shared)), [(_, column)]) = (neutral_variable(rule, arm), &mut columns[..])
+                && self.state.values[shared] == Some(&slot.operand)
+                && let (Kind::Apply(op, _), Some(ty)) = (arm.kind, self.state.types[own.ty])
+                && let Some(int) =
+                    if op == Op::Gep { Some(Int::zero(ty.width())) } else { neutral(op, ty.width()) }
+            {
+                column.push(Operand::Constant(ty.element(), int.into()));
+                continue;
+            }
             self.state = self.readings(rule, arm, slot, 1).pop()?;
             for (variable, column) in &mut columns {
                 column.push(self.state.values[*variable]?.clone());
@@ -302,6 +327,18 @@ impl<'s> Matcher<'s> {
             }
         }
         Some(())
+    }
+}
+
+/// In an arm pattern that yields a shared variable where the arm's own is neutral, as `(add x* y)` does: those two.
+fn neutral_variable<'r>(rule: &Rule, arm: &'r Term) -> Option<(&'r Term, usize)> {
+    let (Kind::Apply(op, _), [first, second, ..]) = (arm.kind, &arm.operands[..]) else { return None };
+    let (Kind::Variable(a), Kind::Variable(b)) = (first.kind, second.kind) else { return None };
+    let has_neutral = op == Op::Gep || neutral(op, u8::BITS).is_some();
+    match [a, b].map(|variable| rule.variables[variable].per_arm) {
+        [false, true] if has_neutral => Some((second, a)),
+        [true, false] if has_neutral && op.is_commutative() => Some((first, b)),
+        _ => None,
     }
 }
 

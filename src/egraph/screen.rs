@@ -52,6 +52,12 @@ fn rivals(region: &Region, model: &dyn CostModel) -> Option<Vec<Rival>> {
             &[And, Or, Xor, LShr]
         }
         SExt => &[ZExt],
+        // It may be an offset from another phi, which comes later.
+        Phi if root.ty.is_ptr()
+            && items[region.root + 1..].iter().any(|item| matches!(item.content, Content::Apply(Phi, _))) =>
+        {
+            return None;
+        }
         Icmp(_) | Trunc | ZExt | PtrToInt | IntToPtr | Gep | Phi => &[],
         _ => return None,
     };

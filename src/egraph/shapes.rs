@@ -9,6 +9,9 @@ use super::graph::{ENode, Graph};
 use crate::ir::{Constant, FloatOp, Int, Interval, Lane, Op, Pred, Type};
 use crate::rules::{Head, Traits};
 
+/// The arms of a phi whose operands the other arms are compared with.
+const MAX_MODELS: usize = 4;
+
 /// A value in a match. A constant need not be in the graph, and its type need not have its lanes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -122,7 +125,17 @@ impl<'g> Shapes<'g> {
         if shape.head == Head::PHI {
             let extensions = Head::of_op(Op::ZExt).bit() | Head::of_op(Op::SExt).bit();
             let of_arm = |slot: &Slot| slot.heads | slot.operand.constant().map_or(0, |_| extensions);
-            let heads = slots.iter().fold(u64::MAX, |shared, slot| shared & of_arm(slot));
+            // So may an arm that is an operand of another.
+            let is_operand = |slot: &&Slot| {
+                let others = slots.iter().take(MAX_MODELS).filter_map(|other| other.operand.class());
+                let mut operands =
+                    others.flat_map(|id| self.of_class(id)).flat_map(|shape| self.slots(shape));
+                operands.any(|operand| operand.operand == slot.operand)
+            };
+            let heads = slots
+                .iter()
+                .filter(|slot| !is_operand(slot))
+                .fold(u64::MAX, |shared, slot| shared & of_arm(slot));
             return [Traits { heads, below: u64::MAX }, Traits::NOTHING, Traits::NOTHING];
         }
         std::array::from_fn(|position| {

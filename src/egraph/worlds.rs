@@ -139,6 +139,13 @@ impl Worlds {
                     .map(|position| move || self.table_within(graph, node.children[position], depth - 1));
                 Some(self.logic(node.op, &[a()?, b()?]))
             }
+            Op::Phi if depth > 0 => {
+                node.children.iter().enumerate().try_fold(BitSet::default(), |all, (edge, &arm)| {
+                    let on_edge =
+                        self.table_within(graph, arm, depth - 1)?.and(&self.reaching(Op::Phi, edge, None)?);
+                    Some(all.or(&on_edge))
+                })
+            }
             _ => None,
         };
         self.tables

@@ -6,6 +6,7 @@ pub mod evaluate;
 mod expression;
 mod float;
 mod function;
+pub mod identities;
 mod int;
 mod interval;
 mod layout;

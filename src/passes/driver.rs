@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::regions::{Fallback, RegionWatcher, Regions};
 use super::worklist::{Cursor, News};
 use super::{
-    Editor, Engine, Settled, Step, across_paths, branches, control_flow, dead, demand, flags, freeze, memory,
+    Editor, Engine, Settled, Step, branches, control_flow, dead, demand, flags, freeze, hoist, memory,
     numbering, phi_values, vectors,
 };
 use crate::egraph::Limits;
@@ -30,7 +30,7 @@ const ROUND: &[(Step, Option<Run>)] = &[
     (Step::Vectors, Some(vectors::run)),
     (Step::Region, None),
     (Step::PhiValues, Some(phi_values::run)),
-    (Step::AcrossPaths, Some(across_paths::run)),
+    (Step::AcrossPaths, Some(hoist::run)),
     (Step::ControlFlow, Some(control_flow::run)),
     (Step::Branches, Some(branches::run)),
     (Step::Flags, Some(flags::run)),

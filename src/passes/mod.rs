@@ -1,6 +1,5 @@
 //! The driver: steps and regions, which a worklist takes over one function.
 
-mod across_paths;
 mod branches;
 mod choices;
 mod commit;
@@ -12,7 +11,7 @@ mod editor;
 mod engine;
 mod flags;
 mod freeze;
-mod identities;
+mod hoist;
 mod invariants;
 mod memo;
 mod memory;

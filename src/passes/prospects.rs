@@ -27,13 +27,15 @@ pub fn is_promising(function: &Function, id: ValueId) -> bool {
     joins_base || steps.iter().any(|&step| is_arithmetic(step))
 }
 
-/// A phi gains only if its varying arms are alike.
+/// A phi gains only if its varying arms are alike, or are an operand of those that are.
 pub fn is_promising_phi(function: &Function, phi: ValueId) -> bool {
-    let mut arms = function[phi].operands().iter().copied().filter(|&arm| function[arm].op != Op::Constant);
-    let Some(first) = arms.next() else { return true };
-    arms.all(|arm| {
-        arm == first || (function[first].op.is_lanewise() && function[arm].op == function[first].op)
-    }) && function[first].op.is_lanewise()
+    let arms = function[phi].operands().iter().copied().filter(|&arm| function[arm].op != Op::Constant);
+    let is_like_the_rest = |model: ValueId| {
+        let (op, operands) = (function[model].op, function[model].operands());
+        op.is_lanewise() && arms.clone().all(|arm| function[arm].op == op || operands.contains(&arm))
+    };
+    let Some(first) = arms.clone().next() else { return true };
+    is_like_the_rest(first) || arms.clone().find(|&arm| arm != first).is_some_and(is_like_the_rest)
 }
 
 /// Whether a rewrite of a value could free an operation under it, at once or in the end.

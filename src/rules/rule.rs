@@ -268,10 +268,14 @@ impl Rule {
         !self.lanes.is_empty()
     }
 
-    /// If the pattern is a select with this very term as an arm, which operand that is.
+    /// Whether the pattern is a select or a phi with this very term as an arm. For a select, which operand that is.
     pub fn arm_of(&self, term: &Term) -> Option<usize> {
-        let is_select = matches!(self.pattern.kind, Kind::Apply(Op::Select, _));
-        [1, 2].into_iter().find(|&arm| is_select && std::ptr::eq(&self.pattern.operands[arm], term))
+        let arms: &[usize] = match self.pattern.kind {
+            Kind::Apply(Op::Select, _) => &[1, 2],
+            Kind::Phi => &[0],
+            _ => &[],
+        };
+        arms.iter().copied().find(|&arm| std::ptr::eq(&self.pattern.operands[arm], term))
     }
 
     pub fn element_of(&self, ty: TypeVar) -> TypeVar {

@@ -105,8 +105,8 @@ impl RuleSet {
         let (disabled_steps, disabled): (Vec<String>, Vec<String>) =
             selection.disabled.iter().cloned().partition(|name| Self::STEPS.contains(&name.as_str()));
         let start = if selection.builtin { Self::builtin() } else { Self::default() };
-        if selection.paths.is_empty() && disabled.is_empty() {
-            return Ok(Self { disabled_steps, ..start });
+        if selection.paths.is_empty() && selection.disabled.is_empty() {
+            return Ok(start);
         }
         let mut loader = Loader::new(start.unpack_all())?;
         for path in &selection.paths {
@@ -115,7 +115,7 @@ impl RuleSet {
             }
         }
         let mut rules = loader.rules;
-        // A user's rule may have the name of a step.
+        // A rule or a set of rules may have the name of a step.
         let is_rule = |name: &&String| rules.iter().any(|rule| rule.name == **name || rule.set == **name);
         let disabled: Vec<String> =
             disabled.iter().chain(disabled_steps.iter().filter(is_rule)).cloned().collect();

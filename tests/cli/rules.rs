@@ -150,12 +150,48 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
     }
     for (rule, cause) in [
         ("(add x y) (extractelement (splat x) 0)", "only a rule whose pattern moves lanes or loads"),
-        ("(load m p C) (load (store m p C 0) p C)", "a result cannot store"),
+        ("(load m p C) (load (store m p C 0) p C)", "a result can store only if the pattern is a store"),
+        ("(store m p C (as i8 (load m q D))) m", "can hold no load and no phi"),
+        ("(store (store (store m p C x) p D x) p E x) m", "holds at most 2"),
         ("(shufflevector x y (add m 1)) x", "the third operand of `shufflevector` is a constant"),
     ] {
         scratch.write("bad.rules", format!("(rule bad {rule})"));
         scratch.fails("eqopt mine.ll -S --rules bad.rules", cause);
     }
+}
+
+#[test]
+fn a_users_rule_about_stores_is_applied_and_explained_unless_a_call_may_read_the_first() {
+    let scratch = with_corpus();
+    scratch.write(
+        "my.rules",
+        "(rule my-pair (store (store m p C (scalar (as i8 X))) p D X)
+           (store m p C (as i16 (mul (zext X) 257))) (if (eq D (add C 1))))",
+    );
+    let function = |name: &str, between: &str| {
+        format!(
+            "define void @{name}(ptr %p) {{
+               store i8 1, ptr %p, align 2
+               {between}
+               %q = getelementptr i8, ptr %p, i64 1
+               store i8 1, ptr %q
+               ret void
+             }}\n"
+        )
+    };
+    scratch
+        .write("mine.ll", function("pair", "") + &function("seen", "call void @f()") + "declare void @f()");
+    for strategy in ["saturate", "greedy"] {
+        let output = scratch
+            .ok(&format!("eqopt mine.ll -S --no-builtin-rules --rules my.rules --strategy {strategy}"));
+        assert_eq!(
+            [output.matches("store i16 257").count(), output.matches("store i8 1").count()],
+            [1, 2],
+            "{output}"
+        );
+    }
+    let explained = scratch.ok("eqopt explain mine.ll --function pair --no-builtin-rules --rules my.rules");
+    assert!(explained.contains("my-pair"), "{explained}");
 }
 
 #[test]

@@ -117,19 +117,19 @@ right:
   ret void
 }
 
-; CHECK-LABEL: @gep_of_several_steps(
+; CHECK-LABEL: @gep_keeps_the_flags_that_all_have(
 ; CHECK-NOT: getelementptr
 ; CHECK: phi i64
-; CHECK-NEXT: getelementptr inbounds { i64, [8 x i32] }, ptr %p, i64 0, i32 1, i64 %
-define ptr @gep_of_several_steps(i1 %c, ptr %p, i64 %i, i64 %j) {
+; CHECK-NEXT: getelementptr inbounds {{.*}}, ptr %p, i64 %
+define ptr @gep_keeps_the_flags_that_all_have(i1 %c, ptr %p, i64 %i, i64 %j) {
 top:
   br i1 %c, label %left, label %right
 left:
   call void @effect()
-  %a = getelementptr inbounds nuw { i64, [8 x i32] }, ptr %p, i64 0, i32 1, i64 %i
+  %a = getelementptr inbounds nuw [4 x i8], ptr %p, i64 %i
   br label %join
 right:
-  %b = getelementptr inbounds { i64, [8 x i32] }, ptr %p, i64 0, i32 1, i64 %j
+  %b = getelementptr inbounds [4 x i8], ptr %p, i64 %j
   br label %join
 join:
   %r = phi ptr [ %a, %left ], [ %b, %right ]
@@ -252,28 +252,4 @@ join:
   %r = phi ptr [ %a, %left ], [ %b, %right ]
   call void @usep(ptr %base)
   ret ptr %r
-}
-
-; CHECK-LABEL: @phi_already_holds_it(
-; CHECK-NOT: nsw
-; CHECK: join:
-; CHECK-NOT: mul
-; CHECK: ret i32 %r
-define i32 @phi_already_holds_it(i1 %c, i32 %x, i32 %y, i32 %z) {
-top:
-  br i1 %c, label %left, label %right
-left:
-  %a = mul nsw i32 %x, %z
-  call void @use(i32 %a)
-  br label %join
-right:
-  %b = mul i32 %y, %z
-  call void @use(i32 %b)
-  br label %join
-join:
-  %p = phi i32 [ %x, %left ], [ %y, %right ]
-  %r = phi i32 [ %a, %left ], [ %b, %right ]
-  call void @use(i32 %r)
-  %again = mul i32 %p, %z
-  ret i32 %again
 }

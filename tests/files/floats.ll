@@ -139,7 +139,7 @@ then:
   store volatile i8 0, ptr %p
   br label %join
 join:
-  %promised = phi nnan half [ %x, %then ], [ %y, %entry ]
+  %promised = phi nnan half [ %y, %entry ], [ %x, %then ]
   %r = phi half [ %minus_x, %then ], [ %minus_y, %entry ]
   store half %promised, ptr %p
   ret half %r

@@ -193,6 +193,26 @@ fn every_documented_step_can_be_disabled() {
 }
 
 #[test]
+fn the_name_of_the_step_turns_off_the_rules_that_sink_twins() {
+    let text = "
+        define ptr @f(i1 %c, ptr %p, ptr %q) {
+          br i1 %c, label %left, label %right
+        left:
+          %a = getelementptr i8, ptr %p, i64 8
+          store volatile i8 0, ptr %p
+          br label %join
+        right:
+          %b = getelementptr i8, ptr %q, i64 8
+          br label %join
+        join:
+          %r = phi ptr [ %a, %left ], [ %b, %right ]
+          ret ptr %r
+        }";
+    let without = optimize_with(&optimizer(|options| options.disabled.push("twins".into())), text).0;
+    assert_eq!([optimize(text), without].map(|output| output.matches("getelementptr").count()), [1, 2]);
+}
+
+#[test]
 fn a_flag_variable_and_early_returns_come_to_one_body() {
     let source = "
         _Bool with_flag(char a, char b, char mode) {

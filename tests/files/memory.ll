@@ -318,3 +318,80 @@ define i32 @compared_after_a_call(ptr %p) {
   %order = call i32 @memcmp(ptr %p, ptr @primes, i64 3)
   ret i32 %order
 }
+
+; The middle two bytes meet first.
+; CHECK-LABEL: @bytes_in_any_grouping(
+; CHECK-NOT: {{load i8|load i16}}
+; CHECK: load i32
+; CHECK-NEXT: bswap
+; CHECK-NEXT: ret
+define i32 @bytes_in_any_grouping(ptr %p) {
+  %p0 = getelementptr i8, ptr %p, i64 0
+  %b0 = load i8, ptr %p0
+  %z0 = zext i8 %b0 to i32
+  %s0 = shl i32 %z0, 24
+  %p1 = getelementptr i8, ptr %p, i64 1
+  %b1 = load i8, ptr %p1
+  %z1 = zext i8 %b1 to i32
+  %s1 = shl i32 %z1, 16
+  %p2 = getelementptr i8, ptr %p, i64 2
+  %b2 = load i8, ptr %p2
+  %z2 = zext i8 %b2 to i32
+  %s2 = shl i32 %z2, 8
+  %p3 = getelementptr i8, ptr %p, i64 3
+  %b3 = load i8, ptr %p3
+  %z3 = zext i8 %b3 to i32
+  %s3 = shl i32 %z3, 0
+  %o0 = or i32 %s1, %s2
+  %o1 = or i32 %o0, %s0
+  %o2 = or i32 %o1, %s3
+  ret i32 %o2
+}
+
+; CHECK-LABEL: @eight_swapped_bytes(
+; CHECK-NOT: {{load i8|load i16|load i32}}
+; CHECK: load i64
+; CHECK-NEXT: bswap
+; CHECK-NEXT: ret
+define i64 @eight_swapped_bytes(ptr %p) {
+  %p0 = getelementptr i8, ptr %p, i64 0
+  %b0 = load i8, ptr %p0
+  %z0 = zext i8 %b0 to i64
+  %s0 = shl i64 %z0, 56
+  %p1 = getelementptr i8, ptr %p, i64 1
+  %b1 = load i8, ptr %p1
+  %z1 = zext i8 %b1 to i64
+  %s1 = shl i64 %z1, 48
+  %p2 = getelementptr i8, ptr %p, i64 2
+  %b2 = load i8, ptr %p2
+  %z2 = zext i8 %b2 to i64
+  %s2 = shl i64 %z2, 40
+  %p3 = getelementptr i8, ptr %p, i64 3
+  %b3 = load i8, ptr %p3
+  %z3 = zext i8 %b3 to i64
+  %s3 = shl i64 %z3, 32
+  %p4 = getelementptr i8, ptr %p, i64 4
+  %b4 = load i8, ptr %p4
+  %z4 = zext i8 %b4 to i64
+  %s4 = shl i64 %z4, 24
+  %p5 = getelementptr i8, ptr %p, i64 5
+  %b5 = load i8, ptr %p5
+  %z5 = zext i8 %b5 to i64
+  %s5 = shl i64 %z5, 16
+  %p6 = getelementptr i8, ptr %p, i64 6
+  %b6 = load i8, ptr %p6
+  %z6 = zext i8 %b6 to i64
+  %s6 = shl i64 %z6, 8
+  %p7 = getelementptr i8, ptr %p, i64 7
+  %b7 = load i8, ptr %p7
+  %z7 = zext i8 %b7 to i64
+  %s7 = shl i64 %z7, 0
+  %o0 = or i64 %s5, %s0
+  %o1 = or i64 %o0, %s3
+  %o2 = or i64 %o1, %s6
+  %o3 = or i64 %o2, %s1
+  %o4 = or i64 %o3, %s7
+  %o5 = or i64 %o4, %s4
+  %o6 = or i64 %o5, %s2
+  ret i64 %o6
+}

@@ -18,6 +18,8 @@ const WIDE_PHI: usize = 32;
 const PLAIN_CONDITIONS: usize = 3;
 /// A value with more users than this gives no seeds.
 const MAX_SEED_USERS: u32 = 24;
+/// How many phis of a block are searched for one that serves as an operand.
+const MAX_SIBLINGS: usize = 64;
 /// A value with more uses than this is not expected to lose them all.
 const MAX_BYPASSED_USES: u32 = 4;
 
@@ -103,6 +105,7 @@ pub fn gather(lowering: &Lowering, question: Option<Compare>) -> Gathered {
     }
     if limits.seeds > 0 && question.is_none() {
         gathered.add_seeds(lowering, own);
+        gathered.add_siblings(lowering);
     }
     gathered
 }
@@ -210,6 +213,27 @@ impl Gathered {
             && (phi.operands().len() <= WIDE_PHI || (dies && runs().filter(survives).nth(WIDE_PHI).is_none()))
             && (id == lowering.site.root || phi.use_count() == 1 || phi.operands().iter().all(is_constant))
             && function[block].predecessors.iter().all(|&from| lowering.cfg.is_reachable(from))
+    }
+
+    /// Adds the other phis of a root's block that could be an operand of one operation in its place.
+    fn add_siblings(&mut self, lowering: &Lowering) {
+        let (function, root) = (lowering.function, lowering.site.root);
+        let Some(block) = self.phi_block.filter(|_| function[root].op == Op::Phi) else { return };
+        let is_operand = |(&own, &arm): (&ValueId, &ValueId)| {
+            function[own]
+                .constant()
+                .map_or_else(|| lanewise_operands(function, arm).contains(&own), |own| !own.has_undef())
+        };
+        let fits = |&phi: &ValueId| {
+            let arms = function[phi].operands();
+            phi != root
+                && !function[phi].has_latitude()
+                && arms.iter().zip(function[root].operands()).all(is_operand)
+        };
+        for phi in function.phis(block).take(MAX_SIBLINGS).filter(fits).take(lowering.limits.seeds) {
+            self.opened.insert(phi, true);
+            self.seeds.push(phi);
+        }
     }
 
     /// Adds earlier instructions that are made of the root's values alone.

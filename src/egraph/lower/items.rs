@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::conditions::{Compare, Condition};
 use super::gather::{Gathered, dying_values};
-use super::{Lowering, OpenedAccess, lanewise_op, lanewise_operands};
+use super::{Lowering, OpenedAccess, Subject, lanewise_op, lanewise_operands};
 use crate::analysis::Facts;
 use crate::egraph::region::{Assumption, Content, Item, ItemId, Places, Region};
 use crate::egraph::{Cost, CostModel, Operation};
@@ -48,12 +48,12 @@ struct Builder<'b, 'a> {
     shares_readings: bool,
 }
 
-pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Compare>) -> Option<Lowered> {
+pub fn build(lowering: &mut Lowering, gathered: &Gathered, subject: Subject) -> Option<Lowered> {
     let (function, site, conditions) = (lowering.function, lowering.site, lowering.conditions);
     let follow = |value: ValueId| {
         gathered.opened.get(&value) == Some(&true) || matches!(function[value].op, Op::WithOverflow(_))
     };
-    let mut dying = dying_values(function, site, |_| question.is_some(), follow, &[]);
+    let mut dying = dying_values(function, site, |_| matches!(subject, Subject::Question(_)), follow, &[]);
     dying.sort_unstable();
     let capacity = 2 * gathered.values.len() + 2;
     let (items, values, is_split) =
@@ -68,9 +68,11 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
         is_split,
         shares_readings: false,
     };
-    let root = match question {
-        Some(question) => builder.compare(question)?,
-        None => builder.value(site.root, Scope::default())?,
+    let root = match subject {
+        Subject::Value => builder.value(site.root, Scope::default())?,
+        Subject::ValueOnEdges(position, ints) => builder.value_on_edges(position, ints)?,
+        Subject::Negation(users) => builder.negation(users)?,
+        Subject::Question(question) => builder.compare(question)?,
     };
     let mut conditions: Vec<Condition> =
         gathered.conditions.iter().map(|&position| conditions.get(position)).collect();
@@ -86,7 +88,7 @@ pub fn build(lowering: &mut Lowering, gathered: &Gathered, question: Option<Comp
         root,
         assumptions,
         arms,
-        covers_all_uses: site.only_use.is_none(),
+        covers_all_uses: site.only_use.is_none() && !matches!(subject, Subject::Negation(_)),
         layout: function.layout.clone(),
     };
     drop_idle_invariants(builder.lowering, &mut region, &builder.values, &mut conditions);
@@ -148,6 +150,35 @@ impl Builder<'_, '_> {
     fn compare(&mut self, (pred, a, b): Compare) -> Option<ItemId> {
         let operands = [self.value(a, Scope::default())?, self.value(b, Scope::default())?];
         Some(self.item(Content::Apply(Op::Icmp(pred), Flags::empty()), Type::BOOL, &operands))
+    }
+
+    /// The `not`s among the users go with the root.
+    fn negation(&mut self, users: &[ValueId]) -> Option<ItemId> {
+        let Lowering { function, site, .. } = *self.lowering;
+        let (value, ty) = (self.value(site.root, Scope::default())?, function[site.root].ty);
+        let operands = [value, self.constant(ty, &Int::from_bool(true).into())];
+        let item = self.item(Content::Apply(Op::Xor, Flags::empty()), ty, &operands);
+        self.items[item].saving = nots(function, users).map(|not| self.lowering.saving(not)).sum();
+        Some(item)
+    }
+
+    fn value_on_edges(&mut self, position: usize, ints: &[Option<Int>]) -> Option<ItemId> {
+        let Lowering { function, site, .. } = *self.lowering;
+        let (id, operands) = (function[site.root].operands()[position], function[site.root].operands());
+        let phi =
+            operands.iter().find(|&&phi| function[phi].op == Op::Phi && function[phi].use_count() == 1)?;
+        if function[*phi].block() != self.gathered.phi_block || function[site.root].op == Op::Gep {
+            return None;
+        }
+        let (plain, ty) = (self.value(id, Scope::default())?, function[id].ty);
+        let arm = |int: &Option<Int>| int.clone().map_or(plain, |int| self.constant(ty, &int.into()));
+        let arms: Vec<ItemId> = ints.iter().map(arm).collect();
+        let on_edges = self.item(Content::Apply(Op::Phi, Flags::empty()), ty, &arms);
+        let root = self.value(site.root, Scope::default())?;
+        // Only the root reads the phi, and a result that did would have to make it.
+        self.items[root].operands[position] = on_edges;
+        self.items[root].places = Places(0);
+        Some(root)
     }
 
     /// A compare, and that its operands have `bits` low zero bits.
@@ -409,8 +440,19 @@ impl Lowering<'_> {
     }
 }
 
-/// What erasing an instruction saves at `point`: nothing if it runs outside a loop that `point` is in.
+/// What erasing an instruction saves at `point`: at most a tie-break if it runs outside a loop that `point` is in.
 pub fn saving(function: &Function, cfg: &Cfg, model: &dyn CostModel, id: ValueId, point: ValueId) -> Cost {
     let [home, here] = [id, point].map(|each| cfg.loop_depth(function.block_of(each)));
-    if home < here { Cost::default() } else { model.cost(Operation::of(function, id)) }
+    // A loop's start value can go with its step, which moves no work.
+    let is_start = || function.users(id).all(|user| function[user].op == Op::Phi);
+    if home < here {
+        Cost { main: 0, tie_break: is_start().into() }
+    } else {
+        model.cost(Operation::of(function, id))
+    }
+}
+
+/// Those of the users that take a negation for free which are no branch or select.
+pub fn nots(function: &Function, users: &[ValueId]) -> impl Iterator<Item = ValueId> {
+    users.iter().copied().filter(|&user| !matches!(function[user].op, Op::Branch | Op::Select))
 }

@@ -11,12 +11,12 @@ mod neighbours;
 pub use conditions::{Compare, Condition, Conditions};
 pub use exact::{Crossings, OpenedAccess, is_regrouped};
 pub use gather::{dying_values, may_lose_its_uses};
-pub use items::{Lowered, saving};
+pub use items::{Lowered, nots, saving};
 pub use neighbours::{Grouping, groupings, leaves};
 
 use super::{CostModel, Limits};
 use crate::analysis::ValueFacts;
-use crate::ir::{Cfg, FloatOp, Function, Op, ValueId};
+use crate::ir::{Cfg, FloatOp, Function, Int, Op, ValueId};
 
 /// What to optimize: a value for all its uses, or for one.
 #[derive(Clone, Copy, Debug)]
@@ -42,17 +42,26 @@ pub struct Lowering<'a> {
     pub frozen: Option<ValueId>,
 }
 
-impl Lowering<'_> {
-    /// `None` if splitting would make the region too large.
-    pub fn lower(mut self) -> Option<Lowered> {
-        let gathered = gather::gather(&self, None);
-        items::build(&mut self, &gathered, None)
-    }
+/// What the root of a region stands for.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// The site's root.
+    Value,
+    /// The same, with the operand at this position as a phi. Each edge into the block of the region's phis either pins
+    /// that operand down, so that it is neither poison nor undef, or passes it on.
+    ValueOnEdges(usize, &'a [Option<Int>]),
+    /// The negation of the site's root, which these users are to take in its place.
+    Negation(&'a [ValueId]),
+    /// A compare that the function does not hold. The site gives only the point.
+    Question(Compare),
+}
 
-    /// A region whose root is a compare that the function does not hold. The site gives only the point.
-    pub fn ask(mut self, question: Compare) -> Option<Lowered> {
-        let gathered = gather::gather(&self, Some(question));
-        items::build(&mut self, &gathered, Some(question))
+impl Lowering<'_> {
+    /// `None` if splitting would make the region too large, or if it lacks the phis that the subject speaks of.
+    pub fn lower(mut self, subject: Subject) -> Option<Lowered> {
+        let question = if let Subject::Question(question) = subject { Some(question) } else { None };
+        let gathered = gather::gather(&self, question);
+        items::build(&mut self, &gathered, subject)
     }
 }
 

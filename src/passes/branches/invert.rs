@@ -1,4 +1,4 @@
-//! Negates a boolean together with all its users, when that leaves fewer instructions.
+//! Gives the users of a boolean its negation, where that is at hand. A region looks for one that is not.
 //!
 //! A branch takes the negation for free by swapping its successors, a select by swapping its arms,
 //! and a `not` by going away.
@@ -7,16 +7,13 @@ use crate::passes::worklist::News;
 use smallvec::SmallVec;
 
 use crate::hash::HashMap;
-use crate::ir::{Constant, Flags, Function, Int, Op, Operands, Pred, ValueId};
+use crate::ir::{Flags, Function, Int, Op, Operands, Pred, ValueId};
 use crate::passes::numbering::Shape;
 use crate::passes::{Edit, Editor, Step};
 
-/// How many levels of `and`, `or`, select and phi a negation is pushed through.
+/// How many levels of `and`, `or`, select and phi are searched for a `not`.
 const MAX_DEPTH: u32 = 4;
 const MAX_USES: u32 = 64;
-
-/// By compare: an earlier one with the opposite answer.
-type Inverses = HashMap<ValueId, ValueId>;
 
 pub fn run(editor: &mut Editor, news: &News) {
     let function = &*editor.function;
@@ -24,12 +21,8 @@ pub fn run(editor: &mut Editor, news: &News) {
         function[id].ty.is_bool() && function[id].op.is_pure() && !function[id].is_erased()
     });
     let mut compares = HashMap::with_capacity_and_hasher(booleans.len(), Default::default());
-    let mut inverses = Inverses::default();
     for id in booleans {
-        if !editor.function[id].is_erased()
-            && !share_inverse(editor, &mut compares, &mut inverses, id)
-            && !push_negation(editor, &inverses, id)
-        {
+        if !editor.function[id].is_erased() && !share_inverse(editor, &mut compares, id) {
             bypass_not(editor, id);
         }
     }
@@ -61,7 +54,7 @@ fn flexible_users(editor: &Editor, id: ValueId) -> Option<SmallVec<[ValueId; 4]>
 }
 
 /// Makes flexible users of a value read its `negation` instead.
-fn flip_users(edit: &mut Edit, users: &[ValueId], negation: ValueId) {
+pub fn flip_users(edit: &mut Edit, users: &[ValueId], negation: ValueId) {
     let (nots, choices): (Operands, Operands) =
         users.iter().copied().partition(|&user| operand_of_not(edit, user).is_some());
     choices.into_iter().for_each(|choice| edit.invert(choice, negation));
@@ -82,12 +75,7 @@ fn bypass_not(editor: &mut Editor, not: ValueId) {
 }
 
 /// Two compares with opposite answers become one. `compares` holds the latest of each shape.
-fn share_inverse(
-    editor: &mut Editor,
-    compares: &mut HashMap<Shape, ValueId>,
-    inverses: &mut Inverses,
-    id: ValueId,
-) -> bool {
+fn share_inverse(editor: &mut Editor, compares: &mut HashMap<Shape, ValueId>, id: ValueId) -> bool {
     let Op::Icmp(pred) = editor.function[id].op else { return false };
     let (shape, inverse) = (compare_shape(editor, id, pred), compare_shape(editor, id, pred.inverse()));
     let function = &*editor.function;
@@ -118,7 +106,6 @@ fn share_inverse(
             return shared.is_some();
         }
     }
-    inverses.extend(earlier.map(|earlier| (id, earlier)));
     compares.insert(shape, id);
     false
 }
@@ -147,103 +134,30 @@ fn strict_form(function: &Function, pred: Pred, b: ValueId) -> Option<(Pred, Int
     })
 }
 
-fn push_negation(editor: &mut Editor, inverses: &Inverses, root: ValueId) -> bool {
-    let Some(users) = flexible_users(editor, root) else { return false };
-    let (function, negation) = (&*editor.function, Negation { root, inverses });
-    let nots = users.iter().filter(|&&user| operand_of_not(function, user).is_some()).count();
-    let pays = negation.saving(function, root, MAX_DEPTH).is_some_and(|saved| saved + nots > 0);
-    let negate = |edit: &mut Edit| {
-        let negated = negation.build(edit, root);
-        flip_users(edit, &users, negated);
+/// The users of a boolean, if all can take its negation for free, and a `not` above or under it could then go. So could
+/// a compare under it whose inverse is at hand.
+pub fn users_to_flip(editor: &Editor, id: ValueId) -> Option<SmallVec<[ValueId; 4]>> {
+    let function = &*editor.function;
+    let users =
+        (function[id].ty.is_bool() && function[id].op.is_pure()).then(|| flexible_users(editor, id))??;
+    let is_negated = users.iter().any(|&user| operand_of_not(function, user).is_some());
+    (is_negated || holds_not(function, id, MAX_DEPTH)).then_some(users)
+}
+
+fn holds_not(function: &Function, id: ValueId, depth: u32) -> bool {
+    let is_below = |&operand: &ValueId| {
+        function[operand].use_count() == 1
+            && (has_inverse(function, operand) || holds_not(function, operand, depth - 1))
     };
-    pays && editor.edit(Step::Branches, root, negate).is_some()
+    let is_logic = matches!(function[id].op, Op::And | Op::Or | Op::Select | Op::Phi);
+    operand_of_not(function, id).is_some()
+        || (is_logic && depth > 0 && function[id].operands().iter().any(is_below))
 }
 
-/// The negation of `root`, pushed into its operands.
-struct Negation<'a> {
-    root: ValueId,
-    inverses: &'a Inverses,
-}
-
-impl Negation<'_> {
-    /// A value that already is the negation of `id`.
-    fn existing(&self, function: &Function, id: ValueId) -> Option<ValueId> {
-        // An inverse whose one user is negated too would otherwise have died.
-        let stays = |&inverse: &ValueId| {
-            function[inverse].use_count() > 1
-                || function.users(inverse).any(|user| !function[user].ty.is_bool())
-        };
-        let inverse = || self.inverses.get(&id).copied().filter(stays);
-        operand_of_not(function, id).or_else(inverse).filter(|&negation| negation != self.root)
-    }
-
-    /// The instructions saved by computing the negation of `id` in its place. `None` if that takes a `not`.
-    fn saving(&self, function: &Function, id: ValueId, depth: u32) -> Option<usize> {
-        // Round a loop, the root would stay alive as an operand of its own negation.
-        if function[id].operands().contains(&self.root) {
-            return None;
-        }
-        if self.existing(function, id).is_some() {
-            return Some(1);
-        }
-        let of_operand = |&operand: &ValueId| match function[operand].constant() {
-            Some(constant) => (!constant.has_undef()).then_some(0),
-            None if function[operand].use_count() == 1 => {
-                self.saving(function, operand, depth.checked_sub(1)?)
-            }
-            None => self.existing(function, operand).map(|_| 0),
-        };
-        match (function[id].op, function[id].operands()) {
-            (Op::Icmp(_), _) => Some(0),
-            (Op::And | Op::Or | Op::Phi, operands) | (Op::Select, [_, operands @ ..]) => {
-                operands.iter().map(of_operand).sum()
-            }
-            _ => None,
-        }
-    }
-
-    /// Builds what `saving` has priced, which bounds the depth.
-    fn build(&self, edit: &mut Edit, id: ValueId) -> ValueId {
-        let (op, ty, mut operands) = (edit[id].op, edit[id].ty, Operands::from_slice(edit[id].operands()));
-        if let Some(existing) = self.existing(edit, id) {
-            if matches!(op, Op::Icmp(_)) {
-                edit.keep_flags(existing, Flags::empty());
-            }
-            return existing;
-        }
-        if let Some(constant) = edit[id].constant() {
-            let negated: Constant = constant.map(Int::not);
-            return edit.constant(ty, negated);
-        }
-        if let Op::Icmp(pred) = op {
-            let (mut pred, mut flags) = (pred.inverse(), edit[id].flags & Flags::SAMESIGN);
-            if let Some((strict, bound)) = strict_form(edit, pred, operands[1]) {
-                (pred, flags, operands[1]) =
-                    (strict, Flags::empty(), edit.constant(edit[operands[1]].ty, bound));
-            }
-            return edit.insert_variant(id, Op::Icmp(pred), ty, flags, &operands);
-        }
-        for operand in &mut operands[usize::from(op == Op::Select)..] {
-            *operand = self.build(edit, *operand);
-        }
-        let mut profile = edit[id].notes().profile;
-        // A logical `and` turns into a logical `or`, which has its constant in the other arm.
-        if let (Op::Select, &[condition, then, otherwise]) = (op, &operands[..])
-            && (edit[then].as_int().is_some_and(Int::is_zero)
-                || edit[otherwise].as_int().is_some_and(Int::is_one))
-            && matches!(edit[condition].op, Op::Icmp(_))
-            && edit[condition].use_count() == 1
-        {
-            operands = Operands::from_slice(&[self.build(edit, condition), otherwise, then]);
-            profile = profile.swapped();
-        }
-        let dual = match op {
-            Op::And => Op::Or,
-            Op::Or => Op::And,
-            _ => op,
-        };
-        let negation = edit.insert_variant(id, dual, ty, Flags::empty(), &operands);
-        edit.inherit_profile(negation, profile);
-        negation
-    }
+fn has_inverse(function: &Function, id: ValueId) -> bool {
+    let (Op::Icmp(pred), operands) = (function[id].op, function[id].operands()) else { return false };
+    let is_inverse = |user: ValueId| {
+        function[user].op == Op::Icmp(pred.inverse()) && function[user].operands() == operands
+    };
+    function.users(operands[0]).take(MAX_USES as usize).any(is_inverse)
 }

@@ -6,6 +6,7 @@ mod reach;
 mod switches;
 mod untaken;
 
+pub use self::invert::{flip_users, users_to_flip};
 use super::{Editor, Step, control_flow};
 use crate::ir::{BlockId, Int, Op};
 use crate::passes::worklist::News;

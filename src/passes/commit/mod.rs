@@ -2,15 +2,19 @@
 
 mod accesses;
 mod divisions;
+mod phis;
 
 use smallvec::SmallVec;
 
 use self::accesses::Address;
+use super::branches::flip_users;
 use super::freeze::after_definition;
 use super::{Edit, Editor, Manner, Step};
 use crate::egraph::extract::cost_of;
 use crate::egraph::graph::Cause;
-use crate::egraph::lower::{Lowered, Site, dying_values, is_regrouped, may_lose_its_uses, saving};
+use crate::egraph::lower::{
+    Lowered, Site, Subject, dying_values, is_regrouped, may_lose_its_uses, nots, saving,
+};
 use crate::egraph::plan::{Placed, Plan, SharedCondition};
 use crate::egraph::region::Content;
 use crate::egraph::{Cost, Operation};
@@ -30,6 +34,7 @@ pub struct Commit<'a> {
     pub lowered: &'a Lowered,
     pub plan: &'a Plan,
     pub site: Site,
+    pub subject: Subject<'a>,
     /// Greedy rewriting does not ask what a form costs.
     pub may_lose: bool,
     /// The plan takes this value to be the same at each reading.
@@ -69,6 +74,7 @@ impl Commit<'_> {
                 edit.keep_flags(value, !lost);
             }
         }
+        let first_new = ValueId(edit.value_count() as u32);
         let freeze = self.frozen.and_then(|leaf| self.freeze(edit, leaf));
         let (mut values, mut added) = (HashMap::<Placed, ValueId>::default(), Vec::new());
         for Placement { placed, point, address } in placements {
@@ -114,9 +120,15 @@ impl Commit<'_> {
                     edit.insert_before(root, edit[root].op, edit[root].ty, Flags::empty(), &[result, leaf]);
                 added.push(result);
             }
-            match self.site.only_use {
-                Some((user, position)) => edit.replace_use(user, position, result),
-                None => edit.replace(root, result),
+            if edit[root].op == Op::Phi && result >= first_new && edit[result].op != Op::Phi {
+                let is_twin = |arm: &ValueId| edit[*arm].op == edit[result].op;
+                let twins: Vec<ValueId> = edit[root].operands().iter().copied().filter(is_twin).collect();
+                edit.merge_notes(result, &twins);
+            }
+            match (self.subject, self.site.only_use) {
+                (Subject::Negation(users), _) => flip_users(edit, users, result),
+                (_, Some((user, position))) => edit.replace_use(user, position, result),
+                (_, None) => edit.replace(root, result),
             }
         }
         let root_load =
@@ -160,6 +172,7 @@ impl Commit<'_> {
     fn check(&self, editor: &mut Editor) -> Option<Vec<Placement>> {
         let mut addresses = self.addresses(editor)?;
         let (function, cfg, model, form) = (&*editor.function, editor.cfg, editor.model, &self.plan.form);
+        let flipped = if let Subject::Negation(users) = self.subject { users } else { &[] };
         let other_leaves = &self.lowered.other_leaves;
         let reused = (0..form.node_count()).filter_map(|node| self.existing(node));
         let kept: HashSet<ValueId> = reused.chain(other_leaves.iter().copied()).collect();
@@ -188,7 +201,8 @@ impl Commit<'_> {
                     if !is_direct && !cfg.is_available(function, value, point) {
                         return None;
                     }
-                    if value == self.site.root && arm.is_none() {
+                    // On a back edge it would read its replacement, which a negation is not.
+                    if value == self.site.root && (arm.is_none() || !flipped.is_empty()) {
                         return None;
                     }
                 }
@@ -214,16 +228,22 @@ impl Commit<'_> {
             }
             placements.push(Placement { placed, point, address: addresses.remove(&node) });
         }
-        let saved: Cost =
-            dying.iter().map(|&value| saving(function, cfg, model, value, self.site.point)).sum();
+        let gone = dying.iter().copied().chain(nots(function, flipped));
+        let saved: Cost = gone.map(|value| saving(function, cfg, model, value, self.site.point)).sum();
         if let Some(leaf) = self.frozen {
             // Whether the region looks into an arm depends on the place, and the freeze must serve every reading.
             after_definition(function, leaf).filter(|_| self.lowered.phi_block.is_none())?;
             added = added + cost_of(model, Op::Freeze, function[leaf].ty, function[leaf].ty, false);
         }
         // Moving work across a phi's edges must remove some, or it could circle a loop for ever.
-        // Nor is a mere tie-break worth losing a flag for.
-        let is_win = match arm_work.is_empty() && self.plan.weakened.is_empty() && self.frozen.is_none() {
+        // Nor is a mere tie-break worth losing a flag for, or a register for one more phi.
+        let new_phis = form.nodes().filter(|node| node.op() == Some(Op::Phi)).count();
+        let may_tie = new_phis <= dying.iter().filter(|&&value| function[value].op == Op::Phi).count()
+            && arm_work.is_empty()
+            && self.plan.weakened.is_empty()
+            && self.frozen.is_none()
+            && matches!(self.subject, Subject::Value);
+        let is_win = match may_tie {
             true => added < saved || (added == saved && self.is_usefully_shallower(function, &kept, &dying)),
             false => added.main < saved.main,
         };
@@ -231,6 +251,7 @@ impl Commit<'_> {
             divisions > dying.iter().filter(|&&value| function[value].op.is_division()).count();
         ((is_win || self.may_lose)
             && !adds_division
+            && !self.hides_address_mode(function)
             && self.stays_on_its_paths(function, cfg, &arm_work, &dying))
         .then_some(placements)
     }

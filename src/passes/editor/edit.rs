@@ -191,6 +191,14 @@ impl<'f> Edit<'f> {
 
     /// Says that `id` now does the work of like instructions on different paths, itself perhaps among them.
     pub fn merge_paths(&mut self, id: ValueId, copies: &[ValueId]) {
+        self.merge_notes(id, copies);
+        for &copy in copies {
+            self.share_flags(id, copy);
+        }
+    }
+
+    /// Likewise, for an instruction whose flags are known to hold.
+    pub fn merge_notes(&mut self, id: ValueId, copies: &[ValueId]) {
         let Some((&first, others)) = copies.split_first() else { return };
         let (mut location, mut profile) = (self[first].notes().location, self[first].notes().profile);
         for &copy in others {
@@ -201,9 +209,6 @@ impl<'f> Edit<'f> {
             location = Location::Unknown;
         }
         self.function.update_notes(id, |notes| (notes.location, notes.profile) = (location, profile));
-        for &copy in copies {
-            self.share_flags(id, copy);
-        }
     }
 
     /// Moves the first of two or more equal instructions to a point that dominates them all, and erases the rest.
@@ -232,15 +237,6 @@ impl<'f> Edit<'f> {
 
     pub fn edit_edge(&mut self, edit: EdgeEdit) {
         self.function.edit_edge(edit);
-    }
-
-    /// Moves an instruction that is about to die, and gives it another job.
-    pub fn recycle(&mut self, id: ValueId, point: ValueId, operands: &[ValueId]) {
-        if id != point {
-            self.move_before(id, point);
-        }
-        self.set_operands(id, operands);
-        self.redefine(id);
     }
 
     /// Makes a branch or a select test the negation of its condition. The weights follow the arms.

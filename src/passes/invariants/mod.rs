@@ -12,7 +12,7 @@ mod lockstep;
 use super::Editor;
 use super::memo::Memo;
 use crate::analysis::decide;
-use crate::egraph::lower::{Compare, Condition, Conditions, Lowered, Lowering, Site};
+use crate::egraph::lower::{Compare, Condition, Conditions, Lowered, Lowering, Site, Subject};
 use crate::egraph::{Limits, RuleIndex, Search};
 use crate::hash::HashMap;
 use crate::ir::{BlockId, Function, Op, Pred, Role, ValueId};
@@ -307,7 +307,7 @@ impl Induction<'_, '_> {
             split: &[],
             frozen: None,
         }
-        .ask(compare);
+        .lower(Subject::Question(compare));
         if lowered.is_some_and(|Lowered { ref region, .. }| {
             let search = Search { region, index: self.index, limits, model, watcher: None };
             self.memo.confirms(region, || search.confirms())

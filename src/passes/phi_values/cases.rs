@@ -5,8 +5,8 @@
 
 use super::edges::Join;
 use super::reaches;
+use crate::ir::identities::is_neutral;
 use crate::ir::{Flags, Function, Int, Op, ValueId};
-use crate::passes::identities::is_neutral;
 use crate::passes::{Editor, Step};
 
 /// With fewer, a select serves.

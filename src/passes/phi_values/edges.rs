@@ -164,3 +164,18 @@ impl Join {
         evaluate(function, id, |operand| self.int_after_within(editor, at, operand, depth))
     }
 }
+
+/// An operand of the only user of a phi, by position, with its value on each of that phi's edges that pins it down.
+pub fn operand_on_edges(editor: &Editor, user: ValueId) -> Option<(usize, Vec<Option<Int>>)> {
+    let (function, operands) = (&*editor.function, editor.function[user].operands());
+    let phi = operands.iter().find(|&&id| function[id].op == Op::Phi && function[id].use_count() == 1)?;
+    let (block, mut join) = (function.block_of(*phi), None);
+    operands.iter().enumerate().find_map(|(position, &id)| {
+        let is_open =
+            function[id].ty.is_int() && !function[id].ty.is_vector() && function[id].op != Op::Constant;
+        let join = (is_open && reaches(editor, id, block))
+            .then(|| join.get_or_insert_with(|| Join::new(editor, block)))?;
+        let ints: Vec<Option<Int>> = join.edges.iter().map(|edge| edge.int(function, id)).collect();
+        ints.iter().any(Option::is_some).then_some((position, ints))
+    })
+}

@@ -1,6 +1,5 @@
 //! Phis as values: those that another value already equals, and those that a cheaper form can carry.
 
-mod absorb;
 mod cases;
 mod congruent;
 mod counters;
@@ -12,6 +11,7 @@ mod unchanging;
 mod unobserved;
 
 use self::edges::Join;
+pub use self::edges::operand_on_edges;
 use super::{Editor, Step};
 use crate::ir::{BlockId, Function, ValueId};
 use crate::passes::worklist::News;
@@ -42,7 +42,6 @@ pub fn run(editor: &mut Editor, news: &News) {
                     || restated::replace_with_condition(editor, join, phi)
                     || cases::compute_from_condition(editor, join, phi).is_some()
                     || unobserved::clear_arms(editor, join, phi)
-                    || absorb::absorb_user(editor, join, phi)
                     || resize::retype(editor, phi)
             };
             if changed {

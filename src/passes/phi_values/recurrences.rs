@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{reaches, uses_by};
+use crate::ir::identities::is_idempotent;
 use crate::ir::{BlockId, Constant, Flags, Function, Op, ValueId};
-use crate::passes::identities::is_idempotent;
 use crate::passes::{Editor, Step};
 
 /// `phi` is `start` on entry, and then `next`, which applies an operation to `phi` and the invariant `step`.

@@ -6,9 +6,9 @@
 use smallvec::SmallVec;
 
 use super::{reaches, replace};
+use crate::ir::identities::{absorbs, is_idempotent};
 use crate::ir::{BlockId, Constant, Flags, Function, Op, ValueId};
 use crate::passes::Editor;
-use crate::passes::identities::{absorbs, is_idempotent};
 
 /// The operands that every search may read. Longer searches draw on a pool as large as the function.
 const FREE_STEPS: usize = 64;

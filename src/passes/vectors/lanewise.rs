@@ -3,8 +3,8 @@
 use super::assemble::holders;
 use super::term::{Planner, Term};
 use super::trace::{POISON, Source, unit};
+use crate::ir::identities::{is_neutral, neutral};
 use crate::ir::{Constant, Flags, Int, Lane, Node, Op, Type, ValueId};
-use crate::passes::identities::{is_neutral, neutral};
 
 fn fixed(int: Int) -> Source {
     Source::Fixed(Lane::Int(int))

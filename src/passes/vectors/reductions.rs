@@ -5,8 +5,8 @@
 
 use super::term::{Planner, Term};
 use super::trace::{POISON, Source, unit};
+use crate::ir::identities::{is_idempotent, neutral};
 use crate::ir::{Constant, Flags, Int, Lane, Op, Reduction, Type, ValueId};
-use crate::passes::identities::{is_idempotent, neutral};
 
 /// The most lanes that are visited on the way to a bag.
 const MAX_VISITS: usize = 1024;

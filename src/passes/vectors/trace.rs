@@ -4,8 +4,8 @@
 //! bitcasts, and scalar shifts and casts are all just ways to move a run of bits. Each step gives a
 //! source with the same bits and no more poison.
 
+use crate::ir::identities::{absorbs, is_neutral};
 use crate::ir::{Constant, Flags, Function, Int, Lane, Op, Type, ValueId};
-use crate::passes::identities::{absorbs, is_neutral};
 
 /// How many shuffles and inserts are searched for a constant lane.
 const MAX_PEEK_STEPS: usize = 8;

@@ -6,7 +6,7 @@ use super::{Witness, witnesses};
 use crate::analysis::ValueFacts;
 use crate::analysis::memory::Aliases;
 use crate::egraph::graph::Graph;
-use crate::egraph::lower::{Conditions, Crossings, Lowering, Site, groupings};
+use crate::egraph::lower::{Conditions, Crossings, Lowering, Site, Subject, groupings};
 use crate::egraph::matcher::Bindings;
 use crate::egraph::{Cost, InstructionCount, Limits, RuleIndex, Search, Verdict, Watcher};
 use crate::ir::{Cfg, Function, Op};
@@ -113,7 +113,7 @@ impl Probe {
                     lowering.lower_exact(paths, aliases, Crossings { lanes: true, loads: true }, grouping)
                 }),
                 false if end.operands().is_empty() => None,
-                false => lowering.lower(),
+                false => lowering.lower(Subject::Value),
             };
             let Some(region) = lowered.as_ref().map(|lowered| &lowered.region) else { continue };
             self.root_item = region.root;

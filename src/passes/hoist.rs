@@ -1,6 +1,7 @@
 //! Equal instructions move up to a common dominator if every path from there computes one of them.
 //!
-//! So no path gains work, and nothing enters a loop: the way round the loop would be a path without one.
+//! So no path gains work, and nothing enters a loop: the way round the loop would be a path without one. The one
+//! instruction keeps only the flags that all copies had.
 
 use crate::passes::worklist::News;
 use smallvec::{SmallVec, smallvec};
@@ -19,6 +20,9 @@ const MAX_EDGES: usize = 64;
 type Group = SmallVec<[(usize, ValueId); 2]>;
 
 pub fn run(editor: &mut Editor, news: &News) {
+    if editor.cfg.preorder().len() == 1 {
+        return;
+    }
     let mut pending = groups(editor, news.instructions.iter().copied());
     while let Some(group) = pending.pop() {
         for kept in hoist_group(editor, group) {
