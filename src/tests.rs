@@ -90,7 +90,10 @@ fn try_rules(text: &str) -> Result<(), String> {
 
 fn try_comparison(text: &str) -> Result<(), String> {
     let merged = Comparison::merge(vec![Comparison::from_json(text.as_bytes())?])?;
-    assert!(!(compare::summary(&merged, true) + &compare::csv(&merged) + &compare::html(&merged)).is_empty());
+    assert!(!compare::summary(&merged, true).is_empty() && !compare::html(&merged).is_empty());
+    let rows: Result<Vec<_>, _> =
+        csv::Reader::from_reader(&compare::csv(&merged)[..]).into_records().collect();
+    assert!(rows.is_ok(), "{rows:?}");
     Ok(())
 }
 

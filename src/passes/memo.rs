@@ -2,15 +2,17 @@
 
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use quick_cache::UnitWeighter;
+use quick_cache::sync::Cache;
 
 use crate::egraph::region::Region;
 use crate::egraph::{Limits, LimitsHit, Outcome, Verdict};
-use crate::hash::HashMap;
+use crate::hash::BuildHasher;
 
-const SHARDS: usize = 64;
-/// A full shard starts afresh, which bounds memory and changes no result.
-const MAX_SHARD_ENTRIES: usize = 1 << 13;
+/// It bounds memory, and changes no result.
+const MAX_ENTRIES: usize = 1 << 19;
 
 /// A digest stands for a region that is left alone. One that changes is kept whole, so that no
 /// collision can edit the wrong code.
@@ -23,7 +25,7 @@ enum Entry {
 }
 
 pub struct Memo {
-    shards: Vec<Mutex<HashMap<u128, Entry>>>,
+    entries: Cache<u128, Entry, UnitWeighter, BuildHasher>,
 }
 
 struct Bytes(Vec<u8>);
@@ -55,7 +57,8 @@ fn digest(region: &Region, limits: Option<&Limits>) -> u128 {
 
 impl Memo {
     pub fn new() -> Self {
-        Self { shards: (0..SHARDS).map(|_| Mutex::default()).collect() }
+        let (hasher, lifecycle) = Default::default();
+        Self { entries: Cache::with(MAX_ENTRIES, MAX_ENTRIES as u64, UnitWeighter, hasher, lifecycle) }
     }
 
     /// The region's outcome, and whether it was remembered.
@@ -66,7 +69,7 @@ impl Memo {
         search: impl FnOnce() -> Outcome,
     ) -> (Outcome, bool) {
         let digest = digest(region, Some(limits));
-        match self.get(digest) {
+        match self.entries.get(&digest) {
             Some(Entry::Kept { is_dismissed, nodes, limits_hit }) => {
                 return (Outcome { is_dismissed, nodes, limits_hit, ..Outcome::default() }, true);
             }
@@ -82,40 +85,24 @@ impl Memo {
             }
             outcome => Entry::Changed(Arc::new((region.clone(), outcome))),
         };
-        self.insert(digest, entry);
+        self.entries.insert(digest, entry);
         (outcome, false)
     }
 
     /// Whether the root of a region is true.
     pub fn confirms(&self, region: &Region, ask: impl FnOnce() -> bool) -> bool {
         let digest = digest(region, None);
-        match self.get(digest) {
+        match self.entries.get(&digest) {
             Some(Entry::Unconfirmed) => false,
             Some(Entry::Confirmed(known)) if *known == *region => true,
             _ => {
                 let is_true = ask();
-                self.insert(
+                self.entries.insert(
                     digest,
                     if is_true { Entry::Confirmed(Arc::new(region.clone())) } else { Entry::Unconfirmed },
                 );
                 is_true
             }
         }
-    }
-
-    fn shard(&self, digest: u128) -> MutexGuard<'_, HashMap<u128, Entry>> {
-        self.shards[(digest >> 64) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn get(&self, digest: u128) -> Option<Entry> {
-        self.shard(digest).get(&digest).cloned()
-    }
-
-    fn insert(&self, digest: u128, entry: Entry) {
-        let mut shard = self.shard(digest);
-        if shard.len() == MAX_SHARD_ENTRIES {
-            shard.clear();
-        }
-        shard.insert(digest, entry);
     }
 }

@@ -135,7 +135,7 @@ pub fn run(args: Args) -> Result<ExitCode, Box<dyn Error>> {
     };
     // One output that fails must not lose the others of a long run.
     let written = [
-        args.csv.map_or(Ok(()), |path| write_output(&path, compare::csv(&comparison).as_bytes())),
+        args.csv.map_or(Ok(()), |path| write_output(&path, &compare::csv(&comparison))),
         args.html.map_or(Ok(()), |path| write_output(&path, compare::html(&comparison).as_bytes())),
         io::stdout().write_all(text.as_bytes()),
     ];

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use csv::{QuoteStyle, Terminator, WriterBuilder};
+
 use super::{Change, Comparison, Run, Size};
 
 /// Of each table on a terminal but the first.
@@ -203,17 +205,20 @@ pub fn summary(comparison: &Comparison, with_diffs: bool) -> String {
 }
 
 /// A row for each file and configuration.
-pub fn csv(comparison: &Comparison) -> String {
-    let field = |cell: &Cell| match cell {
-        Cell::Number(number) => number.to_string(),
-        Cell::Text(_) => {
-            let text = cell.text().replace('"', "\"\"");
-            // A spreadsheet would take these for the start of a formula, even in quotes.
-            let shield = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-            format!("\"{shield}{text}\"")
-        }
+pub fn csv(comparison: &Comparison) -> Vec<u8> {
+    let field = |cell: &Cell| {
+        let text = cell.text();
+        // A spreadsheet would take these for the start of a formula, even in quotes.
+        let is_formula = matches!(cell, Cell::Text(_)) && text.trim_start().starts_with(['=', '+', '-', '@']);
+        if is_formula { format!("'{text}") } else { text }
     };
     let table = comparison.files_table();
-    let rows = table.rows.iter().map(|row| row.iter().map(field).collect::<Vec<_>>().join(","));
-    [table.columns.join(",")].into_iter().chain(rows).map(|line| line + "\r\n").collect()
+    let mut writer = WriterBuilder::new()
+        .quote_style(QuoteStyle::NonNumeric)
+        .terminator(Terminator::CRLF)
+        .from_writer(format!("{}\r\n", table.columns.join(",")).into_bytes());
+    for row in &table.rows {
+        writer.write_record(row.iter().map(field)).expect("rows of one length");
+    }
+    writer.into_inner().expect("a write to memory")
 }
