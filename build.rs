@@ -33,11 +33,12 @@ use parser::rules::packed::Packed;
 use parser::{bounded, hash, ir};
 
 /// The files of `rules`, in the order in which their rules are tried.
-const RULE_SETS: [&str; 23] = [
+const RULE_SETS: [&str; 24] = [
     "arithmetic",
     "bitwise",
     "shifts",
     "division",
+    "unread-bits",
     "casts",
     "compares",
     "ranges",

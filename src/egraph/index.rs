@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::bit_set::bits;
 use super::paths::Paths;
 use super::shapes::{Shape, Shapes};
+use crate::ir::Op;
 use crate::rules::{Head, Outline, RuleSet};
 
 /// Up to 64 rules with one head.
@@ -30,11 +31,23 @@ pub struct RuleIndex {
     pub set: Arc<RuleSet>,
     by_head: [OnceLock<Vec<Group>>; Head::COUNT],
     paths: OnceLock<Paths>,
+    /// For each head, those that the rules that keep a mask over it need of its operands.
+    under_mask: [u64; Head::COUNT],
 }
 
 impl RuleIndex {
     pub fn new(set: Arc<RuleSet>) -> Self {
-        Self { set, by_head: std::array::from_fn(|_| OnceLock::new()), paths: OnceLock::new() }
+        let mut under_mask = [0; Head::COUNT];
+        for outline in set.outlines().iter().filter(|outline| outline.keeps_mask) {
+            under_mask[usize::from(outline.operand_heads[0].0)] |= outline.operands[0].below;
+        }
+        Self { set, by_head: std::array::from_fn(|_| OnceLock::new()), paths: OnceLock::new(), under_mask }
+    }
+
+    /// Whether some rule that keeps a mask has this operation under it, and under that the `operand` if one is given.
+    pub fn looks_under_mask(&self, op: Op, operand: Option<Op>) -> bool {
+        let heads = self.under_mask[usize::from(Head::of_op(op).0)];
+        heads & operand.map_or(u64::MAX, |operand| Head::of_op(operand).bit()) != 0
     }
 
     pub fn paths(&self) -> &Paths {

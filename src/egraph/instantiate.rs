@@ -10,16 +10,17 @@ use super::shapes::Operand;
 use crate::ir::{Constant, Flags, Int, Lane, Op, Type};
 use crate::rules::{Interpreter, Kind, Operands, Rule, Term, TypeVar};
 
-/// `None` where the result would mix scalars and vectors.
+/// The result, or a part of it that its poison would reach. `None` where that would mix scalars and vectors.
 pub fn instantiate(
     graph: &mut Graph,
     region: &Region,
     rule: &Rule,
+    term: &Term,
     bindings: &Bindings,
     matched: Id,
 ) -> Option<Id> {
     let (lanes, defined) = ((!rule.is_crossing()).then_some(graph[matched].ty.lanes), graph[matched].defined);
-    Instance { graph, region, bindings, at: Position { lanes, arm: 0, defined } }.class(&rule.result)
+    Instance { graph, region, bindings, at: Position { lanes, arm: 0, defined } }.class(term)
 }
 
 /// Where in the result a term stands.

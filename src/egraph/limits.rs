@@ -150,6 +150,8 @@ impl Limits {
         forms: 4,
         ..Self::DEFAULT
     };
+    /// For a value under a mask, where rules are only matched.
+    pub const MASKED: Self = Self { iterations: 0, solving_iterations: 0, ..Self::FAST };
     /// A phi with more arms is a leaf.
     pub const PHI_ARMS: usize = 1024;
 }

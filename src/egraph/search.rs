@@ -1,6 +1,7 @@
 //! Saturates one region and says what should become of its root.
 
 mod focus;
+mod masked;
 mod news;
 mod stepper;
 mod verdict;
@@ -30,6 +31,7 @@ use super::{Cost, CostModel, Limits, chains, screen, truth_tables};
 use crate::analysis::Facts;
 use crate::hash::HashSet;
 use crate::ir::{Flags, Op};
+use crate::rules::Outline;
 
 pub type LimitsHit = SmallVec<[&'static str; 2]>;
 
@@ -323,7 +325,7 @@ impl<'a> Saturation<'a> {
         let reachable = focus.reachable();
         let mut changed = self.news.update(&self.graph, &reachable);
         changed.retain(|&id| at_stake[usize::from(id)] && !distant[usize::from(id)]);
-        let matches = self.find_matches(&reachable, &changed, iteration);
+        let matches = self.find_matches(&reachable, &changed, iteration, |_| true);
         self.news.note_tried(&self.graph, &changed);
         if iteration < limits.reshaping_iterations {
             self.reshape(&changed, node_limit);
@@ -346,7 +348,7 @@ impl<'a> Saturation<'a> {
 
     fn instantiate(&mut self, found: &Match) -> Option<Id> {
         let rule = self.input.index.set.rule(found.rule);
-        instantiate(&mut self.graph, self.input.region, rule, &found.bindings, found.class)
+        instantiate(&mut self.graph, self.input.region, rule, &rule.result, &found.bindings, found.class)
     }
 
     /// Runs the engine's own algebra, which a list of rules could not do without blowing up.
@@ -375,7 +377,13 @@ impl<'a> Saturation<'a> {
         self.reshaped.extend(graph.nodes_since(first_new).iter().cloned());
     }
 
-    fn find_matches(&mut self, reachable: &[Id], roots: &[Id], iteration: usize) -> Vec<Match> {
+    fn find_matches(
+        &mut self,
+        reachable: &[Id],
+        roots: &[Id],
+        iteration: usize,
+        is_wanted: impl Fn(&Outline) -> bool,
+    ) -> Vec<Match> {
         let narrowable = self.narrowable();
         let (graph, Search { region, index, limits, watcher, .. }) = (&self.graph, &mut self.input);
         let shapes = Shapes::new(graph, reachable.iter().copied());
@@ -389,6 +397,7 @@ impl<'a> Saturation<'a> {
             for &(number, ref outline) in index.candidates(&shapes, shape) {
                 let only_refines = outline.narrows_choice || !(defined || outline.exact);
                 if outline.depth <= settled
+                    || !is_wanted(outline)
                     || (outline.is_symmetric && shape.is_mirrored)
                     || (outline.grows && iteration >= limits.growing_iterations)
                     || (!self.is_exact && (outline.is_crossing || !(defined || outline.exact)))

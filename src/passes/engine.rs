@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::editor::{self, EditObserver};
+use super::editor::EditObserver;
 use super::memo::Memo;
 use super::regions::{Fallback, RegionWatcher};
 use super::{Editor, Settled, Stats, Step, control_flow, driver};
@@ -87,7 +87,8 @@ pub struct Engine {
     pub(super) settings: Settings,
     pub(super) index: RuleIndex,
     pub(super) memo: Memo,
-    pub(super) allowance: Option<AtomicU64>,
+    /// The edits that the whole run may still make.
+    allowance: Option<AtomicU64>,
 }
 
 impl Engine {
@@ -101,9 +102,12 @@ impl Engine {
         &self.settings
     }
 
-    /// Counts an edit that was made elsewhere against the rewrite limit. False if that is reached.
+    /// Counts an edit against the rewrite limit. False if that is reached.
     pub fn allows_edit(&self) -> bool {
-        self.allowance.as_ref().is_none_or(editor::spend)
+        let spend = |left: u64| left.checked_sub(1);
+        self.allowance
+            .as_ref()
+            .is_none_or(|left| left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_ok())
     }
 
     pub(super) fn allows(&self, step: Step) -> bool {
@@ -123,7 +127,7 @@ impl Engine {
         if self.settings.is_modest {
             function.forget_contents();
         }
-        Editor::new(function, cfg, &*self.settings.cost, self.allowance.as_ref(), observer)
+        Editor::new(function, cfg, self, observer)
     }
 
     pub fn optimize(&self, function: &mut Function) -> Stats {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::heads::{Head, Traits};
 use super::rule::{Guard, Kind, Literal, Rule, Term};
+use crate::ir::Op;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Outline {
@@ -25,6 +26,8 @@ pub struct Outline {
     /// See `Rule::narrows_choice`. Its result is no equal of the pattern, but may stand for the root.
     pub narrows_choice: bool,
     pub is_crossing: bool,
+    /// It turns `(and P MASK)` into `(and R MASK)`, where `R` is a variable, or one shifted or extended.
+    pub keeps_mask: bool,
 }
 
 impl Outline {
@@ -48,8 +51,25 @@ impl Outline {
             exact: rule.exact && !sets_flags,
             narrows_choice: rule.narrows_choice(),
             is_crossing: rule.is_crossing(),
+            keeps_mask: keeps_mask(rule),
         }
     }
+}
+
+fn keeps_mask(rule: &Rule) -> bool {
+    let (Some(Op::And), [_, mask], Some(Op::And), [form, kept]) =
+        (rule.pattern.op(), &rule.pattern.operands[..], rule.result.op(), &rule.result.operands[..])
+    else {
+        return false;
+    };
+    let size = |term: &Term| operations(rule, term, false);
+    let is_simple = match (form.op(), &form.operands[..]) {
+        (None, []) => size(form).is_some(),
+        (Some(Op::ZExt | Op::SExt), [value]) => size(value) == Some(0),
+        (Some(op), [value, amount]) => op.is_shift() && size(value) == Some(0) && size(amount).is_none(),
+        _ => false,
+    };
+    is_simple && mask == kept && size(mask).is_none()
 }
 
 fn is_symmetric(rule: &Rule) -> bool {

@@ -146,6 +146,10 @@ pub enum Kind {
 }
 
 impl Term {
+    pub fn op(&self) -> Option<Op> {
+        if let Kind::Apply(op, _) = self.kind { Some(op) } else { None }
+    }
+
     /// Whether the bits of the value may be those of a NaN that one of its operations chose.
     fn shows_choice(&self) -> bool {
         match self.kind {

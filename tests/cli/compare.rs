@@ -49,6 +49,19 @@ fn compare_counts_wins_and_rule_uses_and_survives_a_bad_file() {
 }
 
 #[test]
+fn a_rule_that_keeps_a_mask_applies_to_unread_bits_and_is_counted() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "in.ll",
+        "define i8 @f(i32 %x) {\n%a = xor i32 %x, 256\n%b = trunc i32 %a to i8\nret i8 %b\n}",
+    );
+    scratch.write("my.rules", "(rule skip-flips (and (xor x C) M) (and x M) (if (disjoint? C M)))");
+    let report = scratch.json(0, &format!("eqopt compare in.ll {CONFIGS} --per-rule"));
+    assert_eq!([0, 1].map(|run| &report["totals"][run]["size"]["instructions"]), [2, 1]);
+    assert_eq!(report["totals"][1]["rules"]["skip-flips"]["uses"], 1);
+}
+
+#[test]
 fn larger_machine_code_is_a_regression_although_no_function_costs_more() {
     let scratch = Scratch::new();
     scratch.write("in.ll", "define i64 @f(i64 %x) {\n%y = add i64 %x, 1\nret i64 %y\n}");

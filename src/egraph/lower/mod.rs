@@ -6,12 +6,14 @@ mod gather;
 mod induction;
 mod items;
 mod joins;
+mod masked;
 mod neighbours;
 
 pub use conditions::{Compare, Condition, Conditions};
 pub use exact::{Crossings, OpenedAccess, is_regrouped};
 pub use gather::{dying_values, may_lose_its_uses};
 pub use items::{Lowered, nots, saving};
+pub use masked::Masked;
 pub use neighbours::{Grouping, groupings, leaves};
 
 use super::{CostModel, Limits};

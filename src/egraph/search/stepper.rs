@@ -37,7 +37,7 @@ impl<'a> Stepper<'a> {
 
     /// The matches at `roots` whose guards hold. Patterns look into the `visible` classes.
     pub fn matches(&mut self, visible: &[Id], roots: &[Id]) -> Vec<Match> {
-        self.0.find_matches(visible, roots, 0)
+        self.0.find_matches(visible, roots, 0, |_| true)
     }
 
     /// Adds what a match offers, as a class of its own.

@@ -1,124 +1,79 @@
 //! Simpler values that agree with a value on the bits that are read of it.
+//!
+//! Two values agree on the bits of a mask if their `and`s with it are equal. So the rules that keep a mask say
+//! which do, and their proofs show that the new value is poison no more often than the old.
 
-use super::reads::{Reader, upward};
-use crate::analysis::{Facts, low_bits, smear};
-use crate::ir::{Op, ValueId};
+use smallvec::SmallVec;
 
-/// A cheaper instruction with the same demanded bits: one operation on a value, by a constant if a shift.
-pub struct Reform {
-    pub op: Op,
-    pub operand: ValueId,
-    pub amount: Option<u32>,
+use super::reads::Reader;
+use crate::analysis::Facts;
+use crate::egraph::graph::Cause;
+use crate::egraph::lower::Masked;
+use crate::egraph::{CostModel, InstructionCount, Limits, Operation, Search};
+use crate::ir::{Expression, Node, ValueId};
+
+/// What a rule offers in a value's place.
+pub struct Form {
+    /// An input's number is that of a value.
+    pub expression: Expression,
+    pub rule: usize,
+}
+
+impl Form {
+    pub fn value(node: &Node) -> Option<ValueId> {
+        node.input().map(|number| ValueId(number as u32))
+    }
+
+    pub fn top(&self) -> &Node {
+        &self.expression[self.expression.root()]
+    }
 }
 
 impl Reader<'_> {
-    /// An operand of `id`, or of its operand, that has the same `wanted` bits and no more poison.
-    pub fn bypass(&mut self, id: ValueId, wanted: u128) -> Option<ValueId> {
-        let function = self.function;
-        let (value, width) = (&function[id], function[id].ty.width());
-        let top = |count: u32| wanted & low_bits(width.saturating_sub(count)) == 0;
-        match (value.op, value.operands()) {
-            (Op::ZExt | Op::SExt, &[narrow]) => match (function[narrow].op, function[narrow].operands()) {
-                (Op::Trunc, &[wide]) if function[wide].ty == value.ty => {
-                    (wanted <= low_bits(function[narrow].ty.width())).then_some(wide)
-                }
-                _ => None,
-            },
-            (Op::Abs, &[x]) => (wanted == 1).then_some(x),
-            (Op::Shl | Op::LShr | Op::AShr, &[x, amount]) => {
-                if let Some((source, 0)) = self.shift_pair(id, wanted) {
-                    return Some(source);
-                }
-                let (sign_bits, most) =
-                    (self.facts(x).sign_bits(), self.facts(amount).umax.min(width.into()) as u32);
-                match value.op {
-                    Op::AShr => top(sign_bits),
-                    Op::Shl => top(sign_bits.saturating_sub(most)),
-                    _ => false,
-                }
-                .then_some(x)
-            }
-            (op, &[x, y]) if op.is_lanewise() && function[x].ty == value.ty && op != Op::Gep => {
-                let (a, b) = (self.facts(x), self.facts(y));
-                if passes(op, wanted, &a, &b) {
-                    return Some(x);
-                }
-                // The lowest bit of a difference is that of the sum.
-                let swapped = if op == Op::Sub && wanted == 1 { Op::Add } else { op };
-                (swapped.is_commutative() && passes(swapped, wanted, &b, &a)).then_some(y)
-            }
-            _ => None,
-        }
-    }
-
-    /// For opposite shifts by constants, whose cleared bits are not read: the source and the net left shift.
-    fn shift_pair(&self, id: ValueId, wanted: u128) -> Option<(ValueId, i64)> {
-        let function = self.function;
-        let width = function[id].ty.width();
-        let parts = |id: ValueId| match function[id].operands() {
-            &[x, amount] if function[id].op.is_shift() => Some((
-                function[id].op,
-                x,
-                Some(function[amount].as_int()?.saturating_u32()).filter(|&by| by < width)?,
-            )),
-            _ => None,
+    fn forms(&mut self, id: ValueId, wanted: u128, with_facts: bool) -> SmallVec<[Form; 1]> {
+        let (function, engine) = (self.function, self.engine);
+        let facts = |id: ValueId| {
+            with_facts.then(|| self.facts(id)).filter(|facts| *facts != Facts::unknown(facts.width))
         };
-        let (outer, middle, second) = parts(id)?;
-        let (inner, source, first) = parts(middle)?;
-        match (outer, inner) {
-            (Op::Shl, Op::Shl) => None,
-            (Op::Shl, _) => {
-                let is_same = wanted & low_bits(second) & !low_bits(second.saturating_sub(first)) == 0;
-                is_same.then_some((source, i64::from(second) - i64::from(first)))
+        let Some(Masked { region, values }) = Masked::lower(function, &engine.index, id, wanted, facts)
+        else {
+            return SmallVec::new();
+        };
+        let (region, limits) = (&region, &Limits::MASKED);
+        let search = Search { region, index: &engine.index, limits, model: &InstructionCount, watcher: None };
+        let (outcome, _) = engine.memo.outcome(region, limits, || search.under_mask());
+        let renumber = |node: &mut Node| {
+            if let Node::Input(_, item) = node {
+                *item = values[*item].expect("an item under the value").index();
             }
-            (_, Op::Shl) => {
-                (wanted <= low_bits(width - second)).then_some((source, i64::from(first) - i64::from(second)))
-            }
+        };
+        let forms = outcome.forms.into_iter().filter_map(|(plan, cause)| match cause? {
+            Cause::Rule(rule) => Some(Form { expression: plan.form.map(renumber), rule }),
             _ => None,
-        }
+        });
+        forms.collect()
     }
 
-    /// A replacement for all uses, which together read `wanted`. It reads no bit that `id` does not.
-    pub fn reform(&self, id: ValueId, wanted: u128) -> Option<Reform> {
+    /// An operand of `id`, or of its operand, that has the same `wanted` bits, and the rule that says so.
+    pub fn bypass(&mut self, id: ValueId, wanted: u128) -> Option<(ValueId, usize)> {
+        self.forms(id, wanted, true).iter().find_map(|form| Some((Form::value(form.top())?, form.rule)))
+    }
+
+    /// A lighter instruction for all uses, which together read `wanted`. It rests on no fact, so it needs no bit
+    /// that `id` does not.
+    pub fn reform(&mut self, id: ValueId, wanted: u128) -> Option<Form> {
         let function = self.function;
-        let (value, &operand) = (&function[id], function[id].operands().first()?);
-        if let Some((source, net)) =
-            self.shift_pair(id, wanted).filter(|_| function[operand].use_count() == 1)
-        {
-            let right = if value.op == Op::Shl { function[operand].op } else { Op::LShr };
-            let op = if net > 0 { Op::Shl } else { right };
-            return Some(Reform { op, operand: source, amount: Some(net.unsigned_abs() as u32) });
-        }
-        match value.op {
-            Op::SExt if wanted <= low_bits(function[operand].ty.width()) => {
-                Some(Reform { op: Op::ZExt, operand, amount: None })
-            }
-            Op::AShr => {
-                let amount = function[value.operands()[1]].as_int()?.saturating_u32();
-                let kept = low_bits(value.ty.width().checked_sub(amount)?);
-                (wanted <= kept).then_some(Reform { op: Op::LShr, operand, amount: Some(amount) })
-            }
-            _ => None,
-        }
-    }
-}
-
-/// Whether `op` leaves the `wanted` bits of its first operand as they are.
-fn passes(op: Op, wanted: u128, a: &Facts, b: &Facts) -> bool {
-    let (below, above) = (smear(wanted), upward(wanted) & a.mask());
-    let signed_top = |value: i128| value >> wanted.trailing_zeros();
-    match op {
-        Op::And => wanted & !b.ones & !a.zeros == 0,
-        Op::Or => wanted & !b.zeros & !a.ones == 0,
-        Op::Xor => wanted & !b.zeros == 0,
-        Op::Add => wanted & !b.zeros == 0 && below & !a.zeros & !b.zeros == 0,
-        Op::Sub => wanted & !b.zeros == 0 && below & !a.ones & !b.zeros == 0,
-        Op::Mul => b.ones & 1 == 1 && (below >> a.zeros.trailing_ones().min(127)) & !b.zeros <= 1,
-        Op::URem | Op::SRem => below & !b.zeros == 0,
-        Op::UMax => b.umax & above <= a.umin & above,
-        Op::UMin => b.umin & above >= a.umax & above,
-        Op::SMax => signed_top(b.smax) <= signed_top(a.smin),
-        Op::SMin => signed_top(b.smin) >= signed_top(a.smax),
-        _ => false,
+        let cost = |id: ValueId| InstructionCount.cost(Operation::of(function, id));
+        self.forms(id, wanted, false).into_iter().find(|form| {
+            let Node::Apply { op, ty, ref operands, .. } = *form.top() else { return false };
+            let (operand, by_constant) = (form.expression[operands[0]].ty(), operands.len() > 1);
+            let dies = |operand: &ValueId| {
+                function[*operand].op.is_pure()
+                    && function[*operand].use_count() == 1
+                    && form.expression.nodes().all(|node| Form::value(node) != Some(*operand))
+            };
+            let saving = function[id].operands().iter().copied().filter(dies).chain([id]).map(cost).sum();
+            InstructionCount.cost(Operation { op, ty, operand, by_constant }) < saving
+        })
     }
 }

@@ -2,16 +2,18 @@
 
 use crate::analysis::{Facts, ValueFacts, low_bits, smear};
 use crate::ir::{Cfg, Function, Op, Pred, ValueId};
+use crate::passes::Engine;
 
 /// A function with its facts, as they are before any edit of this run.
 pub struct Reader<'a> {
     pub function: &'a Function,
     pub cfg: &'a Cfg,
+    pub engine: &'a Engine,
     pub facts: &'a mut ValueFacts,
 }
 
 /// The lowest of `bits` and all above it.
-pub fn upward(bits: u128) -> u128 {
+fn upward(bits: u128) -> u128 {
     !low_bits(bits.trailing_zeros())
 }
 

@@ -9,12 +9,11 @@ mod gate;
 mod profile;
 
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use self::edit::Edit;
 pub use self::gate::{Choice, Gate, Manner, Offer};
 use super::worklist::Worklist;
-use super::{Stats, Step};
+use super::{Engine, Stats, Step};
 use crate::analysis::ValueFacts;
 use crate::egraph::{Cost, CostModel, Operation};
 use crate::ir::{Cfg, Change, Constant, Function, Op, Type, ValueId};
@@ -36,13 +35,12 @@ impl Deref for ReadOnly<'_> {
 pub struct Editor<'a> {
     pub function: ReadOnly<'a>,
     pub cfg: &'a Cfg,
+    pub engine: &'a Engine,
     pub model: &'a dyn CostModel,
     pub facts: ValueFacts,
     pub worklist: Worklist,
     pub stats: Stats,
     pub gate: Option<Gate>,
-    /// The edits that the whole run may still make.
-    allowance: Option<&'a AtomicU64>,
     observer: Option<EditObserver<'a>>,
 }
 
@@ -50,20 +48,19 @@ impl<'a> Editor<'a> {
     pub fn new(
         function: &'a mut Function,
         cfg: &'a Cfg,
-        model: &'a dyn CostModel,
-        allowance: Option<&'a AtomicU64>,
+        engine: &'a Engine,
         observer: Option<EditObserver<'a>>,
     ) -> Self {
         let (facts, worklist, stats) = Default::default();
         Self {
             function: ReadOnly(function),
             cfg,
-            model,
+            engine,
+            model: &*engine.settings.cost,
             facts,
             worklist,
             stats,
             gate: None,
-            allowance,
             observer,
         }
     }
@@ -134,7 +131,7 @@ impl<'a> Editor<'a> {
 
         let (added, saved) = price(function, self.model, first_new, &journal);
         let is_kept =
-            (added.main <= saved.main || may_lose || self.gate.is_some()) && self.allowance.is_none_or(spend);
+            (added.main <= saved.main || may_lose || self.gate.is_some()) && self.engine.allows_edit();
         if let Some(edit) = logged {
             let decision = if is_kept { "kept" } else { "undone" };
             log::debug!("{edit} adds {} and saves {}: {decision}", added.main, saved.main);
@@ -187,11 +184,6 @@ impl<'a> Editor<'a> {
         self.worklist.note_change(id);
         self.facts.forget(id);
     }
-}
-
-/// Takes one edit from an allowance. False if none is left.
-pub fn spend(left: &AtomicU64) -> bool {
-    left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok()
 }
 
 fn distinct(ids: impl Iterator<Item = ValueId>) -> Vec<ValueId> {
