@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{BlockId, Flags, FloatOp, Format, Function, Op, Slot, Spelling, Type, ValueId, outcome};
+use super::{BlockId, Flags, FloatOp, Format, Function, Op, Role, Slot, Spelling, Type, ValueId, outcome};
 
 /// As in the name of an intrinsic.
 pub fn mangled(ty: Type) -> String {
@@ -62,7 +62,7 @@ impl Function {
         if self[id].is_instruction() { self.instruction_text(id) } else { self.operand_text(id) }
     }
 
-    /// As LLVM reads it, unless it is opaque or a GEP of several steps.
+    /// As LLVM reads it, unless it is a GEP of several steps, or opaque and no plain load or store.
     pub fn instruction_text(&self, id: ValueId) -> String {
         let (value, op, ty) = (&self[id], self[id].op, self[id].ty);
         let typed = |&each: &ValueId| format!("{} {}", self[each].ty, self.operand_text(each));
@@ -106,6 +106,10 @@ impl Function {
                     .map(|(edge, case)| format!(" {}, {}", typed(case), label(edge)))
                     .collect();
                 format!("switch {}, {} [{cases} ]", typed(tested), label(0))
+            }
+            (_, [address]) if value.attributes.role == Role::Load => format!("load {ty}, {}", typed(address)),
+            (_, [stored, address]) if value.attributes.role == Role::Store => {
+                format!("store {}, {}", typed(stored), typed(address))
             }
             (Op::Return, []) => "ret void".to_owned(),
             (_, operands) => {

@@ -33,9 +33,9 @@ pub struct Stats {
     /// They name values of one function, and so are not summed.
     #[serde(skip)]
     pub remarks: Vec<Remark>,
-    /// The rule behind each change that the demand step made, by number. They are not summed either.
+    /// The number of each edit of the demand step, with each rule that it applied. They are not summed either.
     #[serde(skip)]
-    pub demand_rules: Vec<usize>,
+    pub demand_rules: Vec<(usize, usize)>,
     /// The function is to be pruned once it is written back.
     #[serde(skip)]
     pub has_dead_edges: bool,

@@ -49,7 +49,7 @@ fn compare_counts_wins_and_rule_uses_and_survives_a_bad_file() {
 }
 
 #[test]
-fn a_rule_that_keeps_a_mask_applies_to_unread_bits_and_is_counted() {
+fn a_rule_that_keeps_a_mask_applies_to_unread_bits_and_is_counted_and_named() {
     let scratch = Scratch::new();
     scratch.write(
         "in.ll",
@@ -59,6 +59,10 @@ fn a_rule_that_keeps_a_mask_applies_to_unread_bits_and_is_counted() {
     let report = scratch.json(0, &format!("eqopt compare in.ll {CONFIGS} --per-rule"));
     assert_eq!([0, 1].map(|run| &report["totals"][run]["size"]["instructions"]), [2, 1]);
     assert_eq!(report["totals"][1]["rules"]["skip-flips"]["uses"], 1);
+
+    let explain = "eqopt explain in.ll --function f --no-builtin-rules --rules my.rules";
+    assert_eq!(scratch.json(0, explain)["edits"][0]["rules"], json!({ "skip-flips": "my.rules:1:1" }));
+    assert_eq!(scratch.json(0, &format!("{explain} --why-not skip-flips"))["outcome"], "used");
 }
 
 #[test]

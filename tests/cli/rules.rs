@@ -191,7 +191,7 @@ fn a_users_rule_about_stores_is_applied_and_explained_unless_a_call_may_read_the
         );
     }
     let explained = scratch.ok("eqopt explain mine.ll --function pair --no-builtin-rules --rules my.rules");
-    assert!(explained.contains("my-pair"), "{explained}");
+    assert!(explained.contains("my-pair") && explained.contains("+ store i16 257, ptr %p"), "{explained}");
 }
 
 #[test]

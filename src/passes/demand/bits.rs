@@ -78,7 +78,9 @@ pub fn run(editor: &mut Editor, instructions: Vec<ValueId>) {
     if let Some(first) = first
         && editor.edit(Step::Demand, first, |edit| commit(edit, &demand, &uses, &reforms)).is_some()
     {
-        editor.stats.demand_rules.extend(rules.into_iter().chain(reforms.iter().map(|(_, form)| form.rule)));
+        let edit = editor.stats.edit_count() as usize - 1;
+        rules.extend(reforms.iter().map(|(_, form)| form.rule));
+        editor.stats.demand_rules.extend(rules.into_iter().map(|rule| (edit, rule)));
     }
 }
 

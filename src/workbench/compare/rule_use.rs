@@ -110,7 +110,7 @@ pub fn rule_uses(settings: Settings, functions: Vec<Function>) -> BTreeMap<Strin
     };
     let counters = functions.into_par_iter().fold(fresh, |mut counter, mut function| {
         let onlookers = Onlookers { edits: None, regions: Some(&mut counter) };
-        for rule in engine.optimize_watched(&mut function, onlookers).demand_rules {
+        for (_, rule) in engine.optimize_watched(&mut function, onlookers).demand_rules {
             counter.counts[rule] += RuleUse { matches: 1, applied: 1, uses: 1, nanoseconds: 0 };
         }
         counter

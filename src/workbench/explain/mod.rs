@@ -9,7 +9,7 @@ pub mod terms;
 mod text;
 pub mod why_not;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 pub use sources::facts_text;
@@ -31,7 +31,7 @@ pub struct Patch {
     added: Vec<(usize, String)>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Edit {
     step: &'static str,
     at: String,
@@ -39,6 +39,9 @@ pub struct Edit {
     patch: Patch,
     /// Only where a region's search chose a new form.
     rewrite: Option<Rewrite>,
+    /// The rules that the demand step applied, each with its place.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    rules: BTreeMap<String, String>,
     relies_on: Vec<sources::Source>,
 }
 
@@ -132,7 +135,7 @@ pub fn explain(settings: &Settings, function: &mut Function, prune: Prune) -> Re
         (next, last_run) = explain_run(&engine, function, last_run.settled.as_ref());
         let patch = Patch::new(&all.final_listing, &next.listing);
         let (step, at) = (Step::ControlFlow.name(), "the edges that are never taken".to_owned());
-        all.edits.push(Edit { step, at, patch, rewrite: None, relies_on: Vec::new() });
+        all.edits.push(Edit { step, at, patch, ..Edit::default() });
         all.edits.extend(next.edits);
         all.edits_left_out += next.edits_left_out;
         all.unsettled.extend(next.unsettled);
@@ -156,18 +159,15 @@ fn explain_run(engine: &Engine, function: &mut Function, settled: Option<&Settle
         finish(edits.last_mut().filter(|_| count <= MAX_EDITS), function);
         count += 1;
         if count <= MAX_EDITS {
-            let at = function.value_text(value);
-            edits.push(Edit {
-                step: step.name(),
-                at,
-                patch: Patch::default(),
-                rewrite: None,
-                relies_on: Vec::new(),
-            });
+            edits.push(Edit { step: step.name(), at: function.value_text(value), ..Edit::default() });
         }
     });
     finish(edits.last_mut().filter(|_| count <= MAX_EDITS), function);
 
+    for &(edit, rule) in stats.demand_rules.iter().filter(|&&(edit, _)| edit < MAX_EDITS) {
+        let rule = settings.rules.rule(rule);
+        edits[edit].rules.entry(rule.name.clone()).or_insert_with(|| rule.location.to_string());
+    }
     let (replay, mut unsettled, mut seen) = (Replay::new(settings), Vec::new(), HashSet::default());
     for visit in &visits {
         if let Some(edit) = visit.edit.and_then(|number| edits.get_mut(number)) {

@@ -47,6 +47,7 @@ impl fmt::Display for Explanation {
                     cost_text(rewrite.cost_after)
                 )?;
             }
+            edit.rules.iter().try_for_each(|(name, location)| writeln!(f, "   by {name} ({location})"))?;
             for source in &edit.relies_on {
                 writeln!(f, "   relies on: {} ({})", source.fact, source.origin)?;
             }

@@ -52,6 +52,10 @@ fn uses<'r>(record: &'r Record, name: &'r str) -> impl Iterator<Item = [TermId; 
     record.equations.iter().filter(move |equation| is_named(&equation.reason)).map(|equation| equation.sides)
 }
 
+fn part_of(edit: usize) -> String {
+    format!("it is part of edit {}", edit + 1)
+}
+
 /// What became of the rule's cheapest offer in one region.
 fn fate(replay: &Replay, visit: &Visit, record: &mut Record, name: &str) -> Option<(Outcome, String)> {
     let (root, model) = (record.terms.root(), &*replay.settings.cost);
@@ -65,7 +69,7 @@ fn fate(replay: &Replay, visit: &Visit, record: &mut Record, name: &str) -> Opti
         && chain::saturated(replay, visit, record)
             .is_some_and(|steps| steps.iter().any(|step| step.name == name))
     {
-        return Some((Outcome::Used, format!("it is part of edit {}", edit + 1)));
+        return Some((Outcome::Used, part_of(edit)));
     }
     let (terms, winner) = (&record.terms, record.best.filter(|_| is_replaced).unwrap_or(root));
     let priced = |term: TermId| format!("{} [{}]", terms.text(term), cost_text(terms.cost(term, model)));
@@ -135,8 +139,14 @@ fn findings(replay: &Replay, visit: &Visit, name: &str, is_last_stage: bool) -> 
 pub fn why_not(settings: &Settings, function: &mut Function, name: &str) -> Result<WhyNot, String> {
     let rule = settings.rules.rules().iter().find(|rule| rule.name == name);
     let rule = rule.ok_or_else(|| format!("no rule named `{name}` is loaded and enabled"))?;
-    let (visits, _) = survey(&Engine::new(settings.clone()), function, None, |_, _, _| {});
+    let mut places = Vec::new();
+    let (visits, stats) = survey(&Engine::new(settings.clone()), function, None, |function, _, value| {
+        places.push(function.value_text(value))
+    });
     let (replay, mut all) = (Replay::new(settings), Vec::new());
+    for &(edit, _) in stats.demand_rules.iter().filter(|&&(_, rule)| settings.rules.rule(rule).name == name) {
+        all.push(Finding { outcome: Outcome::Used, at: places[edit].clone(), detail: part_of(edit) });
+    }
     for visit in &visits {
         let is_last_stage = settings.stages.last() == Some(&visit.limits);
         let found = findings(&replay, visit, name, is_last_stage).into_iter();
