@@ -1,4 +1,10 @@
 //! The library: optimizes whole modules.
+//!
+//! The command, the plugin and users' programs must give one result for one set of options. So each of them fills in
+//! `Options` and calls an `Optimizer`, which reads functions, hands them to the engine and writes them back.
+//!
+//! Functions are optimized apart from each other and written back in module order, so the number of threads changes
+//! no output.
 
 pub(crate) mod arguments;
 mod attempt;

@@ -1,4 +1,7 @@
 //! The command line: one file a command.
+//!
+//! A command reads its arguments and files, calls `api` or `workbench`, and prints the answer. It decides nothing
+//! about IR itself. Results are written through `output`, so that an error leaves no half-written file.
 
 mod compare;
 mod compile_commands;

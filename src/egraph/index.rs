@@ -68,7 +68,7 @@ impl RuleIndex {
         shapes: &Shapes,
         shape: &Shape,
     ) -> impl Iterator<Item = &(usize, Outline)> + use<'_> {
-        let (traits, twins) = (shapes.operand_traits(shape), shapes.has_twins(shape));
+        let (traits, repeats_operand) = (shapes.operand_traits(shape), shapes.repeats_operand(shape));
         let rules = self.groups(shape.head).iter().flat_map(move |group| {
             let [first, second] = [0, 1].map(|position| {
                 bits(traits[position].heads).fold(0, |all, head| all | group.needing[position][head])
@@ -76,7 +76,7 @@ impl RuleIndex {
             bits(first & second).map(|position| &group.rules[position])
         });
         rules.filter(move |(_, outline)| {
-            (twins || !outline.twins)
+            (repeats_operand || !outline.repeats_operand)
                 && (0..3).all(|position| traits[position].includes(outline.operands[position]))
         })
     }

@@ -1,4 +1,10 @@
-//! Regions, their e-graphs, matching and extraction. `docs/design.md` has the soundness argument.
+//! Regions, their e-graphs, matching and extraction.
+//!
+//! Opposite folds block each other when each must be chosen on the spot. An e-graph keeps both results, and a cost
+//! model chooses afterwards. A whole function would make too large a graph, so each graph holds one small region.
+//!
+//! LLVM's folds only refine, while a class claims equality. A region therefore assumes that its root is not poison,
+//! and extraction accepts only the forms that stay right without that. `docs/design.md` has the argument.
 
 mod bit_set;
 mod cases;

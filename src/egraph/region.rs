@@ -96,7 +96,7 @@ impl Region {
     }
 
     /// How many instructions a rewrite could remove.
-    pub fn stake(&self) -> usize {
+    pub fn removable_count(&self) -> usize {
         self.items.iter().filter(|item| item.saving != Cost::default()).count()
     }
 

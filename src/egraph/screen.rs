@@ -46,7 +46,7 @@ fn rivals(region: &Region, model: &dyn CostModel) -> Option<Vec<Rival>> {
     let operand = items[root.operands[0]].ty;
     let is_constant = |id: ItemId| matches!(items[id].content, Content::Constant { .. });
     let alike: &[Op] = match op {
-        // As an addition it may have a twin, but it would lose `nuw`.
+        // As an addition it may exist already, but it would lose `nuw`.
         Sub if is_constant(root.operands[1]) && !flags.contains(Flags::NUW) => return None,
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | Icmp(_) if operand == root.ty => {
             &[And, Or, Xor, LShr]
@@ -118,7 +118,7 @@ fn has_floats(region: &Region) -> bool {
 
 pub fn is_hopeless(region: &Region, limits: &Limits, model: &dyn CostModel) -> bool {
     let operations = region.items.iter().filter(|item| matches!(item.content, Content::Apply(..))).count();
-    if region.stake() > 1 || has_floats(region) || operations > limits.screened_operations {
+    if region.removable_count() > 1 || has_floats(region) || operations > limits.screened_operations {
         return false;
     }
     let Some((mut rivals, mut sampler)) = rivals(region, model).zip(Sampler::new(region)) else {

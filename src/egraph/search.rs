@@ -171,10 +171,11 @@ impl<'a> Saturation<'a> {
         }
         // The effort follows what is at stake, which for most roots is themselves alone.
         let (region, limits) = (self.input.region, self.input.limits);
-        let stake = region.stake().max(1);
-        let iterations = limits.iterations.min(limits.lone_iterations + if stake == 1 { 0 } else { stake });
+        let removable = region.removable_count().max(1);
+        let iterations =
+            limits.iterations.min(limits.lone_iterations + if removable == 1 { 0 } else { removable });
         let node_limit = self.graph.id_count()
-            + limits.nodes.min(limits.nodes_per_removable * stake) * region.arms.div_ceil(8).max(1);
+            + limits.nodes.min(limits.nodes_per_removable * removable) * region.arms.div_ceil(8).max(1);
         for iteration in 0.. {
             if let Some(watcher) = &mut self.input.watcher {
                 watcher.iteration(&self.graph, &self.classes);
@@ -319,12 +320,12 @@ impl<'a> Saturation<'a> {
     fn iterate(&mut self, iteration: usize, node_limit: usize) {
         let (focus, limits) = (self.focus(), self.input.limits);
         // What survives anyway is respelled at first, so that patterns above it find their shapes.
-        let at_stake = focus.at_stake(limits.shared_levels.saturating_sub(2 * iteration));
+        let removable = focus.removable(limits.shared_levels.saturating_sub(2 * iteration));
         // Those have been the roots of their own regions.
         let distant = focus.distant(limits.own_levels);
         let reachable = focus.reachable();
         let mut changed = self.news.update(&self.graph, &reachable);
-        changed.retain(|&id| at_stake[usize::from(id)] && !distant[usize::from(id)]);
+        changed.retain(|&id| removable[usize::from(id)] && !distant[usize::from(id)]);
         let matches = self.find_matches(&reachable, &changed, iteration, |_| true);
         self.news.note_tried(&self.graph, &changed);
         if iteration < limits.reshaping_iterations {

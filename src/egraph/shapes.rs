@@ -147,7 +147,7 @@ impl<'g> Shapes<'g> {
     }
 
     /// Whether the first two operands are one value.
-    pub fn has_twins(&self, shape: &Shape) -> bool {
+    pub fn repeats_operand(&self, shape: &Shape) -> bool {
         matches!(self.slots(shape), [a, b, ..] if a.operand == b.operand)
     }
 

@@ -227,17 +227,17 @@ impl Sums {
         let (difference, steps) = self.difference(graph, node);
         let negated = difference.negated();
         // Another equality of the same difference is the same test, and it may be a known condition.
-        let is_twin = |other: &&ENode| {
+        let is_alike = |other: &&ENode| {
             matches!(other.op, Op::Icmp(Pred::Eq | Pred::Ne))
                 && *other != node
                 && graph[other.children[0]].ty == ty
         };
         let tests = graph.classes().filter(|&id| graph[id].ty == node.ty && graph[id].defined);
-        let twins: Vec<ENode> =
-            tests.flat_map(|id| graph.nodes(id).iter().filter(is_twin).cloned()).collect();
-        for twin in twins {
-            if [&difference, &negated].contains(&&self.difference(graph, &twin).0) {
-                let form = graph.add(node.op, node.ty, &twin.children);
+        let compares: Vec<ENode> =
+            tests.flat_map(|id| graph.nodes(id).iter().filter(is_alike).cloned()).collect();
+        for compare in compares {
+            if [&difference, &negated].contains(&&self.difference(graph, &compare).0) {
+                let form = graph.add(node.op, node.ty, &compare.children);
                 graph.union(class, form, Cause::Reassociation);
             }
         }

@@ -1,4 +1,10 @@
 //! An owned, `Send` form of a function, and the meaning of each operation.
+//!
+//! An LLVM context is for one thread and cannot undo a change, so the engine works on this copy. What it does not
+//! model stays in it as an opaque instruction.
+//!
+//! `table` has one row for each operation, and `semantics` one definition. Folding, the prover and the fuzzer all use
+//! that definition, so none of them can read an operation in its own way.
 
 mod cfg;
 mod constant;

@@ -71,7 +71,7 @@ pub struct Profile {
 /// One index of a GEP: a field's offset, or an element's size.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
-pub struct Step {
+pub struct GepIndex {
     pub bytes: u64,
     pub is_field: bool,
 }
@@ -164,7 +164,7 @@ unsafe extern "C" {
     /// Whether an opaque user may need this very value, as `llvm.lifetime.start` needs its `alloca`.
     pub fn eqopt_is_pinned(value: LLVMValueRef) -> bool;
     /// Writes one step for each index.
-    pub fn eqopt_gep_steps(module: LLVMModuleRef, gep: LLVMValueRef, out: *mut Step);
+    pub fn eqopt_gep_steps(module: LLVMModuleRef, gep: LLVMValueRef, out: *mut GepIndex);
     pub fn eqopt_shuffle_mask(shuffle: LLVMValueRef) -> LLVMValueRef;
     /// An instruction in no block. A phi starts empty, and a GEP's `detail` is its one scale.
     pub fn eqopt_create(

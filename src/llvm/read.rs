@@ -78,9 +78,12 @@ pub unsafe fn name_of(value: LLVMValueRef) -> String {
 }
 
 /// The steps of a GEP that move the pointer, with their positions in LLVM.
-pub unsafe fn gep_steps(module: LLVMModuleRef, gep: LLVMValueRef) -> impl Iterator<Item = (u32, ffi::Step)> {
+pub unsafe fn gep_steps(
+    module: LLVMModuleRef,
+    gep: LLVMValueRef,
+) -> impl Iterator<Item = (u32, ffi::GepIndex)> {
     let count = unsafe { LLVMGetNumOperands(gep) } as usize - 1;
-    let mut steps: SmallVec<[ffi::Step; 4]> = smallvec![ffi::Step::default(); count];
+    let mut steps: SmallVec<[ffi::GepIndex; 4]> = smallvec![ffi::GepIndex::default(); count];
     unsafe { ffi::eqopt_gep_steps(module, gep, steps.as_mut_ptr()) };
     (1..).zip(steps).filter(move |&(index, step)| {
         step.bytes != 0 && unsafe { LLVMIsNull(LLVMGetOperand(gep, index)) } == 0

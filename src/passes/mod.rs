@@ -1,4 +1,10 @@
 //! The driver: steps and regions, which a worklist takes over one function.
+//!
+//! A region cannot make an edit that spans blocks or changes all users of a value. Steps make those, and `driver`
+//! hands each step and the regions whatever has changed since they last looked.
+//!
+//! A function can be changed only through the `editor`, which prices each edit, undoes a loss, and keeps flags,
+//! metadata and debug records right. `docs/steps.md` says why each step is safe.
 
 mod branches;
 mod choices;

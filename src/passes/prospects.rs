@@ -4,7 +4,7 @@ use crate::egraph::lower::{Conditions, Site, lanewise_operands, may_lose_its_use
 use crate::ir::{Function, Op, ValueId};
 
 /// The instructions that must be at stake for a selective search.
-const RICH_STAKE: usize = 3;
+const MIN_RICH_REMOVABLE: usize = 3;
 
 /// Dismisses most addresses, which are the commonest instructions, without a search.
 pub fn is_promising(function: &Function, id: ValueId) -> bool {
@@ -54,8 +54,8 @@ pub fn is_rich(function: &Function, conditions: &Conditions, Site { root, only_u
     if only_use.is_none() && function[root].use_count() == 1 && function.users(root).all(is_covered) {
         return false;
     }
-    match lone_instructions(function, root, RICH_STAKE) {
-        RICH_STAKE.. => only_use.is_none(),
+    match lone_instructions(function, root, MIN_RICH_REMOVABLE) {
+        MIN_RICH_REMOVABLE.. => only_use.is_none(),
         1 => function[root].ty.is_bool() && conditions.are_news_about(function, root, 0),
         _ => false,
     }

@@ -65,19 +65,19 @@ pub fn check_shadowing(rules: &[Rule]) -> Result<(), RuleError> {
         let mut shape = Shape { rule, seen: Vec::new() };
         let key = shape.term(&rule.pattern) + &shape.term(&rule.result);
         let guards: Vec<String> = rule.guards.iter().map(|guard| shape.guard(guard)).collect();
-        let twins = earlier.entry(key).or_default();
-        for (twin, twin_guards) in twins.iter().filter(|(twin, _)| twin.name != rule.name) {
+        let alike = earlier.entry(key).or_default();
+        for (other, other_guards) in alike.iter().filter(|(other, _)| other.name != rule.name) {
             let covers = |wide: &[String], narrow: &[String]| wide.iter().all(|guard| narrow.contains(guard));
-            let message = match (covers(twin_guards, &guards), covers(&guards, twin_guards)) {
+            let message = match (covers(other_guards, &guards), covers(&guards, other_guards)) {
                 (true, true) => "repeats",
-                (true, false) if twin.exact || !rule.exact => "is shadowed by",
-                (false, true) if rule.exact || !twin.exact => "shadows",
+                (true, false) if other.exact || !rule.exact => "is shadowed by",
+                (false, true) if rule.exact || !other.exact => "shadows",
                 _ => continue,
             };
-            let message = format!("rule `{}` {message} `{}` at {}", rule.name, twin.name, twin.location);
+            let message = format!("rule `{}` {message} `{}` at {}", rule.name, other.name, other.location);
             return Err(RuleError::Invalid { location: rule.location.clone(), message });
         }
-        twins.push((rule, guards));
+        alike.push((rule, guards));
     }
     Ok(())
 }

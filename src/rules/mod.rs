@@ -1,4 +1,7 @@
 //! The rule language: syntax, typing and loading. `docs/rule-language.md` defines it.
+//!
+//! A fold that is written in Rust can be neither proved nor replaced by a user. A rule is data, and `meaning` turns
+//! its terms into operations for the matcher and the prover alike, so that what is proved is what runs.
 
 mod crossing;
 mod error;

@@ -13,7 +13,7 @@ pub struct Outline {
     /// What the pattern needs of each operand.
     pub operands: [Traits; 3],
     /// The first two operands are one variable.
-    pub twins: bool,
+    pub repeats_operand: bool,
     /// The rule says the same with its two variables exchanged.
     pub is_symmetric: bool,
     /// The operations on the longest path of the pattern.
@@ -43,7 +43,7 @@ impl Outline {
             operands: std::array::from_fn(|position| {
                 operands.get(position).map_or(Traits::default(), |term| needed_traits(rule, term))
             }),
-            twins: matches!(&operands[..], [a, b, ..] if matches!(a.kind, Kind::Variable(_)) && a == b),
+            repeats_operand: matches!(&operands[..], [a, b, ..] if matches!(a.kind, Kind::Variable(_)) && a == b),
             is_symmetric: is_symmetric(rule),
             depth: depth(&rule.pattern),
             costly: rule.costly,

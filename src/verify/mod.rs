@@ -1,4 +1,8 @@
 //! Proofs of rules, and checks of optimized functions.
+//!
+//! A wrong fold is silent, and can hide at one width or behind one flag. So `rules` proves each rule, `functions`
+//! checks one result against its input, and `fuzz` tests the engine between the two. All rest on `ir::semantics`.
+//! None calls a result proved that it only sampled.
 
 mod functions;
 pub mod fuzz;

@@ -1,4 +1,8 @@
 //! Questions about rules and what they do: explanations, graphs, interactions and comparisons.
+//!
+//! People who write folds need to see why one fired, which ones fight, and which are missing. These tools watch the
+//! real engine or search its regions again, so they keep no second copy of its logic. None of them changes what the
+//! optimizer does.
 
 pub mod compare;
 pub mod explain;

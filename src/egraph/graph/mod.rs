@@ -1,4 +1,8 @@
 //! A region's e-graph, with the normal forms of new nodes and the flags promised for them.
+//!
+//! egg merges only nodes that are spelled alike. So `x - 7` goes in as `x + -7`, and a node holds no flags, or `add`
+//! and `add nsw` would never meet. A flag is kept beside its node as a promise, and only where that node is known not
+//! to be poison.
 
 mod analysis;
 mod language;
@@ -201,8 +205,8 @@ impl Graph {
             self.promises.push(Promise { node: written, flags, class });
             self.changes += 1;
             if let (Op::Icmp(pred), true) = (op, flags.contains(Flags::SAMESIGN)) {
-                let twin = self.add(Op::Icmp(pred.other_signedness()), ty, children);
-                self.union(class, twin, Cause::Facts);
+                let other_sign = self.add(Op::Icmp(pred.other_signedness()), ty, children);
+                self.union(class, other_sign, Cause::Facts);
             }
         }
         class
@@ -336,11 +340,11 @@ impl Graph {
             let unsorted = self
                 .classes()
                 .flat_map(|id| self.nodes(id).iter().filter(is_unsorted).map(move |node| (id, node)));
-            let twins: Vec<(Id, ENode)> = unsorted.map(|(id, node)| (id, node.clone().sorted())).collect();
+            let sorted: Vec<(Id, ENode)> = unsorted.map(|(id, node)| (id, node.clone().sorted())).collect();
             let mut merged = false;
-            for (id, twin) in twins {
-                let twin = self.egraph.add(twin);
-                merged |= self.union(id, twin, Cause::Commutation);
+            for (id, node) in sorted {
+                let commuted = self.egraph.add(node);
+                merged |= self.union(id, commuted, Cause::Commutation);
             }
             if !merged {
                 break;

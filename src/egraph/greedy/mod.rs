@@ -1,4 +1,7 @@
 //! The rules applied destructively: the first that matches wins, whatever its result costs.
+//!
+//! This is how InstCombine works, so it shows where two rules loop and what saturation gains. It matches in the same
+//! graph and takes its plans through the same checks for poison and undef, so only its cost can be worse.
 
 mod rewriter;
 

@@ -1,4 +1,11 @@
 //! From a value of a function, at one point, to a region.
+//!
+//! A search should be small, and should serve again wherever the same code recurs. So it gets a region, which holds a
+//! few instructions, the conditions about them and their facts, and no reference to the function. `gather` chooses
+//! these, and `items` writes them out.
+//!
+//! Whatever a region leaves out becomes a leaf, which may be any value that fits its facts. A smaller region can
+//! therefore only lose a fold.
 
 mod conditions;
 mod exact;

@@ -41,7 +41,7 @@ impl Focus<'_> {
 
     /// The classes whose forms can still lower the cost: those that no surviving value stands for,
     /// and with `spare` as many levels of those below them.
-    pub fn at_stake(&self, spare: usize) -> Vec<bool> {
+    pub fn removable(&self, spare: usize) -> Vec<bool> {
         let mut is_free = vec![false; self.graph.id_count()];
         for (id, item) in self.region.items.iter().enumerate() {
             is_free[usize::from(self.class(id))] |= item.saving == Cost::default() && item.places.0 != 0;

@@ -104,7 +104,7 @@ pub fn apply_choosing<A: Algebra>(
     for operand in &operands[1..] {
         poison = algebra.or(&poison, &operand.poison);
     }
-    let mut step = Step { algebra, flags, poison };
+    let mut step = Evaluation { algebra, flags, poison };
     let (bits, object) = match op {
         Op::Gep => (step.address(operands), operands[0].object.clone()),
         Op::IntToPtr => {
@@ -153,13 +153,13 @@ fn division_traps<A: Algebra>(algebra: &mut A, op: Op, dividend: &Word<A>, divis
 }
 
 /// One operation under way, gathering the ways in which it is poison.
-struct Step<'a, A: Algebra> {
+struct Evaluation<'a, A: Algebra> {
     algebra: &'a mut A,
     flags: Flags,
     poison: A::Bool,
 }
 
-impl<A: Algebra> Step<'_, A> {
+impl<A: Algebra> Evaluation<'_, A> {
     fn poison_if(&mut self, condition: &A::Bool) {
         self.poison = self.algebra.or(&self.poison, condition);
     }

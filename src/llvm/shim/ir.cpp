@@ -198,7 +198,7 @@ struct Profile {
   bool HasWeights, IsExpected, IsUnpredictable;
 };
 
-struct Step {
+struct GepIndex {
   uint64_t Bytes;
   bool IsField;
 };
@@ -385,7 +385,7 @@ bool eqopt_operand_is_nonnull(Instruction *I, uint32_t Index) {
 
 bool eqopt_is_pinned(Value *V) { return isa<AllocaInst>(V) || V->isSwiftError() || V->getType()->isTokenLikeTy(); }
 
-void eqopt_gep_steps(Module *M, GetElementPtrInst *Gep, Step *Out) {
+void eqopt_gep_steps(Module *M, GetElementPtrInst *Gep, GepIndex *Out) {
   const DataLayout &DL = M->getDataLayout();
   for (auto Each = gep_type_begin(Gep); Each != gep_type_end(Gep); ++Each) {
     if (StructType *Struct = Each.getStructTypeOrNull()) {

@@ -1,4 +1,8 @@
 //! The conditions of branches, switches and assumes. Two edges may trade places, but none goes here.
+//!
+//! A region sees values, and not what a terminator does with them. These edits fold an operation into a switch's
+//! cases, take a negation by swapping two targets, and clear what an edge that is never taken feeds. Every execution
+//! still reaches the same blocks, so the dominators and loops that were found at the start stay right.
 
 mod assumes;
 mod invert;

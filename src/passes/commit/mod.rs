@@ -1,4 +1,8 @@
 //! Checks a region's plan against the function itself, and carries it out.
+//!
+//! A plan may come from the memo table, and its region did not show the whole function. So the commit finds a place
+//! for each new instruction, and checks dominance, divisions, accesses and the true cost. It changes nothing until
+//! all of these pass.
 
 mod accesses;
 mod divisions;
@@ -121,9 +125,9 @@ impl Commit<'_> {
                 added.push(result);
             }
             if edit[root].op == Op::Phi && result >= first_new && edit[result].op != Op::Phi {
-                let is_twin = |arm: &ValueId| edit[*arm].op == edit[result].op;
-                let twins: Vec<ValueId> = edit[root].operands().iter().copied().filter(is_twin).collect();
-                edit.merge_notes(result, &twins);
+                let is_sunk = |arm: &ValueId| edit[*arm].op == edit[result].op;
+                let sunk: Vec<ValueId> = edit[root].operands().iter().copied().filter(is_sunk).collect();
+                edit.merge_notes(result, &sunk);
             }
             match (self.subject, self.site.only_use) {
                 (Subject::Negation(users), _) => flip_users(edit, users, result),

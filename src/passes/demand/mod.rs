@@ -1,4 +1,10 @@
 //! Removes work whose result no user reads: bits, lanes, and the provenance of pointers.
+//!
+//! A region looks down from its root, so it cannot see that the users ignore part of a value. A backward analysis
+//! finds what each use reads, and the use may then take any value that agrees on that part.
+//!
+//! The unread parts of the values in between may change. So those lose their debug values, and where bits change they
+//! lose their flags too.
 
 mod addresses;
 mod bits;

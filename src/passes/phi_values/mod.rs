@@ -1,4 +1,8 @@
 //! Phis as values: those that another value already equals, and those that a cheaper form can carry.
+//!
+//! A region looks through one block's phis once, so it cannot reason round a loop or across a web of phis. These
+//! edits can. Round a loop they argue by induction: two values are equal if they start equal, and each back edge
+//! keeps them so.
 
 mod cases;
 mod congruent;

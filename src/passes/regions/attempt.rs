@@ -12,7 +12,7 @@ use crate::passes::prospects::{is_compound, is_rich};
 use crate::passes::{Editor, Step, poison};
 
 /// A freeze, and an instruction that reads it twice, pay only in the place of more.
-const MIN_FREEZING_STAKE: usize = 3;
+const MIN_REMOVABLE_FOR_FREEZE: usize = 3;
 /// After this many edits for each instruction, a greedy result too must win, which bounds growth.
 const GREEDY_EDITS_PER_INSTRUCTION: u64 = 8;
 
@@ -23,7 +23,7 @@ enum Attempt {
     /// The best form reads these values twice, and they may be undef.
     Reread {
         leaves: Vec<ValueId>,
-        stake: usize,
+        removable: usize,
     },
 }
 
@@ -99,8 +99,8 @@ impl Walk<'_, '_, '_, '_> {
             let count = split.len();
             match self.attempt(step, site, Subject::Value, &split, None) {
                 Attempt::Rewritten(added) => return Some(added),
-                Attempt::Reread { leaves, stake } => {
-                    if let ([leaf], 0, MIN_FREEZING_STAKE..) = (&leaves[..], count, stake) {
+                Attempt::Reread { leaves, removable } => {
+                    if let ([leaf], 0, MIN_REMOVABLE_FOR_FREEZE..) = (&leaves[..], count, removable) {
                         freezable = Some(*leaf);
                     }
                     leaves
@@ -225,7 +225,7 @@ impl Walk<'_, '_, '_, '_> {
         match outcome.verdict {
             Verdict::Reread(leaves) => {
                 let leaves = leaves.into_iter().filter_map(|leaf| lowered.values[leaf]).collect();
-                Attempt::Reread { leaves, stake: lowered.region.stake() }
+                Attempt::Reread { leaves, removable: lowered.region.removable_count() }
             }
             _ => added.map_or(Attempt::Kept, Attempt::Rewritten),
         }

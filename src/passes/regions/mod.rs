@@ -1,5 +1,9 @@
 //! Walks a function in dominator order, and searches a region at each value and at each use that
 //! knows more than the value's definition did.
+//!
+//! The conditions that hold in a block are those of its dominators and its own, so the walk keeps them on a stack.
+//! Each region is lowered from the function as it then stands, and its plan is committed before the next is lowered.
+//! No plan can therefore rest on code that has since changed.
 
 mod attempt;
 

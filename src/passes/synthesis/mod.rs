@@ -1,4 +1,7 @@
 //! Searches for cheaper forms that no rule knows. `docs/synthesis.md` describes the search.
+//!
+//! It enumerates small expressions, and keeps those that agree with the root on sample inputs. Samples only choose
+//! the candidates. A form is used once it has been proved to refine the root.
 
 mod bank;
 mod constants;

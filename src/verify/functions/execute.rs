@@ -3,8 +3,8 @@
 //! Opaque instructions pair up in order. Their operands must refine, and they share one unknown result.
 
 use super::choices::{Role, SIDES, Side, Site};
+use super::computation::Computation;
 use super::pair::{self, Pair, portable};
-use super::step::Step;
 use super::trace::{Duty, Event, Hazard, Trace};
 use super::values::{NodeId, TooLarge};
 use super::version::Version;
@@ -320,7 +320,7 @@ impl Run<'_> {
         };
         let places = successors.iter().map(|to| targets.partition_point(|each| each < to));
         let default = places.clone().next().unwrap_or(0);
-        let step = Step::Edge { cases: cases.into_iter().zip(places.skip(1)).collect(), default };
+        let step = Computation::Edge { cases: cases.into_iter().zip(places.skip(1)).collect(), default };
         let condition = self.versions[side].value(&mut self.trace, condition)?;
         let edge = self.trace.values.step(ty, step, vec![condition])?;
         // Between two targets, the edge tells all about a boolean, and is the same if the branch is inverted.

@@ -5,8 +5,8 @@
 //! for every set. The old version has undefined behaviour if any choice gives it, so its facts hold for
 //! every draw.
 
+use super::computation::{Computation, Lanes, lane_widths};
 use super::slice::Slice;
-use super::step::{Lanes, Step, lane_widths};
 use super::trace::{Hazard, Trace};
 use super::values::{self, NodeId, Source, TooLarge};
 use crate::hash::HashMap;
@@ -243,7 +243,7 @@ impl Encoder<'_> {
                 // Only one arm counts, so all arms can make the same draws.
                 let first_arm = match source {
                     Source::Merge(..) => 0,
-                    Source::Step(Step::Apply(Op::Select, _), _)
+                    Source::Computation(Computation::Apply(Op::Select, _), _)
                         if !self.trace.values[operands[0]].ty.is_vector() =>
                     {
                         1

@@ -3,7 +3,7 @@
 //! Each byte has bits and poison, and a byte of a pointer has that pointer's object too. What no write covers is an
 //! unknown function of the address and of the last call that may have written memory.
 
-use super::step::{Lanes, Step, lane_widths};
+use super::computation::{Computation, Lanes, lane_widths};
 use super::values::{NodeId, TooLarge, Values};
 use crate::ir::semantics::{self, Algebra, Object, Word};
 use crate::ir::{Constant, Int, Op, Pred, Type};
@@ -372,6 +372,10 @@ impl Memory {
             };
             origins.push(found.into_iter().map(origin).collect());
         }
-        values.step(ty, Step::Read(Read { big_endian: self.big_endian, only_pointers, origins }), operands)
+        values.step(
+            ty,
+            Computation::Read(Read { big_endian: self.big_endian, only_pointers, origins }),
+            operands,
+        )
     }
 }

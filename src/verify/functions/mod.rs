@@ -4,6 +4,7 @@
 
 mod apart;
 mod choices;
+mod computation;
 mod details;
 mod execute;
 mod local;
@@ -13,7 +14,6 @@ mod pair;
 mod pieces;
 mod placement;
 mod slice;
-mod step;
 mod trace;
 mod values;
 mod version;

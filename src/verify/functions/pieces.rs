@@ -3,11 +3,11 @@
 //! An edit is local, and so is its proof. Where both versions apply one operation, it is enough that
 //! the operands refine. What is left goes to the solver in a slice that grows until it suffices.
 
+use super::computation::Computation;
 use super::execute::Shape;
 use super::local::{self, Claim, Goal};
 use super::pair::Pair;
 use super::slice::{EXTENTS, Extent, Slicer};
-use super::step::Step;
 use super::trace::{Duty, Event, Trace};
 use super::values::{NodeId, Source};
 use super::{EFFORT, Verdict};
@@ -124,7 +124,9 @@ impl Prover<'_> {
             return None;
         }
         let conditions = match (&values[old].source, &values[new].source) {
-            (Source::Step(old, _), Source::Step(new, _)) if Step::is_refined_by(old, new) => {
+            (Source::Computation(old, _), Source::Computation(new, _))
+                if Computation::is_refined_by(old, new) =>
+            {
                 vec![Term::TRUE; operands.len()]
             }
             (Source::Merge(old, _), Source::Merge(new, _)) if old == new => {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use super::computation::Computation;
 use super::execute::Shape;
 use super::local::{Claim, Goal};
 use super::pair::Pair;
-use super::step::Step;
 use super::trace::{Duty, Event, Hazard, Trace};
 use super::values::{NodeId, Source, Values};
 use crate::hash::{HashMap, HashSet};
@@ -187,7 +187,8 @@ impl<'a> Slicer<'a> {
                 }
             }
             for &user in self.users.get(&node).into_iter().flatten() {
-                let is_address = matches!(values[user].source, Source::Step(Step::Apply(Op::Gep, _), _));
+                let is_address =
+                    matches!(values[user].source, Source::Computation(Computation::Apply(Op::Gep, _), _));
                 if distance < MAX_FACT_DISTANCE
                     && reached_from.len() < MAX_USERS
                     && (extent.addresses || !is_address)

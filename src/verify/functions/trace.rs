@@ -1,7 +1,7 @@
 //! What running both versions leaves to be shown, and its translation into one formula.
 
 use super::choices::{Side, Site};
-use super::step::Lanes;
+use super::computation::Lanes;
 use super::values::{NodeId, TooLarge, Values};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::ValueId;

@@ -6,7 +6,7 @@
 use std::ops::Index;
 
 use super::choices::{Choices, Occasion, Side, Site};
-use super::step::{Lanes, Step, lane_widths};
+use super::computation::{Computation, Lanes, lane_widths};
 use crate::hash::{HashMap, HashSet};
 use crate::ir::semantics::{self, Algebra, Word};
 use crate::ir::{BlockId, Constant, Int, Lane, Type};
@@ -29,7 +29,7 @@ pub enum Source {
     /// Each lane is undef where its term holds.
     Input(Vec<Term>),
     Constant(Constant),
-    Step(Step, Vec<NodeId>),
+    Computation(Computation, Vec<NodeId>),
     /// The first arm whose condition holds, or else the last.
     Merge(Vec<Term>, Vec<NodeId>),
     /// For proofs in pieces. Versions that freeze one value in one block share the result, since the
@@ -53,7 +53,7 @@ pub struct Node {
 impl Node {
     pub fn operands(&self) -> &[NodeId] {
         match &self.source {
-            Source::Step(_, operands) | Source::Merge(_, operands) => operands,
+            Source::Computation(_, operands) | Source::Merge(_, operands) => operands,
             Source::Freeze { operand, .. } => std::slice::from_ref(operand),
             Source::Input(_) | Source::Constant(_) => &[],
         }
@@ -70,7 +70,7 @@ impl Node {
             Source::Constant(constant) => (0..self.lanes.len())
                 .map(|index| if *constant.lane(index) == Lane::Undef { Term::TRUE } else { Term::FALSE })
                 .collect(),
-            Source::Step(..) | Source::Merge(..) | Source::Freeze { .. } => {
+            Source::Computation(..) | Source::Merge(..) | Source::Freeze { .. } => {
                 vec![Term::FALSE; self.lanes.len()]
             }
         }
@@ -143,7 +143,7 @@ impl Values {
             return Ok(id);
         }
         let (operands, varies) = match &key.1 {
-            Source::Step(_, operands) | Source::Merge(_, operands) => {
+            Source::Computation(_, operands) | Source::Merge(_, operands) => {
                 (&operands[..], operands.iter().any(|&each| self[each].varies))
             }
             source => (&[][..], matches!(source, Source::Constant(constant) if constant.has_undef())),
@@ -159,8 +159,8 @@ impl Values {
         self.intern(ty, Source::Constant(constant))
     }
 
-    pub fn step(&mut self, ty: Type, step: Step, operands: Vec<NodeId>) -> Result<NodeId, TooLarge> {
-        self.intern(ty, Source::Step(step, operands))
+    pub fn step(&mut self, ty: Type, step: Computation, operands: Vec<NodeId>) -> Result<NodeId, TooLarge> {
+        self.intern(ty, Source::Computation(step, operands))
     }
 
     /// The first arm whose condition holds, or else the last.
@@ -261,7 +261,9 @@ impl Values {
 
     /// Whether an operation that chooses a NaN or a sign has an operand that may be undef.
     pub fn chooses_for_undef(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node.source, Source::Step(Step::Latitude(_), _)) && node.varies)
+        self.nodes.iter().any(|node| {
+            matches!(node.source, Source::Computation(Computation::Latitude(_), _)) && node.varies
+        })
     }
 
     /// Whether one use of `root` reads no input that may be undef more than once.
@@ -283,7 +285,7 @@ pub fn compute(terms: &mut Terms, ty: Type, source: &Source, operands: &[&Lanes]
         Source::Freeze { .. } => {
             lane_widths(ty).into_iter().map(|width| terms.any_word(width, ty.is_ptr(), Term::FALSE)).collect()
         }
-        Source::Step(step, _) => return step.run(terms, ty, operands),
+        Source::Computation(step, _) => return step.run(terms, ty, operands),
         Source::Constant(constant) => {
             let lane = |(index, width)| {
                 let lane = constant.lane(index);

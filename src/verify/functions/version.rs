@@ -1,9 +1,9 @@
 //! One version's part in a run: its values, and the pure instructions between two effects.
 
 use super::choices::{Role, Side, Site};
+use super::computation::{Computation, QUESTIONS};
 use super::execute::Method;
 use super::pair::portable;
-use super::step::{QUESTIONS, Step};
 use super::trace::{Duty, Event, Hazard, Trace};
 use super::values::{NodeId, TooLarge};
 use crate::hash::HashMap;
@@ -130,7 +130,7 @@ impl<'a> Version<'a> {
             let details = description.details.iter().map(|detail| (format!("{detail:?}"), operands));
             for (text, operands) in flags.chain(details) {
                 let seen = [&[node][..], operands].concat();
-                node = trace.values.step(portable(value.ty), Step::Annotation(text), seen)?;
+                node = trace.values.step(portable(value.ty), Computation::Annotation(text), seen)?;
             }
         }
         if self.side == Side::After {
@@ -143,8 +143,10 @@ impl<'a> Version<'a> {
     /// What is not modelled may be undefined behaviour, for any reason: memory as it is now, for one.
     fn ask_permission(&mut self, trace: &mut Trace, id: ValueId, seen: &[NodeId]) -> Result<(), TooLarge> {
         for detail in &self.subject.descriptions[id].details {
-            let step =
-                Step::Permission(format!("{} {} {detail:?}", self.stretch, self.subject.function[id].op));
+            let step = Computation::Permission(format!(
+                "{} {} {detail:?}",
+                self.stretch, self.subject.function[id].op
+            ));
             let permission = trace.values.step(Type::BOOL, step, seen.to_vec())?;
             self.risk(trace, id, Hazard::NotTrue(permission));
         }
@@ -260,7 +262,7 @@ impl<'a> Version<'a> {
         let step = match value.op {
             Op::Freeze => return self.freeze(trace, id, operands[0]),
             Op::BitCast if is_number(from) && is_number(value.ty) => {
-                Step::Regroup { big_endian: function.layout.big_endian }
+                Computation::Regroup { big_endian: function.layout.big_endian }
             }
             Op::BitCast if from.is_ptr() || function[value.operands()[0]].ty == value.ty => {
                 return Ok(operands[0]);
@@ -275,9 +277,9 @@ impl<'a> Version<'a> {
                 {
                     return self.value(trace, inner.operands()[0]);
                 }
-                Step::Reinterpret(self.subject.descriptions[id].text.clone())
+                Computation::Reinterpret(self.subject.descriptions[id].text.clone())
             }
-            op => Step::Apply(op, value.flags.difference(Flags::ANNOTATED)),
+            op => Computation::Apply(op, value.flags.difference(Flags::ANNOTATED)),
         };
         let mut all = operands.to_vec();
         // A solver takes long to see that two circuits for rounding are mirror images.
@@ -287,7 +289,7 @@ impl<'a> Version<'a> {
         if value.has_latitude() && value.op.is_lanewise() && (value.op.is_float() || value.ty.is_float()) {
             for ty in [value.ty, value.ty.with_width(QUESTIONS)] {
                 let latitude =
-                    trace.values.step(ty, Step::Latitude(value.op), all[..operands.len()].to_vec())?;
+                    trace.values.step(ty, Computation::Latitude(value.op), all[..operands.len()].to_vec())?;
                 all.push(self.freeze(trace, id, latitude)?);
             }
         }
@@ -304,6 +306,6 @@ fn promised(trace: &mut Trace, promises: &Promises, node: NodeId) -> Result<Node
     if promises.range_lists.is_empty() && promises.align_log2 == 0 && promises.excluded_classes == 0 {
         return Ok(node);
     }
-    let step = Step::Promise(Promises { noundef: false, ..promises.clone() });
+    let step = Computation::Promise(Promises { noundef: false, ..promises.clone() });
     trace.values.step(trace.values[node].ty, step, vec![node])
 }

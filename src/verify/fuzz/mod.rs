@@ -1,4 +1,8 @@
 //! Tests an optimizer on random functions, and shrinks those that it gets wrong.
+//!
+//! The engine around the rules is not proved, and random instructions rarely match a rule. So functions are built
+//! from the rules' own patterns and near misses, and both versions are evaluated. A seed always gives the same
+//! function for the same rules.
 
 mod builder;
 mod expressions;

@@ -1,5 +1,9 @@
 //! Bit-vector formulas, and the ways to decide them: trying inputs, splitting into cases that decision
 //! diagrams settle, and an SMT solver.
+//!
+//! A solver is slow on wide products and may not be installed, while most formulas here have a structure that a
+//! simpler method settles. Trying inputs proves a formula only if it tries them all, and a method that runs out of
+//! work gives no answer.
 
 mod alternation;
 mod boundaries;

@@ -1,4 +1,7 @@
 //! What several configurations made of one corpus. The first is the baseline.
+//!
+//! Each configuration runs on each file, and the results are kept as one value from which the tables, the CSV and the
+//! page are all made. Shards of one job merge into that value too, so a long comparison can be split.
 
 mod cost;
 mod diff;

@@ -13,7 +13,7 @@ use crate::ir::Constant;
 use crate::rules::{Kind, Rule};
 
 #[derive(Serialize)]
-pub struct Step {
+pub struct ChainStep {
     /// A rule, or a step of the engine.
     pub name: String,
     /// Where the rule is written. `None` for the engine.
@@ -42,7 +42,7 @@ pub fn wanted_flags(rule: &Rule) -> impl Iterator<Item = String> {
     })
 }
 
-fn step(replay: &Replay, terms: &Terms, reason: &Reason, wholes: [TermId; 2]) -> Step {
+fn step(replay: &Replay, terms: &Terms, reason: &Reason, wholes: [TermId; 2]) -> ChainStep {
     let [before, after] = wholes.map(|term| terms.text(term));
     let [cost_before, cost_after] = wholes.map(|term| terms.cost(term, &*replay.settings.cost));
     let (name, location, guards, facts) = match reason {
@@ -55,11 +55,22 @@ fn step(replay: &Replay, terms: &Terms, reason: &Reason, wholes: [TermId; 2]) ->
         }
     };
     let uphill = cost_after > cost_before;
-    Step { name, location, reversed: false, before, after, cost_before, cost_after, uphill, guards, facts }
+    ChainStep {
+        name,
+        location,
+        reversed: false,
+        before,
+        after,
+        cost_before,
+        cost_after,
+        uphill,
+        guards,
+        facts,
+    }
 }
 
 /// The steps of a saturation that replaced its root. `None` if they are more than the limit.
-pub fn saturated(replay: &Replay, visit: &Visit, record: &mut Record) -> Option<Vec<Step>> {
+pub fn saturated(replay: &Replay, visit: &Visit, record: &mut Record) -> Option<Vec<ChainStep>> {
     let mut before = record.terms.root();
     let Some(best) = record.best else {
         let poison = record.terms.constant(visit.region.items[visit.region.root].ty, &Constant::POISON);
@@ -85,7 +96,7 @@ pub fn saturated(replay: &Replay, visit: &Visit, record: &mut Record) -> Option<
 }
 
 /// The steps that greedy rewriting took, up to the first form that it saw twice.
-pub fn greedy(replay: &Replay, visit: &Visit) -> Vec<Step> {
+pub fn greedy(replay: &Replay, visit: &Visit) -> Vec<ChainStep> {
     let mut rewriter = Rewriter::new(replay.search(&visit.region, &visit.limits));
     let (mut terms, start) = (Terms::new(visit), rewriter.root());
     let run = greedy::run(&mut rewriter, |_| true);

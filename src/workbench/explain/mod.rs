@@ -1,4 +1,7 @@
 //! What happened to a function: each edit, the rules behind it, and the facts behind those.
+//!
+//! A search keeps no proof, which would slow every run. But it is deterministic, so the regions that led to edits are
+//! searched again under a watcher, and their merges are joined into a chain.
 
 mod chain;
 mod proof;
@@ -50,7 +53,7 @@ pub struct Rewrite {
     cost_before: Cost,
     cost_after: Cost,
     /// `None` if longer than the limit.
-    chain: Option<Vec<chain::Step>>,
+    chain: Option<Vec<chain::ChainStep>>,
 }
 
 /// A value that greedy rewriting left alone.
@@ -58,7 +61,7 @@ pub struct Rewrite {
 pub struct Unsettled {
     at: String,
     how: String,
-    chain: Vec<chain::Step>,
+    chain: Vec<chain::ChainStep>,
 }
 
 #[derive(Serialize)]

@@ -8,7 +8,7 @@ use super::terms::{TermId, Terms};
 use crate::hash::{HashMap, HashSet};
 
 /// Each term is linked directly to this many of those that differ from it only by equal operands.
-const MAX_TWINS: usize = 8;
+const MAX_CONGRUENT: usize = 8;
 /// Links that one path may open, which also bounds the depth of the recursion.
 const MAX_LINKS: usize = 400;
 
@@ -78,12 +78,12 @@ impl Links {
                     key.sort_unstable();
                 }
                 let group = groups.entry((op, term.ty(), key)).or_default();
-                for &twin in group.iter().take(MAX_TWINS) {
-                    if self.congruent.insert([twin, id]) {
-                        let swapped = leaders[terms[twin].operands()[0]] != leaders[term.operands()[0]];
+                for &other in group.iter().take(MAX_CONGRUENT) {
+                    if self.congruent.insert([other, id]) {
+                        let swapped = leaders[terms[other].operands()[0]] != leaders[term.operands()[0]];
                         let differing =
-                            term.operands().iter().filter(|each| !terms[twin].operands().contains(each));
-                        self.add([twin, id], Link::Congruence { swapped }, 3 * differing.count().max(1));
+                            term.operands().iter().filter(|each| !terms[other].operands().contains(each));
+                        self.add([other, id], Link::Congruence { swapped }, 3 * differing.count().max(1));
                     }
                 }
                 group.push(id);

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-use super::chain::Step;
+use super::chain::ChainStep;
 use super::{Explanation, MAX_EDITS};
 use crate::egraph::Cost;
 
@@ -11,7 +11,7 @@ pub fn cost_text(cost: Cost) -> String {
     format!("{}/{}", cost.main, cost.tie_break)
 }
 
-fn chain(f: &mut Formatter, steps: &[Step]) -> fmt::Result {
+fn chain(f: &mut Formatter, steps: &[ChainStep]) -> fmt::Result {
     if let Some(first) = steps.first() {
         writeln!(f, "     {}  [{}]", first.before, cost_text(first.cost_before))?;
     }

@@ -1,4 +1,7 @@
 //! Pictures of one region's e-graph, iteration by iteration.
+//!
+//! The region is searched again under a watcher, which copies the graph before each iteration. A graph past the limit
+//! on nodes is cut, and the picture says so.
 
 mod formats;
 

@@ -1,4 +1,7 @@
 //! From an `@src` and `@tgt` pair to a proved rule, as general as the proof allows.
+//!
+//! A pair speaks of one width and its own constants. So drafts replace those with variables and guards, and only a
+//! draft that the prover accepts is given out.
 
 mod constants;
 mod draft;

@@ -1,4 +1,7 @@
 //! From what synthesis finds in a corpus to proved rules. `docs/mining.md` describes the steps.
+//!
+//! Synthesis finds a form for one region at one width. Mining counts the shapes of those findings, and imports the
+//! commonest as rules. Each rule goes through the prover, so a chance finding cannot become one.
 
 mod collect;
 mod select;

@@ -1,4 +1,7 @@
 //! A rule as a small module of LLVM text, at widths and constants found by search.
+//!
+//! A rule stands for many functions, and tests, exports and the search for loops each need one of them. A witness
+//! meets the rule's guards, and a near miss breaks one.
 
 mod instance;
 mod probe;

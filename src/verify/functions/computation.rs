@@ -20,7 +20,7 @@ pub fn lane_widths(ty: Type) -> Vec<u32> {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum Computation {
     /// One that has a choice takes two more operands: the NaN that it wants, and a bit for each of its questions.
     Apply(Op, Flags),
     /// Poison of any type. Freezing it gives an operation on these operands an arbitrary value to choose by.
@@ -41,7 +41,7 @@ pub enum Step {
     Edge { cases: Vec<(Int, usize)>, default: usize },
 }
 
-impl Step {
+impl Computation {
     /// Whether `new` refines this on equal operands, and keeps refining on operands that refine.
     pub fn is_refined_by(&self, new: &Self) -> bool {
         match (self, new) {
