@@ -161,6 +161,30 @@ fn a_users_rules_about_lanes_and_loads_are_applied_and_explained() {
 }
 
 #[test]
+fn demand_applies_a_rule_only_if_it_keeps_its_mask_and_adds_an_instruction_on_no_fact() {
+    let scratch = with_corpus();
+    let stays = |rule: &str, value: &str, kept: &str| {
+        scratch.write("my.rules", rule);
+        scratch.write(
+            "in.ll",
+            format!("define i4 @f(i8 %x) {{\n{value}\n%r = trunc i8 %v to i4\nret i4 %r\n}}"),
+        );
+        scratch.ok("eqopt in.ll -S --no-builtin-rules --disable regions --rules my.rules").contains(kept)
+    };
+    let flips = "(rule r (and (xor x C) M) (and x M) (if (disjoint? C M)))";
+    assert!(!stays(flips, "%v = xor i8 %x, 16", "xor"));
+    assert!(stays(flips, "%v = xor i8 %x, 24", "xor"));
+
+    assert!(stays("(rule r (and (and x C) M) (and x (and C M)))", "%v = and i8 %x, 3", "and i8"));
+
+    // The bits that such a fact is about may be unread, and so may change.
+    let shift = "%a = udiv i8 %x, 3\n%v = ashr i8 %a, 6";
+    assert!(stays("(rule r (and (ashr x C) M) (and (lshr x C) M) (if (nonnegative? x)))", shift, "ashr"));
+    let on_constants = "(rule r (and (ashr x C) M) (and (lshr x C) M) (if (subset? M (lshr -1 C))))";
+    assert!(!stays(on_constants, "%v = ashr i8 %x, 3", "ashr"));
+}
+
+#[test]
 fn a_users_rule_about_stores_is_applied_and_explained_unless_a_call_may_read_the_first() {
     let scratch = with_corpus();
     scratch.write(

@@ -10,7 +10,7 @@ use crate::egraph::plan::Plan;
 use crate::ir::{Expression, Node};
 
 impl Search<'_> {
-    /// For a root `and(value, MASK)`, lists each form that a rule `(and P MASK) => (and FORM MASK)` gives. Nothing
+    /// For a root `and(value, MASK)`, lists each form that a rule `(and P MASK) => (and FORM MASK)` gives. No result
     /// is merged, so every form is made of what the pattern matched.
     pub fn under_mask(self) -> Outcome {
         let mut saturation = Saturation::new(self);

@@ -103,7 +103,7 @@ pub fn variants(rule: &Rule, solver: &Solver) -> Result<(Vec<Variant>, Vec<Strin
     let written_as = |changed: &Rule| instance.of_rule(changed).witness(plain).text;
     let operations = operations(&instance, &rule.pattern);
     let name_of = |term: &Term| {
-        if let Kind::Apply(op, _) = term.kind { format!("the `{op}`") } else { "an operand".to_owned() }
+        if let Some(op) = term.op() { format!("the `{op}`") } else { "an operand".to_owned() }
     };
 
     let commutes = |term: &&&Term| {
